@@ -1,0 +1,47 @@
+//! The organization's tree of OUs and accounts.
+
+use serde::{Deserialize, Serialize};
+
+use super::{AccountId, OuId, Text, Time, aws_enum};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Organization {
+    pub id: Text,
+    pub partition: Text,
+    pub management_account: AccountId,
+    /// The account that Rollcall reads the organization from.
+    pub caller: AccountId,
+    pub root: OuId,
+    /// Sorted by id.
+    pub units: Vec<OrganizationalUnit>,
+    /// Sorted by id.
+    pub accounts: Vec<Account>,
+    /// Delegated administrators for StackSets.
+    pub delegates: Vec<AccountId>,
+    /// Why `delegates` may be incomplete.
+    pub delegates_error: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct OrganizationalUnit {
+    pub id: OuId,
+    pub name: Text,
+    pub parent: OuId,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Account {
+    pub id: AccountId,
+    pub name: Text,
+    pub state: AccountState,
+    pub parent: OuId,
+    pub joined_at: Option<Time>,
+}
+
+aws_enum!(AccountState { Active, PendingActivation, PendingClosure, Suspended, Closed });
+
+impl Account {
+    pub fn is_usable(&self) -> bool {
+        matches!(self.state, AccountState::Active | AccountState::PendingClosure)
+    }
+}

@@ -1,0 +1,95 @@
+//! The stacks and exports of one account and region.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Drift, Text, Time, stack_name_in};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Inventory {
+    /// Live stacks, sorted by name.
+    pub stacks: Vec<Stack>,
+    /// Sorted by name.
+    pub exports: Vec<Export>,
+}
+
+impl Inventory {
+    pub fn position(&self, name: &str) -> Option<usize> {
+        self.stacks.binary_search_by(|stack| stack.name.as_str().cmp(name)).ok()
+    }
+
+    /// Names are reused, so only the whole ARN says that it is the same stack.
+    pub fn position_of_id(&self, id: &str) -> Option<usize> {
+        self.position(stack_name_in(id)).filter(|&index| self.stacks[index].id == id)
+    }
+
+    pub fn export(&self, name: &str) -> Option<&Export> {
+        self.exports.binary_search_by(|export| export.name.as_str().cmp(name)).ok().map(|index| &self.exports[index])
+    }
+
+    pub fn exports_of<'a>(&'a self, stack_name: &'a str) -> impl Iterator<Item = &'a Export> {
+        self.exports.iter().filter(move |export| export.stack_name == stack_name)
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Stack {
+    pub id: Text,
+    pub name: Text,
+    pub status: Text,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<Text>,
+    pub created_at: Time,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub updated_at: Option<Time>,
+    /// When a deletion began.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub deleted_at: Option<Time>,
+    /// The top of the tree that this stack is nested in.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub root_id: Option<Text>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub parameters: Vec<(Text, Text)>,
+    #[serde(default, skip_serializing_if = "Drift::is_unchecked")]
+    pub drift: Drift,
+    /// The export refusal that rolled the latest update back, which AWS leaves only in the events.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub refusal: Option<Refusal>,
+}
+
+/// What a rolled-back stack's events say about exports.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Refusal {
+    OverExport(Text),
+    NotOverExport,
+    Unread,
+}
+
+impl Stack {
+    /// When its latest operation began.
+    pub fn changed_at(&self) -> Time {
+        self.deleted_at.max(self.updated_at).unwrap_or(self.created_at)
+    }
+
+    pub fn parameter(&self, name: &str) -> Option<&Text> {
+        self.parameters.iter().find(|(key, _)| key == name).map(|(_, value)| value)
+    }
+
+    pub fn is_same_version_as(&self, other: &Self) -> bool {
+        (&self.id, &self.status, self.changed_at()) == (&other.id, &other.status, other.changed_at())
+    }
+}
+
+/// AWS shows a NoEcho parameter as asterisks.
+pub fn is_masked(value: &str) -> bool {
+    value.len() >= 4 && value.bytes().all(|byte| byte == b'*')
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Export {
+    pub name: Text,
+    pub value: Text,
+    pub stack_name: Text,
+    /// Sorted stack names; none if ListImports failed.
+    pub importers: Option<Vec<Text>>,
+}
