@@ -1,3 +1,4 @@
+mod assess;
 mod model;
 
 fn main() {}

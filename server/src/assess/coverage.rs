@@ -1,0 +1,250 @@
+//! Where a set should have an instance and has none, and whether that was meant.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::directory::Directory;
+use crate::model::{
+    Account, AccountFilter, AccountId, Action, Operation, OperationRequest, OuId, Place, Region, SetSummary, StackSet,
+    Target, own_enum,
+};
+
+/// What the settings file says about one set.
+#[derive(Clone, Debug, Default)]
+pub struct Declaration {
+    pub excluded_accounts: Vec<AccountId>,
+    /// Where a self-managed set belongs.
+    pub targets: Vec<Target>,
+}
+
+/// By the set's name or id.
+pub type Declarations = BTreeMap<String, Declaration>;
+
+pub fn declared<'a>(declarations: &'a Declarations, summary: &SetSummary) -> Option<&'a Declaration> {
+    declarations.get(&*summary.id).or_else(|| declarations.get(summary.name.as_str()))
+}
+
+own_enum!(CoverageState { Gaps, Unknown, Full });
+own_enum!(GapState { Missing, Excluded });
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Coverage {
+    pub state: CoverageState,
+    /// Sorted by place.
+    pub gaps: Vec<Gap>,
+    pub missing: usize,
+    pub targets: Vec<Target>,
+    pub why_unknown: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Gap {
+    pub place: Place,
+    /// The target that the account is under.
+    pub ou: OuId,
+    /// Why it was left out on purpose; none if it is missing.
+    pub exclusion: Option<&'static str>,
+}
+
+impl Gap {
+    pub fn state(&self) -> GapState {
+        if self.exclusion.is_some() { GapState::Excluded } else { GapState::Missing }
+    }
+}
+
+impl Coverage {
+    pub fn of(summary: &SetSummary, set: &StackSet, directory: &Directory, declared: Option<&Declaration>) -> Self {
+        let targets = match targets(summary, set, directory, declared) {
+            Ok(targets) => targets,
+            Err(reason) => return Self::unknown(reason),
+        };
+        let mut gaps = absences(summary, set, directory, &targets, declared);
+        if summary.is_service_managed() && gaps.iter().any(|gap| gap.exclusion.is_none()) {
+            if history(set).any(|operation| operation.request.is_none() || lacks_results(operation, &gaps)) {
+                let cause = set.details_error.as_deref().unwrap_or("It is about to be read.");
+                let reason = format!("Some instances are absent, and only the set's history can say if that was meant. {cause}");
+                return Self { targets, ..Self::unknown(reason) };
+            }
+            replay(set, directory, &mut gaps);
+        }
+        let missing = gaps.iter().filter(|gap| gap.exclusion.is_none()).count();
+        let state = if missing > 0 { CoverageState::Gaps } else { CoverageState::Full };
+        Self { state, gaps, missing, targets, why_unknown: None }
+    }
+
+    pub fn unknown(reason: String) -> Self {
+        Self { state: CoverageState::Unknown, gaps: Vec::new(), missing: 0, targets: Vec::new(), why_unknown: Some(reason) }
+    }
+
+    pub fn excluded(&self) -> usize {
+        self.gaps.len() - self.missing
+    }
+
+    pub fn missing_gaps(&self) -> impl Iterator<Item = &Gap> {
+        self.gaps.iter().filter(|gap| gap.exclusion.is_none())
+    }
+
+    pub fn gaps_of(&self, account: &AccountId) -> &[Gap] {
+        let start = self.gaps.partition_point(|gap| gap.place.account < *account);
+        &self.gaps[start..self.gaps.partition_point(|gap| gap.place.account <= *account)]
+    }
+}
+
+/// The absences that only the set's history can explain. While there are none, that history need not be read.
+pub fn unexplained(summary: &SetSummary, set: &StackSet, directory: &Directory, declared: Option<&Declaration>) -> Vec<Gap> {
+    let targets = targets(summary, set, directory, declared).ok().filter(|_| summary.is_service_managed());
+    let mut gaps = absences(summary, set, directory, &targets.unwrap_or_default(), declared);
+    gaps.retain(|gap| gap.exclusion.is_none());
+    gaps
+}
+
+/// CREATE and DELETE operations, oldest first.
+pub fn history(set: &StackSet) -> impl Iterator<Item = &Operation> {
+    set.deployments().rev().filter(|operation| operation.action != Action::Update)
+}
+
+/// Whether it matters to `gaps` which regions this operation reached, which only its results say, and they are unread.
+pub fn lacks_results(operation: &Operation, gaps: &[Gap]) -> bool {
+    let concerns_a_gap = |request: &OperationRequest| {
+        let is_listed = |gap: &Gap| gap.exclusion.is_none() && request.accounts.contains(&gap.place.account);
+        request.filter != Some(AccountFilter::Intersection) || gaps.iter().any(is_listed)
+    };
+    operation.outcome.is_none() && operation.request.as_ref().is_some_and(concerns_a_gap)
+}
+
+fn targets(
+    summary: &SetSummary,
+    set: &StackSet,
+    directory: &Directory,
+    declared: Option<&Declaration>,
+) -> Result<Vec<Target>, String> {
+    if !directory.is_known() {
+        return Err("The organization has not been read yet.".to_owned());
+    }
+    if !summary.is_service_managed() {
+        let targets = declared.map(|declared| &declared.targets).filter(|targets| !targets.is_empty());
+        let targets = targets.ok_or("AWS keeps no targets for a self-managed set. Declare them in the settings file.")?;
+        return match targets.iter().find(|target| !directory.has_unit(&target.ou)) {
+            Some(target) => Err(format!("The settings file names {}, which is not in this organization.", target.ou)),
+            None => Ok(targets.clone()),
+        };
+    }
+    let unread = || format!("Its targets could not be read. {}", set.targets_error.as_deref().unwrap_or_default());
+    let mut targets = set.targets.clone().ok_or_else(unread)?;
+    // AWS need not list the targets of a set that does not deploy automatically. Its instances then show the regions.
+    for ou in &set.definition.organizational_units {
+        if !targets.iter().any(|target| target.ou == *ou) {
+            let inside = set.instances.iter().filter(|instance| directory.is_in(&instance.place.account, ou));
+            let regions: BTreeSet<&Region> = inside.map(|instance| &instance.place.region).collect();
+            targets.push(Target { ou: ou.clone(), regions: regions.into_iter().cloned().collect() });
+        }
+    }
+    Ok(targets)
+}
+
+fn absences(
+    summary: &SetSummary,
+    set: &StackSet,
+    directory: &Directory,
+    targets: &[Target],
+    declared: Option<&Declaration>,
+) -> Vec<Gap> {
+    let can_receive = |account: &&Account| {
+        account.is_usable() && !(summary.is_service_managed() && directory.is_management(&account.id))
+    };
+    let mut gaps = BTreeMap::new();
+    for account in directory.accounts().iter().filter(can_receive) {
+        let is_declared = declared.is_some_and(|declared| declared.excluded_accounts.contains(&account.id));
+        for target in targets.iter().filter(|target| directory.is_within(&account.parent, &target.ou)) {
+            let places = target.regions.iter().map(|region| Place::new(&account.id, region));
+            for place in places.filter(|place| set.position(place).is_none()) {
+                let exclusion = is_declared.then_some("Excluded in the settings file");
+                gaps.entry(place.clone()).or_insert(Gap { place, ou: target.ou.clone(), exclusion });
+            }
+        }
+    }
+    gaps.into_values().collect()
+}
+
+/// AWS keeps account filters only on past operations, so the last word on each gap is found by replaying them.
+fn replay(set: &StackSet, directory: &Directory, gaps: &mut [Gap]) {
+    let mut open: Vec<&mut Gap> = gaps.iter_mut().filter(|gap| gap.exclusion.is_none()).collect();
+    let mut brought: Vec<&OuId> = Vec::new();
+    for operation in history(set) {
+        let Some(request) = &operation.request else { continue };
+        let listed: BTreeSet<&AccountId> = request.accounts.iter().collect();
+        let outcome = operation.outcome.as_ref();
+        for gap in &mut open {
+            let Some(account) = directory.account(&gap.place.account) else { continue };
+            if operation.action == Action::Delete {
+                if outcome.is_some_and(|outcome| outcome.removed.binary_search(&gap.place).is_ok()) {
+                    gap.exclusion = Some("Its instance was deleted");
+                }
+                continue;
+            }
+            let is_under = |ou: &OuId| directory.is_within(&account.parent, ou);
+            let (is_aimed_at, is_listed) = (request.ous.iter().any(is_under), listed.contains(&account.id));
+            let in_region = outcome.is_none_or(|outcome| {
+                outcome.regions.is_empty() || outcome.regions.iter().any(|tally| tally.region == gap.place.region)
+            });
+            match (&request.filter, is_listed) {
+                (Some(AccountFilter::Intersection), false) => {
+                    if is_aimed_at && !brought.iter().copied().any(is_under) {
+                        gap.exclusion = Some("Not in the INTERSECTION filter that brought its OU into the set");
+                    }
+                }
+                (Some(AccountFilter::Difference), true) if in_region => {
+                    gap.exclusion = Some("Left out by a DIFFERENCE filter");
+                }
+                _ if in_region && (is_aimed_at || is_listed) => gap.exclusion = None,
+                _ => {}
+            }
+        }
+        if operation.action == Action::Create {
+            brought.extend(&request.ous);
+            brought.sort();
+            brought.dedup();
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::assess::fixture::{World, id, operation, place};
+    use crate::model::Outcome;
+
+    /// The states of the gaps of a set that has an instance in account 1 of 3, after these operations.
+    fn gaps_after(history: &[(&str, Option<AccountFilter>, &[usize])]) -> Vec<String> {
+        let mut world = World::new(3).with_instances(&[("CURRENT", "SUCCEEDED")]);
+        for (action, filter, accounts) in history {
+            let request = OperationRequest {
+                ous: vec!["ou-work".into()],
+                accounts: accounts.iter().map(|&n| id(n)).collect(),
+                filter: filter.clone(),
+                retain_stacks: None,
+            };
+            let outcome = Outcome { removed: accounts.iter().map(|&n| place(n)).collect(), ..Outcome::default() };
+            let operation = Operation { request: Some(request), outcome: Some(outcome), ..operation(action, "SUCCEEDED") };
+            world.set.operations.insert(0, operation);
+        }
+        world.survey().sets[0].verdict.coverage.gaps.iter().map(|gap| gap.state().to_string()).collect()
+    }
+
+    #[test]
+    fn the_last_word_in_the_history_decides_whether_a_gap_was_meant() {
+        let (only, but) = (Some(AccountFilter::Intersection), Some(AccountFilter::Difference));
+        assert_eq!(gaps_after(&[("CREATE", None, &[])]), ["missing", "missing"]);
+        assert_eq!(gaps_after(&[("CREATE", but.clone(), &[2])]), ["excluded", "missing"]);
+        assert_eq!(gaps_after(&[("CREATE", but, &[2]), ("CREATE", None, &[])]), ["missing", "missing"]);
+        assert_eq!(gaps_after(&[("CREATE", only.clone(), &[1, 2])]), ["missing", "excluded"]);
+        assert_eq!(gaps_after(&[("CREATE", None, &[]), ("CREATE", only.clone(), &[1])]), ["missing", "missing"]);
+        assert_eq!(gaps_after(&[("CREATE", None, &[]), ("DELETE", only, &[3])]), ["missing", "excluded"]);
+    }
+
+    #[test]
+    fn coverage_is_unknown_while_the_history_behind_a_gap_is_unread() {
+        let mut world = World::new(2).with_instances(&[("CURRENT", "SUCCEEDED")]);
+        world.set.operations.push(operation("CREATE", "SUCCEEDED"));
+        assert_eq!(world.survey().sets[0].verdict.coverage.state, CoverageState::Unknown);
+    }
+}

@@ -1,0 +1,130 @@
+//! Fixes for single stacks.
+
+use super::command::Command;
+use crate::assess::health::{Health, export_refusal, is_hanging, left_resources_behind};
+use crate::assess::root_cause::Trail;
+use crate::model::words::list;
+use crate::model::{Fix, Place, Stack, Step, Time, stack_name_in};
+
+pub const WAY_OUT_OF_A_PIN: &str = "Take two deployments: first deploy every importer without the import, while the export \
+                                    still exists; then change or remove the export.";
+
+pub struct StackFixes<'a> {
+    pub place: &'a Place,
+    pub stack: &'a Stack,
+    /// Its events, if they have been read. Advice is more specific with them.
+    pub trail: Option<&'a Trail>,
+}
+
+impl StackFixes<'_> {
+    /// What its status calls for, if anything.
+    pub fn for_status(&self, seen_at: Time) -> Option<Fix> {
+        let health = Health::of(&self.stack.status);
+        if let Some(root) = self.stack.root_id.as_ref().filter(|_| health.is_broken()) {
+            return Some(Fix::advice(format!("This stack is nested. Act on its root stack, {}.", stack_name_in(root))));
+        }
+        Some(match self.stack.status.as_str() {
+            "ROLLBACK_COMPLETE" => self.after_remedy(
+                "Its first creation failed, so it can only be deleted. Delete it, then create it again.",
+                vec![self.delete("Deletes the stack. The rollback has already removed its resources, but for any that it retained.")],
+            ),
+            "UPDATE_ROLLBACK_FAILED" => self.continue_rollback(),
+            "DELETE_FAILED" | "ROLLBACK_FAILED" => self.finish_delete(),
+            "CREATE_FAILED" | "UPDATE_FAILED" => self.after_remedy(
+                "It stopped part-way with rollback switched off. Deploy it again to go on, or roll it back.",
+                vec![self.command("rollback-stack").destructive_step("Undoes the failed operation. After a failed create, that deletes the stack.")],
+            ),
+            _ if health == Health::Stuck => self.after_remedy("Its rollback failed. Clear the cause, then try the operation again.", Vec::new()),
+            _ if export_refusal(self.stack).is_some() => self.unpin(),
+            _ if health == Health::RolledBack => self.after_remedy("It runs its old template. Deploy the change again.", Vec::new()),
+            _ if is_hanging(self.stack, seen_at) => self.unhang(),
+            _ if left_resources_behind(self.stack) => self.sweep(),
+            _ => return None,
+        })
+    }
+
+    pub fn unpin(&self) -> Fix {
+        Fix::advice(WAY_OUT_OF_A_PIN)
+    }
+
+    pub fn sweep(&self) -> Fix {
+        let resources = self.trail.map(Trail::undeleted).unwrap_or_default();
+        let names = list(resources.iter().map(|event| format!("{} ({})", event.logical_id, event.physical_id)));
+        let which = if resources.is_empty() { "the resources with a DELETE_FAILED event" } else { &names };
+        Fix::advice(format!("CloudFormation no longer tracks {which}. Delete by hand whatever is not wanted."))
+    }
+
+    pub fn detect_drift(&self) -> Step {
+        self.command("detect-stack-drift").step("Checks the stack again. It changes no resource.")
+    }
+
+    pub fn delete(&self, note: &str) -> Step {
+        self.command("delete-stack").destructive_step(note)
+    }
+
+    fn continue_rollback(&self) -> Fix {
+        let mut skipped = self.trail.map(Trail::resources_to_skip).unwrap_or_default();
+        if skipped.is_empty() {
+            skipped = self.resources_in_reason();
+        }
+        let plain = self.command("continue-update-rollback").step("Try this first, once what blocked the rollback is repaired.");
+        let skipping = (!skipped.is_empty()).then(|| {
+            self.command("continue-update-rollback").list("--resources-to-skip", &skipped).destructive_step(format!(
+                "If that fails again. CloudFormation then takes {} as rolled back, though they no longer match the \
+                 template: put that right before the next update, or it fails too.",
+                list(&skipped)
+            ))
+        });
+        self.after_remedy("Its rollback failed, and it takes no update until that is finished.", [plain].into_iter().chain(skipping).collect())
+    }
+
+    fn finish_delete(&self) -> Fix {
+        let undeleted = self.trail.iter().flat_map(|trail| trail.undeleted());
+        let mut blocked: Vec<String> = undeleted.map(|event| event.logical_id.to_string()).collect();
+        if blocked.is_empty() {
+            blocked = self.resources_in_reason();
+        }
+        // AWS accepts --retain-resources only after a failed delete.
+        let retaining = (self.stack.status == "DELETE_FAILED" && !blocked.is_empty()).then(|| {
+            let note = format!("If that fails again: deletes the stack and leaves {} behind, untracked.", list(&blocked));
+            self.command("delete-stack").list("--retain-resources", &blocked).destructive_step(note)
+        });
+        let steps = [self.delete("Deletes the stack and what is left of its resources.")].into_iter().chain(retaining);
+        self.after_remedy("Some of its resources could not be deleted. Clear what holds them, then delete it.", steps.collect())
+    }
+
+    fn unhang(&self) -> Fix {
+        let waiting = self.trail.map(Trail::waiting_on).unwrap_or_default();
+        let has_type = |wanted: fn(&str) -> bool| waiting.iter().any(|event| wanted(&event.resource_type));
+        let hint = if has_type(|kind| kind.starts_with("Custom::") || kind.ends_with("::CustomResource")) {
+            "A custom resource that never answers holds a stack for an hour: read its function's logs."
+        } else if has_type(|kind| ["::Instance", "::AutoScalingGroup", "::WaitCondition"].iter().any(|end| kind.ends_with(end))) {
+            "It may be waiting for a cfn-signal that never comes: read the instance's boot log."
+        } else {
+            "Look at that resource in its own service's console."
+        };
+        let names = list(waiting.iter().map(|event| format!("{} ({})", event.logical_id, event.resource_type)));
+        let summary = if waiting.is_empty() { "Its events show which resource it is waiting on.".to_owned() } else { format!("It is waiting on {names}. {hint}") };
+        let cancel = (self.stack.status == "UPDATE_IN_PROGRESS" && self.stack.root_id.is_none())
+            .then(|| self.command("cancel-update-stack").destructive_step("Stops the update and rolls it back."));
+        Fix { summary, steps: cancel.into_iter().collect() }
+    }
+
+    fn after_remedy(&self, summary: &str, steps: Vec<Step>) -> Fix {
+        let remedy = self.trail.and_then(Trail::root_cause).map(|cause| format!(" So that it does not fail again: {}", cause.entry.remedy));
+        Fix { summary: format!("{summary}{}", remedy.unwrap_or_default()), steps }
+    }
+
+    /// From a reason such as `The following resource(s) failed to update: [A, B].`
+    fn resources_in_reason(&self) -> Vec<String> {
+        let listed = self.stack.reason.as_deref().and_then(|reason| {
+            Some(reason.strip_prefix("The following resource(s) failed to")?.split_once('[')?.1.split_once(']')?.0)
+        });
+        let is_logical_id = |name: &&str| !name.is_empty() && name.chars().all(|letter| letter.is_ascii_alphanumeric());
+        listed.unwrap_or_default().split(',').map(str::trim).filter(is_logical_id).map(str::to_owned).collect()
+    }
+
+    fn command(&self, action: &str) -> Command {
+        Command::on_stack(action, self.place, &self.stack.id)
+    }
+}

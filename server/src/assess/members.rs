@@ -1,0 +1,120 @@
+//! Compares a set's instances with the stacks that are really in the member accounts.
+
+use std::collections::{BTreeMap, HashMap};
+
+use itertools::Itertools;
+
+use super::directory::Directory;
+use super::health::Health;
+use super::places::{Places, Site, Spot};
+use super::rollout::InstanceState;
+use crate::model::{Instance, Place, Stack, StackSet, Text, Time, is_masked, own_enum};
+
+own_enum!(StackCheck { Missing, Unhealthy, Unverified, Ok });
+
+#[derive(Debug, Default)]
+pub struct Members {
+    /// For each instance, its stack if that was found.
+    pub stacks: Vec<Option<Spot>>,
+    /// For each instance, if it is current.
+    pub checks: Vec<Option<StackCheck>>,
+    /// Positions of the instances whose check is not `ok`.
+    pub doubtful: BTreeMap<StackCheck, Vec<usize>>,
+    pub outliers: Vec<Outlier>,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Outlier {
+    pub place: Place,
+    pub parameter: Text,
+    pub value: Text,
+    pub usual: Text,
+}
+
+impl Members {
+    pub fn of(set: &StackSet, states: &[InstanceState], places: &Places, directory: &Directory) -> Self {
+        let ends: HashMap<&str, Time> =
+            set.deployments().filter_map(|operation| Some((operation.id.as_str(), operation.ended_at?))).collect();
+        let last_end = ends.values().max().copied();
+        let is_deploying = set.active_deployment().is_some();
+        let mut members = Self::default();
+        for (position, (instance, &state)) in set.instances.iter().zip(states).enumerate() {
+            let site = places.position(&instance.place);
+            let spot = site.and_then(|site| {
+                Some(Spot::new(site, places.all[site].inventory()?.position_of_id(instance.stack_id.as_ref()?)?))
+            });
+            let check = (state == InstanceState::Current).then(|| {
+                let deployed_at = match instance.last_operation.as_deref().and_then(|id| ends.get(id)) {
+                    Some(&end) => Some(end),
+                    None if is_deploying => return StackCheck::Unverified,
+                    None => last_end,
+                };
+                match spot.map(|spot| places.stack(spot)) {
+                    Some((site, stack)) => check_found(site, stack, deployed_at),
+                    None if is_deploying => StackCheck::Unverified,
+                    None => check_absent(site.map(|site| &places.all[site]), instance, last_end),
+                }
+            });
+            if let Some(check) = check.filter(|&check| check != StackCheck::Ok) {
+                members.doubtful.entry(check).or_default().push(position);
+            }
+            members.stacks.push(spot);
+            members.checks.push(check);
+        }
+        members.outliers = members.find_outliers(places, directory);
+        members
+    }
+
+    pub fn with_check(&self, check: StackCheck) -> &[usize] {
+        self.doubtful.get(&check).map_or(&[], Vec::as_slice)
+    }
+
+    /// Among current instances only: one that is behind has old values for a known reason.
+    fn find_outliers(&self, places: &Places, directory: &Directory) -> Vec<Outlier> {
+        let current = self.stacks.iter().zip(&self.checks).filter_map(|(spot, check)| check.and(*spot));
+        let stacks = current.map(|spot| places.stack(spot));
+        if stacks.clone().map(|(_, stack)| &stack.parameters).all_equal() {
+            return Vec::new();
+        }
+        let mut groups: HashMap<_, Vec<(&Place, &Text)>> = HashMap::new();
+        for (site, stack) in stacks {
+            let ou = directory.account(&site.place.account).map(|account| &account.parent);
+            for (name, value) in stack.parameters.iter().filter(|(_, value)| !is_masked(value)) {
+                for scope in [None, ou].into_iter().dedup() {
+                    groups.entry((name, &site.place.region, scope)).or_default().push((&site.place, value));
+                }
+            }
+        }
+        let mut outliers = Vec::new();
+        for ((parameter, ..), values) in groups {
+            let counts = values.iter().map(|(_, value)| *value).counts();
+            let Some((usual, _)) = counts.into_iter().find(|(_, count)| count * 10 >= values.len() * 9) else { continue };
+            outliers.extend(values.iter().filter(|(_, value)| *value != usual).map(|&(place, value)| Outlier {
+                place: place.clone(),
+                parameter: parameter.clone(),
+                value: value.clone(),
+                usual: usual.clone(),
+            }));
+        }
+        outliers.sort_by(|a, b| (&a.place, &a.parameter, &a.usual).cmp(&(&b.place, &b.parameter, &b.usual)));
+        outliers.dedup_by(|a, b| (&a.place, &a.parameter) == (&b.place, &b.parameter));
+        outliers
+    }
+}
+
+fn was_read_since(site: &Site, moment: Option<Time>) -> bool {
+    site.observed.read.is_ok() && site.observed.read.last_success_at >= moment
+}
+
+fn check_found(site: &Site, stack: &Stack, deployed_at: Option<Time>) -> StackCheck {
+    match Health::of(&stack.status) {
+        _ if !was_read_since(site, deployed_at) => StackCheck::Unverified,
+        health if health.is_broken() => StackCheck::Unhealthy,
+        _ => StackCheck::Ok,
+    }
+}
+
+fn check_absent(site: Option<&Site>, instance: &Instance, last_end: Option<Time>) -> StackCheck {
+    let is_certain = instance.stack_id.is_some() && site.is_some_and(|site| was_read_since(site, last_end));
+    if is_certain { StackCheck::Missing } else { StackCheck::Unverified }
+}

@@ -1,0 +1,186 @@
+//! Judges instances and rollouts. An operation's own status plays no part: AWS says SUCCEEDED over failures.
+
+use serde::{Deserialize, Serialize};
+use strum::VariantArray;
+
+use crate::model::{
+    Account, Action, DetailedStatus, Instance, InstanceStatus, Operation, StackSet, own_enum, words,
+};
+
+own_enum!(
+    /// Worst first.
+    InstanceState { Failed, Inoperable, Cancelled, Outdated, Running, Pending, Current, Skipped }
+);
+
+impl InstanceState {
+    /// `account` is none if the instance's account is not in the organization.
+    pub fn of(instance: &Instance, account: Option<&Account>, is_deploying: bool) -> Self {
+        let detailed = instance.detailed_status.as_ref();
+        let is_skipped =
+            account.map_or(detailed == Some(&DetailedStatus::SkippedSuspendedAccount), |account| !account.is_usable());
+        match (&instance.status, detailed) {
+            _ if is_skipped => Self::Skipped,
+            (InstanceStatus::Inoperable, _) => Self::Inoperable,
+            (_, Some(DetailedStatus::Running)) if is_deploying => Self::Running,
+            (InstanceStatus::Current, _) => Self::Current,
+            (_, Some(DetailedStatus::Failed)) => Self::Failed,
+            (_, Some(DetailedStatus::Cancelled)) => Self::Cancelled,
+            (_, Some(DetailedStatus::Pending)) if is_deploying => Self::Pending,
+            _ => Self::Outdated,
+        }
+    }
+
+    /// Not current, and nothing is going to change that.
+    pub fn is_behind(self) -> bool {
+        self <= Self::Outdated
+    }
+}
+
+/// Instances by state.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
+pub struct Counts {
+    pub total: usize,
+    pub current: usize,
+    pub failed: usize,
+    pub cancelled: usize,
+    pub inoperable: usize,
+    pub outdated: usize,
+    pub running: usize,
+    pub pending: usize,
+    pub skipped: usize,
+}
+
+impl Counts {
+    pub fn add(&mut self, state: InstanceState) {
+        self.total += 1;
+        *self.slot(state) += 1;
+    }
+
+    pub fn of(mut self, state: InstanceState) -> usize {
+        *self.slot(state)
+    }
+
+    fn slot(&mut self, state: InstanceState) -> &mut usize {
+        match state {
+            InstanceState::Current => &mut self.current,
+            InstanceState::Failed => &mut self.failed,
+            InstanceState::Cancelled => &mut self.cancelled,
+            InstanceState::Inoperable => &mut self.inoperable,
+            InstanceState::Outdated => &mut self.outdated,
+            InstanceState::Running => &mut self.running,
+            InstanceState::Pending => &mut self.pending,
+            InstanceState::Skipped => &mut self.skipped,
+        }
+    }
+
+    /// Every instance that a rollout can reach.
+    pub fn reachable(&self) -> usize {
+        self.total - self.skipped
+    }
+
+    pub fn broken(&self) -> usize {
+        self.failed + self.cancelled + self.inoperable
+    }
+
+    pub fn behind(&self) -> usize {
+        self.broken() + self.outdated
+    }
+
+    /// The states that occur, worst first.
+    pub fn present(self) -> impl DoubleEndedIterator<Item = (InstanceState, usize)> {
+        InstanceState::VARIANTS.iter().map(move |&state| (state, self.of(state))).filter(|&(_, count)| count > 0)
+    }
+
+    /// Such as `3 failed, 17 cancelled`.
+    pub fn others(&self) -> String {
+        let others = self.present().filter(|&(state, _)| state != InstanceState::Current);
+        others.map(|(state, count)| format!("{} {state}", words::number(count))).collect::<Vec<_>>().join(", ")
+    }
+
+    /// Such as `9 of 29 current (3 failed, 17 cancelled)`.
+    pub fn sentence(&self) -> String {
+        let current = format!("{} of {} current", words::number(self.current), words::number(self.reachable()));
+        if self.current == self.total { current } else { format!("{current} ({})", self.others()) }
+    }
+}
+
+impl FromIterator<InstanceState> for Counts {
+    fn from_iter<I: IntoIterator<Item = InstanceState>>(states: I) -> Self {
+        let mut counts = Self::default();
+        states.into_iter().for_each(|state| counts.add(state));
+        counts
+    }
+}
+
+own_enum!(
+    /// Worst first.
+    RolloutState { Failed, Partial, Unknown, InProgress, Complete, Empty }
+);
+
+impl RolloutState {
+    pub fn of(counts: &Counts, is_deploying: bool) -> Self {
+        match counts.current {
+            _ if is_deploying => Self::InProgress,
+            _ if counts.reachable() == 0 => Self::Empty,
+            current if current == counts.reachable() => Self::Complete,
+            0 if counts.broken() > 0 => Self::Failed,
+            _ => Self::Partial,
+        }
+    }
+
+    pub fn is_settled(self) -> bool {
+        !matches!(self, Self::Unknown | Self::InProgress)
+    }
+}
+
+/// Whether somebody chose how this operation ran. Automatic deployments are CREATEs with no preferences.
+pub fn may_be_rollout(operation: &Operation) -> bool {
+    operation.action == Action::Update || (operation.action == Action::Create && operation.preferences.is_some())
+}
+
+/// The newest deployment aimed at several accounts, so that a one-account retry does not hide the real settings.
+pub fn last_rollout(set: &StackSet) -> Option<&Operation> {
+    set.deployments()
+        .filter(|operation| may_be_rollout(operation))
+        .find(|operation| operation.outcome.as_ref().is_none_or(|outcome| outcome.accounts > 1))
+        .filter(|operation| operation.outcome.is_some())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::InstanceState::*;
+    use super::*;
+    use crate::assess::fixture::{account, instance};
+    use crate::model::AccountState;
+
+    #[test]
+    fn an_instance_takes_the_first_state_that_matches() {
+        let (active, closed) = (account(1), Account { state: AccountState::Closed, ..account(1) });
+        let cases = [
+            ("CURRENT", "SUCCEEDED", Some(&closed), false, Skipped),
+            ("OUTDATED", "SKIPPED_SUSPENDED_ACCOUNT", None, false, Skipped),
+            ("OUTDATED", "SKIPPED_SUSPENDED_ACCOUNT", Some(&active), false, Outdated),
+            ("INOPERABLE", "FAILED_IMPORT", Some(&active), true, Inoperable),
+            ("CURRENT", "RUNNING", Some(&active), true, Running),
+            ("CURRENT", "RUNNING", Some(&active), false, Current),
+            ("OUTDATED", "PENDING", Some(&active), true, Pending),
+            ("OUTDATED", "PENDING", Some(&active), false, Outdated),
+            ("OUTDATED", "FAILED", None, true, Failed),
+            ("NEW_STATUS", "SUCCEEDED", Some(&active), false, Outdated),
+        ];
+        for (status, detailed, account, is_deploying, expected) in cases {
+            let found = InstanceState::of(&instance(1, "us-east-1", status, detailed), account, is_deploying);
+            assert_eq!(found, expected, "{status}/{detailed}");
+        }
+    }
+
+    #[test]
+    fn a_rollout_is_judged_by_the_instances_it_can_reach() {
+        let judge = |states: &[InstanceState]| RolloutState::of(&states.iter().copied().collect(), false);
+        assert_eq!(judge(&[Skipped]), RolloutState::Empty);
+        assert_eq!(judge(&[Current, Skipped]), RolloutState::Complete);
+        assert_eq!(judge(&[Current, Outdated]), RolloutState::Partial);
+        assert_eq!(judge(&[Outdated, Outdated]), RolloutState::Partial);
+        assert_eq!(judge(&[Cancelled, Outdated]), RolloutState::Failed);
+    }
+}
