@@ -20,6 +20,7 @@ pub mod places;
 pub mod planner;
 pub mod preflight;
 pub mod progress;
+pub mod review;
 pub mod rollout;
 pub mod root_cause;
 pub mod survey;

@@ -4,7 +4,7 @@
 macro_rules! aws_enum {
     ($(#[$meta:meta])* $name:ident { $($variant:ident),+ $(,)? }) => {
         $(#[$meta])*
-        #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize, strum::EnumString, strum::Display)]
+        #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize, strum::Display)]
         #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
         #[strum(serialize_all = "SCREAMING_SNAKE_CASE")]
         pub enum $name {
@@ -12,6 +12,13 @@ macro_rules! aws_enum {
             #[serde(untagged)]
             #[strum(default)]
             Other($crate::model::Text),
+        }
+
+        impl From<&str> for $name {
+            fn from(text: &str) -> Self {
+                let parsed = serde::Deserialize::deserialize(serde::de::value::BorrowedStrDeserializer::new(text));
+                parsed.unwrap_or_else(|_: serde::de::value::Error| Self::Other(text.into()))
+            }
         }
     };
 }

@@ -1,0 +1,142 @@
+//! Signs people in through an OpenID Connect provider: the code flow, with PKCE, state and nonce.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures::future::BoxFuture;
+use openidconnect::core::{
+    CoreAuthenticationFlow, CoreClient, CoreGenderClaim, CoreJweContentEncryptionAlgorithm, CoreJwsSigningAlgorithm,
+    CoreProviderMetadata,
+};
+use openidconnect::{
+    AdditionalClaims, AsyncHttpClient, AuthorizationCode, ClientId, ClientSecret, CsrfToken, EndpointMaybeSet,
+    EndpointNotSet, EndpointSet, HttpRequest, HttpResponse, IdToken, IssuerUrl, Nonce, PkceCodeChallenge,
+    PkceCodeVerifier, RedirectUrl, Scope, TokenResponse,
+};
+use secrecy::{ExposeSecret, SecretString};
+use serde::{Deserialize, Serialize};
+use url::Url;
+
+use super::RoleMap;
+use crate::model::Identity;
+
+pub struct OidcSettings {
+    /// As the provider spells it: a trailing slash matters.
+    pub issuer: String,
+    pub client_id: String,
+    pub client_secret: Option<SecretString>,
+    pub redirect: Url,
+    pub scopes: Vec<String>,
+    pub groups_claim: String,
+    pub roles: RoleMap,
+}
+
+pub struct Oidc {
+    settings: OidcSettings,
+    http: Http,
+    /// Kept briefly, so that the provider's new keys are picked up.
+    provider: moka::future::Cache<(), CoreProviderMetadata>,
+}
+
+/// What the browser keeps, in a cookie, between leaving for the provider and coming back.
+#[derive(Serialize, Deserialize)]
+pub struct Attempt {
+    state: String,
+    nonce: String,
+    verifier: String,
+    pub next: String,
+}
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum OidcError {
+    #[error("The identity provider could not be used ({0}); check --oidc-issuer and the client's settings.")]
+    Provider(String),
+    #[error("This sign-in was not started in this browser, or took too long. Sign in again.")]
+    Stale,
+    #[error("{0} has no role in Rollcall. Ask whoever runs it to add your group or your verified email.")]
+    Unmapped(String),
+}
+
+type Client = CoreClient<EndpointSet, EndpointNotSet, EndpointNotSet, EndpointNotSet, EndpointMaybeSet, EndpointMaybeSet>;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct OtherClaims(serde_json::Map<String, serde_json::Value>);
+
+impl AdditionalClaims for OtherClaims {}
+
+fn provider_error(error: impl std::fmt::Display) -> OidcError {
+    OidcError::Provider(error.to_string())
+}
+
+impl Oidc {
+    pub fn new(settings: OidcSettings) -> anyhow::Result<Self> {
+        let client = reqwest::Client::builder().redirect(reqwest::redirect::Policy::none()).timeout(Duration::from_secs(10)).build()?;
+        Ok(Self { settings, http: Http(client), provider: moka::future::Cache::builder().time_to_live(Duration::from_secs(60)).build() })
+    }
+
+    /// Where to send the browser, and what it must keep meanwhile.
+    pub async fn begin(&self, next: String) -> Result<(Url, Attempt), OidcError> {
+        let (challenge, verifier) = PkceCodeChallenge::new_random_sha256();
+        let scopes = self.settings.scopes.iter().filter(|scope| *scope != "openid").cloned().map(Scope::new);
+        let client = self.client().await?;
+        let request = client.authorize_url(CoreAuthenticationFlow::AuthorizationCode, CsrfToken::new_random, Nonce::new_random);
+        let (url, state, nonce) = request.add_scopes(scopes).set_pkce_challenge(challenge).url();
+        Ok((url, Attempt { state: state.into_secret(), nonce: nonce.secret().clone(), verifier: verifier.into_secret(), next }))
+    }
+
+    pub async fn finish(&self, attempt: &Attempt, state: &str, code: &str) -> Result<Identity, OidcError> {
+        if attempt.state != state {
+            return Err(OidcError::Stale);
+        }
+        let client = self.client().await?;
+        let exchange = client.exchange_code(AuthorizationCode::new(code.to_owned())).map_err(provider_error)?;
+        let exchange = exchange.set_pkce_verifier(PkceCodeVerifier::new(attempt.verifier.clone()));
+        let answer = exchange.request_async(&self.http).await.map_err(provider_error)?;
+        let token: IdToken<OtherClaims, CoreGenderClaim, CoreJweContentEncryptionAlgorithm, CoreJwsSigningAlgorithm> =
+            answer.id_token().ok_or_else(|| provider_error("it gave no ID token"))?.to_string().parse().map_err(provider_error)?;
+        let claims = token.claims(&client.id_token_verifier(), &Nonce::new(attempt.nonce.clone())).map_err(provider_error)?;
+
+        // Some providers never send `email_verified`, so only an outright "false" discredits the address.
+        let email = claims.email().filter(|_| claims.email_verified() != Some(false)).map(|email| email.as_str());
+        let groups = match claims.additional_claims().0.get(&self.settings.groups_claim) {
+            Some(serde_json::Value::Array(groups)) => groups.iter().filter_map(serde_json::Value::as_str).collect(),
+            single => single.and_then(serde_json::Value::as_str).into_iter().collect::<Vec<_>>(),
+        };
+        let name = email.unwrap_or(claims.subject()).to_owned();
+        let role = self.settings.roles.role_of(email, &groups).ok_or_else(|| OidcError::Unmapped(name.clone()))?;
+        Ok(Identity { name, role, expires_at: None })
+    }
+
+    pub async fn check_provider(&self) -> Result<(), OidcError> {
+        self.client().await.map(drop)
+    }
+
+    async fn client(&self) -> Result<Client, OidcError> {
+        let discover = async {
+            let issuer = IssuerUrl::new(self.settings.issuer.clone()).map_err(provider_error)?;
+            CoreProviderMetadata::discover_async(issuer, &self.http).await.map_err(provider_error)
+        };
+        let provider = self.provider.try_get_with((), discover).await.map_err(Arc::unwrap_or_clone)?;
+        let secret = self.settings.client_secret.as_ref().map(|secret| ClientSecret::new(secret.expose_secret().to_owned()));
+        let client = CoreClient::from_provider_metadata(provider, ClientId::new(self.settings.client_id.clone()), secret);
+        Ok(client.set_redirect_uri(RedirectUrl::from_url(self.settings.redirect.clone())))
+    }
+}
+
+/// The crate's own adapter is for an older reqwest, which would bring a second TLS stack.
+struct Http(reqwest::Client);
+
+impl<'c> AsyncHttpClient<'c> for Http {
+    type Error = reqwest::Error;
+    type Future = BoxFuture<'c, Result<HttpResponse, reqwest::Error>>;
+
+    fn call(&'c self, request: HttpRequest) -> Self::Future {
+        Box::pin(async move {
+            let answer = self.0.execute(request.try_into()?).await?;
+            let mut response = HttpResponse::default();
+            (*response.status_mut(), *response.headers_mut()) = (answer.status(), answer.headers().clone());
+            *response.body_mut() = answer.bytes().await?.into();
+            Ok(response)
+        })
+    }
+}

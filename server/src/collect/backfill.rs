@@ -1,0 +1,119 @@
+//! Reads an operation's request and results, once, and only where a verdict depends on them.
+
+use std::collections::BTreeSet;
+
+use super::Collector;
+use super::stackset::LARGE;
+use crate::assess::coverage::{self, declared};
+use crate::assess::directory::Directory;
+use crate::assess::findings::is_recent_delete;
+use crate::assess::outcome;
+use crate::assess::rollout::may_be_rollout;
+use crate::aws::{Failure, Priority, SetReader};
+use crate::model::{Action, DetailedStatus, Instance, ListedSet, Operation, RegionTally, SetId, StackSet, Time};
+
+pub struct Backfill<'a> {
+    reader: &'a SetReader,
+    id: &'a SetId,
+}
+
+impl<'a> Backfill<'a> {
+    pub fn new(reader: &'a SetReader, id: &'a SetId) -> Self {
+        Self { reader, id }
+    }
+
+    /// For what is running, the last rollout, recent deletes, and whatever left an instance failed.
+    pub async fn outcomes(&self, set: &mut StackSet, now: Time) {
+        let instances = set.instances.clone();
+        let failed = instances.iter().filter(|instance| instance.detailed_status == Some(DetailedStatus::Failed));
+        let blamed: BTreeSet<_> = failed.filter_map(|instance| instance.last_operation.as_ref()).collect();
+        let (mut lacks_rollout, mut is_newest, mut error) = (true, true, None);
+        for operation in set.operations.iter_mut() {
+            let may_be_last_rollout = lacks_rollout && may_be_rollout(operation);
+            let is_delete = is_recent_delete(operation, now);
+            let is_needed = may_be_last_rollout || is_delete || operation.is_active() || operation.outcome.is_some() || blamed.contains(&operation.id);
+            if operation.is_queued() {
+                operation.outcome.get_or_insert_default();
+                continue;
+            }
+            if is_needed && operation.is_deployment() {
+                let tallied = self.tally(operation, &instances, is_newest).await;
+                let described = if is_delete { self.request(operation).await } else { Ok(()) };
+                error = error.or(tallied.and(described).err());
+            }
+            lacks_rollout &= !(may_be_last_rollout && operation.outcome.as_ref().is_none_or(|outcome| outcome.accounts > 1));
+            is_newest = false;
+        }
+        set.details_error = error.map(|failure| failure.message);
+    }
+
+    async fn tally(&self, operation: &mut Operation, instances: &[Instance], is_newest: bool) -> Result<(), Failure> {
+        if operation.outcome.as_ref().is_some_and(|outcome| outcome.is_final) {
+            return Ok(());
+        }
+        if operation.action == Action::Delete {
+            return self.results(operation).await;
+        }
+        let seen = outcome::from_instances(operation, instances);
+        if operation.is_active() {
+            // Early results may be incomplete, so they are read until the first instance settles, if that is cheap.
+            let is_early = operation.outcome.as_ref().is_none_or(|earlier| {
+                earlier.accounts == 0 || (earlier.sum(RegionTally::settled) == 0 && instances.len() <= LARGE)
+            });
+            if is_early || seen.accounts == 0 {
+                self.results(operation).await?;
+            }
+            if seen.accounts > 0 {
+                operation.outcome = operation.outcome.as_ref().map(|targeted| outcome::with_totals(seen, targeted));
+            }
+            return Ok(());
+        }
+        let agrees = operation.failed_instances.is_none_or(|failed| failed == seen.sum(|region| region.failed));
+        if is_newest && seen.is_final && seen.accounts > 0 && agrees {
+            operation.outcome = Some(seen);
+            return Ok(());
+        }
+        self.results(operation).await
+    }
+
+    async fn results(&self, operation: &mut Operation) -> Result<(), Failure> {
+        let results = self.reader.results(self.id, &operation.id).await?;
+        operation.outcome = Some(outcome::from_results(operation, &results));
+        Ok(())
+    }
+
+    async fn request(&self, operation: &mut Operation) -> Result<(), Failure> {
+        if operation.request.is_none() {
+            operation.request = self.reader.operation(self.id, &operation.id).await?.request;
+        }
+        Ok(())
+    }
+}
+
+impl Collector {
+    /// Reads the set's CREATE and DELETE history, if it has absences that only that can explain.
+    pub(super) async fn explain_gaps(&self, listed: &ListedSet, directory: &Directory) {
+        let summary = &listed.summary;
+        let observed = self.ledger.view(|facts| facts.stacksets.get(&summary.id).cloned()).unwrap_or_default();
+        let Some(old) = observed.data.filter(|_| observed.read.is_ok()) else { return };
+        let gaps = coverage::unexplained(summary, &old, directory, declared(&self.settings.declarations, summary));
+        if gaps.is_empty() {
+            return;
+        }
+        let reader = SetReader::new(&self.aws, &listed.route, Priority::Routine);
+        let (backfill, mut set) = (Backfill::new(&reader, &summary.id), StackSet::clone(&old));
+        let filled = async {
+            for operation in set.operations.iter_mut().filter(|it| matches!(it.action, Action::Create | Action::Delete)) {
+                backfill.request(operation).await?;
+                if coverage::lacks_results(operation, &gaps) {
+                    backfill.results(operation).await?;
+                }
+            }
+            Ok::<_, Failure>(())
+        };
+        if let Err(failure) = filled.await {
+            set.details_error = Some(failure.message);
+        }
+        self.ledger.amend(&summary.id, &old, set);
+    }
+}

@@ -1,0 +1,68 @@
+//! Reads the stacks, exports and importers of one account and region.
+
+use std::sync::Arc;
+
+use futures::{StreamExt, stream};
+use itertools::Itertools;
+
+use super::Collector;
+use crate::assess::health::is_export_refusal;
+use crate::aws::{Failure, PlaceReader, Priority};
+use crate::model::{Inventory, Observed, Place, Refusal, Stack, StackEvent, Time};
+
+const IMPORTS_AT_ONCE: usize = 4;
+
+impl Collector {
+    /// Unless `is_full`, importers are asked for again only if a stack here has changed.
+    pub(super) async fn read_place(&self, place: &Place, is_full: bool) {
+        let (old, began) = (self.ledger.expect(place), Time::now());
+        let reader = PlaceReader::new(&self.aws, place, Priority::Bulk);
+        let outcome = read(&reader, if is_full { Observed::default() } else { old }).await;
+        self.ledger.record(place, began, outcome.map(Arc::new));
+    }
+
+    /// Reads again, in the background, the places that a deployment has just touched.
+    pub(super) fn revisit(self: &Arc<Self>, mut places: Vec<Place>) {
+        self.ledger.view(|facts| places.retain(|place| facts.inventories.get(place).is_some_and(|it| it.read.tried_at.is_some() && !it.read.state.is_closed_region())));
+        let collector = self.clone();
+        tokio::spawn(async move {
+            let collector = &collector;
+            let read = |place: Place| async move { collector.read_place(&place, false).await };
+            stream::iter(places).for_each_concurrent(collector.aws.settings.max_in_flight, read).await;
+        });
+    }
+}
+
+async fn read(reader: &PlaceReader, old: Observed<Inventory>) -> Result<Inventory, Failure> {
+    let mut inventory = reader.inventory().await?;
+    // Adding or dropping an import takes an update of the importer, so importers hold while no stack changes.
+    let unchanged = old.data.as_deref().filter(|earlier| {
+        old.read.is_ok() && earlier.stacks.len() == inventory.stacks.len() && earlier.stacks.iter().zip(&inventory.stacks).all(|(a, b)| a.is_same_version_as(b))
+    });
+    let mut unknown = Vec::new();
+    for export in &mut inventory.exports {
+        export.importers = unchanged.and_then(|earlier| earlier.export(&export.name)?.importers.clone());
+        if export.importers.is_none() {
+            unknown.push(async { export.importers = reader.importers(&export.name).await.ok() });
+        }
+    }
+    stream::iter(unknown).for_each_concurrent(IMPORTS_AT_ONCE, |read| read).await;
+
+    for stack in inventory.stacks.iter_mut().filter(|stack| stack.status == "UPDATE_ROLLBACK_COMPLETE" && stack.root_id.is_none()) {
+        let earlier = old.data.as_deref().and_then(|earlier| Some(&earlier.stacks[earlier.position(&stack.name)?]));
+        let known = earlier.filter(|earlier| earlier.is_same_version_as(stack)).and_then(|earlier| earlier.refusal.clone());
+        stack.refusal = match known {
+            None | Some(Refusal::Unread) => Some(refusal_of(reader, stack).await),
+            known => known,
+        };
+    }
+    Ok(inventory)
+}
+
+async fn refusal_of(reader: &PlaceReader, stack: &Stack) -> Refusal {
+    let Ok(events) = reader.events(&stack.id, |events| events.iter().any(StackEvent::begins_operation)).await else {
+        return Refusal::Unread;
+    };
+    let mut reasons = events.into_iter().take_while_inclusive(|event| !event.begins_operation()).filter_map(|event| event.reason);
+    reasons.find(|reason| is_export_refusal(reason)).map_or(Refusal::NotOverExport, Refusal::OverExport)
+}

@@ -1,0 +1,138 @@
+//! Where every read lands. Remembers which scopes have changed since they were last published.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use tokio::sync::Notify;
+
+use crate::aws::Failure;
+use crate::model::{Facts, Observed, ReadFailure, ReadState, Scope, Time};
+
+#[derive(Default)]
+pub struct Ledger {
+    pages: Mutex<(Facts, Dirty)>,
+    pub changed: Notify,
+}
+
+#[derive(Default)]
+pub struct Dirty {
+    pub reads: BTreeSet<Scope>,
+    pub documents: BTreeSet<Scope>,
+}
+
+/// The key of one kind of scope.
+pub trait Key {
+    type Document: PartialEq;
+    fn scope(&self) -> Scope;
+    fn entry<'a>(&self, facts: &'a mut Facts) -> &'a mut Observed<Self::Document>;
+}
+
+macro_rules! key {
+    ($key:ident, $scope:ident, $table:ident, $document:ty) => {
+        impl Key for crate::model::$key {
+            type Document = $document;
+
+            fn scope(&self) -> Scope {
+                Scope::$scope(self.clone())
+            }
+
+            fn entry<'a>(&self, facts: &'a mut Facts) -> &'a mut Observed<Self::Document> {
+                facts.$table.entry(self.clone()).or_default()
+            }
+        }
+    };
+}
+
+key!(AccountId, Regions, regions, Vec<crate::model::Region>);
+key!(Route, SetList, set_lists, Vec<crate::model::SetSummary>);
+key!(SetId, StackSet, stacksets, crate::model::StackSet);
+key!(Place, Inventory, inventories, crate::model::Inventory);
+
+pub struct TheOrganization;
+
+impl Key for TheOrganization {
+    type Document = crate::model::Organization;
+
+    fn scope(&self) -> Scope {
+        Scope::Organization
+    }
+
+    fn entry<'a>(&self, facts: &'a mut Facts) -> &'a mut Observed<Self::Document> {
+        &mut facts.organization
+    }
+}
+
+impl Ledger {
+    pub fn view<T>(&self, look: impl FnOnce(&Facts) -> T) -> T {
+        look(&self.pages.lock().0)
+    }
+
+    /// What is known of a scope. One that is new is from now on listed as pending.
+    pub fn expect<K: Key>(&self, key: &K) -> Observed<K::Document> {
+        let (facts, dirty) = &mut *self.pages.lock();
+        if facts.get(&key.scope()).is_none() {
+            dirty.reads.insert(key.scope());
+            self.changed.notify_one();
+        }
+        key.entry(facts).clone()
+    }
+
+    /// Gives back the scope as it now stands, which may come from a later read than this one.
+    pub fn record<K: Key>(&self, key: &K, began: Time, outcome: Result<Arc<K::Document>, Failure>) -> Observed<K::Document> {
+        let (facts, dirty) = &mut *self.pages.lock();
+        let observed = key.entry(facts);
+        if observed.record(began, outcome.map_err(ReadFailure::from)) {
+            dirty.documents.insert(key.scope());
+        }
+        dirty.reads.insert(key.scope());
+        self.changed.notify_one();
+        observed.clone()
+    }
+
+    /// Replaces a document with a fuller version of the same read.
+    pub fn amend<K: Key>(&self, key: &K, old: &Arc<K::Document>, new: K::Document) {
+        let (facts, dirty) = &mut *self.pages.lock();
+        if let Some(data) = key.entry(facts).data.as_mut().filter(|data| Arc::ptr_eq(data, old) && ***data != new) {
+            *data = Arc::new(new);
+            dirty.reads.insert(key.scope());
+            dirty.documents.insert(key.scope());
+            self.changed.notify_one();
+        }
+    }
+
+    /// For when nothing at all can be asked of AWS.
+    pub fn fail_everything(&self, began: Time, failure: &Failure) {
+        fn fail_all<K, T: PartialEq>(table: &mut BTreeMap<K, Observed<T>>, began: Time, failure: &ReadFailure) {
+            for observed in table.values_mut().filter(|observed| !observed.read.state.is_closed_region()) {
+                observed.record(began, Err(failure.clone()));
+            }
+        }
+        let (facts, dirty) = &mut *self.pages.lock();
+        let failure = ReadFailure { state: ReadState::Error, message: failure.message.clone() };
+        fail_all(&mut facts.set_lists, began, &failure);
+        fail_all(&mut facts.stacksets, began, &failure);
+        fail_all(&mut facts.inventories, began, &failure);
+        dirty.reads.extend(facts.scopes());
+        self.changed.notify_one();
+    }
+
+    pub fn remove(&self, unwanted: impl FnOnce(&Facts) -> Vec<Scope>) {
+        let (facts, dirty) = &mut *self.pages.lock();
+        for scope in unwanted(facts) {
+            facts.remove(&scope);
+            dirty.reads.insert(scope.clone());
+            dirty.documents.insert(scope);
+            self.changed.notify_one();
+        }
+    }
+
+    pub fn take(&self) -> (Facts, Dirty) {
+        let (facts, dirty) = &mut *self.pages.lock();
+        (facts.clone(), std::mem::take(dirty))
+    }
+
+    pub fn replace(&self, facts: Facts) {
+        *self.pages.lock() = (facts, Dirty::default());
+    }
+}

@@ -1,0 +1,51 @@
+//! What to read, and how often.
+
+use std::time::Duration;
+
+use crate::assess::coverage::Declarations;
+use crate::assess::directory::Directory;
+use crate::model::{Account, AccountId, OuId, Region, Severity};
+
+const RUNNING_PACE: Duration = Duration::from_secs(3);
+
+#[derive(Clone, Debug)]
+pub struct CollectSettings {
+    /// None for those that each account has enabled.
+    pub regions: Option<Vec<Region>>,
+    pub exclude_accounts: Vec<AccountId>,
+    pub exclude_ous: Vec<OuId>,
+    pub administrators: Administrators,
+    pub poll_interval: Duration,
+    pub pass_interval: Duration,
+    pub full_pass_interval: Duration,
+    pub history_retention: Duration,
+    pub declarations: Declarations,
+    pub alerting: Alerting,
+}
+
+/// Where to look for StackSets, besides the caller, the management account and the delegates.
+#[derive(Clone, Debug)]
+pub enum Administrators {
+    All,
+    These(Vec<AccountId>),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Alerting {
+    Off,
+    From(Severity),
+    /// Queues what the last server on this database would have, for the next one to send.
+    AsBefore,
+}
+
+impl CollectSettings {
+    pub fn running_pace(&self) -> Duration {
+        RUNNING_PACE.min(self.poll_interval)
+    }
+
+    pub fn may_enter(&self, account: &Account, directory: &Directory) -> bool {
+        account.is_usable()
+            && !self.exclude_accounts.contains(&account.id)
+            && !self.exclude_ous.iter().any(|ou| directory.is_within(&account.parent, ou))
+    }
+}

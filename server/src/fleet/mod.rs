@@ -1,0 +1,97 @@
+//! The immutable picture of the organization that requests read, with the indexes that keep them quick.
+
+mod grid;
+mod index;
+mod query;
+mod search;
+mod sort;
+mod summaries;
+
+use std::cmp::Reverse;
+use std::ops::Deref;
+use std::sync::Arc;
+
+pub use grid::{Cell, Grid, GridAccount, GridUnit};
+pub use query::*;
+pub use search::Hits;
+pub use sort::Sort;
+pub use summaries::{AccountSummary, ExportName, Unread, UnreadGroup};
+
+use self::index::Index;
+use crate::assess::survey::{AssessedSet, Survey};
+use crate::model::{Mute, Mutes, OpenFinding, PublishedFinding, SetId, SetSummary, Time};
+
+#[derive(Clone)]
+pub struct Fleet {
+    pub survey: Arc<Survey>,
+    /// Worst first.
+    pub findings: Arc<Vec<OpenFinding>>,
+    pub mutes: Arc<Mutes>,
+    index: Arc<Index>,
+}
+
+impl Deref for Fleet {
+    type Target = Survey;
+
+    fn deref(&self) -> &Survey {
+        &self.survey
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum SetLookupError {
+    NotFound,
+    Ambiguous(Vec<SetId>),
+}
+
+/// The set with this id, or the only one with this name.
+pub fn pick_set<T>(sets: impl Iterator<Item = T>, summary: impl Fn(&T) -> &SetSummary, key: &str) -> Result<T, SetLookupError> {
+    let mut found: Vec<T> = sets.filter(|set| &*summary(set).id == key || summary(set).name == key).collect();
+    match found.len() {
+        0 => Err(SetLookupError::NotFound),
+        1 => Ok(found.remove(0)),
+        _ => Err(SetLookupError::Ambiguous(found.iter().map(|set| summary(set).id.clone()).collect())),
+    }
+}
+
+impl Fleet {
+    pub fn new(survey: Arc<Survey>, mut findings: Vec<OpenFinding>, previous: Option<&Self>) -> Self {
+        findings.sort_by_cached_key(|open| {
+            let finding = &open.finding;
+            (finding.severity, finding.kind, Reverse(finding.extent), finding.subject.name.clone(), finding.id.clone())
+        });
+        // The links are made anew whenever any instance, stack or account differs.
+        let unchanged = previous.filter(|old| Arc::ptr_eq(&old.links, &survey.links));
+        Self {
+            index: unchanged.map_or_else(|| Arc::new(Index::new(survey.sets.len())), |old| old.index.clone()),
+            mutes: previous.map(|old| old.mutes.clone()).unwrap_or_default(),
+            findings: Arc::new(findings),
+            survey,
+        }
+    }
+
+    pub fn with_mutes(&self, mutes: Arc<Mutes>) -> Self {
+        Self { mutes, ..self.clone() }
+    }
+
+    /// With its position.
+    pub fn find_set(&self, id_or_name: &str) -> Result<(usize, &AssessedSet), SetLookupError> {
+        pick_set(self.sets.iter().enumerate(), |(_, set)| &set.summary, id_or_name)
+    }
+
+    pub fn finding(&self, id: &str) -> Option<&OpenFinding> {
+        self.findings.iter().find(|open| open.finding.id == id)
+    }
+
+    pub fn findings_on<'a>(&'a self, subject_id: &'a str) -> impl Iterator<Item = &'a OpenFinding> + Clone {
+        self.findings.iter().filter(move |open| open.finding.subject.id == subject_id)
+    }
+
+    pub fn mute_of(&self, open: &OpenFinding) -> Option<&Mute> {
+        open.mute(&self.mutes, Time::now())
+    }
+
+    pub fn publish(&self, open: &OpenFinding) -> PublishedFinding {
+        open.published(self.mute_of(open))
+    }
+}

@@ -1,0 +1,152 @@
+//! Totals over the whole organization: per account, per export name, and of what could not be read.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use super::Fleet;
+use crate::assess::health::{ExportState, Health};
+use crate::assess::rollout::Counts;
+use crate::model::{AccountId, ReadState, Region, Text, Time};
+
+#[derive(Clone, Debug, Default)]
+pub struct AccountSummary {
+    pub counts: Counts,
+    pub missing: usize,
+    pub stacks: usize,
+    pub broken_stacks: usize,
+    /// Regions that could not be read, by accident.
+    pub faults: usize,
+}
+
+/// One export name, across the organization.
+#[derive(Debug, Default)]
+pub struct ExportName {
+    pub name: Text,
+    pub total: usize,
+    pub pinned: usize,
+    pub unknown: usize,
+    /// A set by its position, or a stack by its name.
+    pub exporters: BTreeSet<Result<usize, Text>>,
+    /// Likewise, with how many account-regions each imports it in.
+    pub importers: BTreeMap<Result<usize, Text>, usize>,
+}
+
+#[derive(Debug, Default)]
+pub struct Unread {
+    /// Positions of the sites that may hold something unseen.
+    pub sites: Vec<usize>,
+    /// Faults first.
+    pub groups: Vec<UnreadGroup>,
+    pub faults: usize,
+    pub faulty_accounts: usize,
+    pub pending: usize,
+    pub unknown_exports: usize,
+    /// When the stalest site that is read well was read.
+    pub oldest: Option<Time>,
+    pub regions: BTreeSet<Region>,
+    /// Most accounts refuse the reader role, so it has probably not been deployed.
+    pub lacks_reader_role: bool,
+}
+
+/// Sites that cannot be read for the same reason.
+#[derive(Debug)]
+pub struct UnreadGroup {
+    pub state: ReadState,
+    pub error: String,
+    pub accounts: BTreeSet<AccountId>,
+    pub regions: BTreeSet<Region>,
+    pub sites: usize,
+    pub since: Option<Time>,
+}
+
+impl Fleet {
+    /// In the order of the directory's accounts.
+    pub fn account_summaries(&self) -> &[AccountSummary] {
+        self.index.accounts.get_or_init(|| {
+            let summarize = |id: &AccountId| {
+                let sites = self.places.of_account(id);
+                let stacks = sites.iter().flat_map(|site| site.stacks());
+                let gaps = self.sets.iter().flat_map(|set| set.verdict.coverage.gaps_of(id));
+                AccountSummary {
+                    counts: self.sets.iter().flat_map(|set| &set.verdict.states[set.range_of(id)]).copied().collect(),
+                    missing: gaps.filter(|gap| gap.exclusion.is_none()).count(),
+                    stacks: stacks.clone().count(),
+                    broken_stacks: stacks.filter(|stack| Health::of(&stack.status).is_broken()).count(),
+                    faults: sites.iter().filter(|site| site.observed.read.state.is_fault()).count(),
+                }
+            };
+            self.directory.accounts().iter().map(|account| summarize(&account.id)).collect()
+        })
+    }
+
+    /// Most pinned first.
+    pub fn export_names(&self) -> &[ExportName] {
+        self.index.export_names.get_or_init(|| {
+            let mut names: HashMap<&Text, ExportName> = HashMap::new();
+            for (position, site) in self.places.all.iter().enumerate() {
+                let party = |stack: &Text| {
+                    let spot = self.places.all[position].inventory().and_then(|inventory| inventory.position(stack));
+                    spot.and_then(|at| self.links.owner(crate::assess::places::Spot::new(position, at))).ok_or_else(|| stack.clone())
+                };
+                for export in site.exports() {
+                    let row = names.entry(&export.name).or_insert_with(|| ExportName { name: export.name.clone(), ..ExportName::default() });
+                    row.total += 1;
+                    row.pinned += usize::from(ExportState::of(export) == ExportState::Pinned);
+                    row.unknown += usize::from(ExportState::of(export) == ExportState::Unknown);
+                    row.exporters.insert(party(&export.stack_name));
+                    for importer in export.importers.iter().flatten().map(party).collect::<BTreeSet<_>>() {
+                        *row.importers.entry(importer).or_default() += 1;
+                    }
+                }
+            }
+            let mut names: Vec<ExportName> = names.into_values().collect();
+            names.sort_by(|a, b| (Reverse(a.pinned), &a.name).cmp(&(Reverse(b.pinned), &b.name)));
+            names
+        })
+    }
+
+    pub fn unread(&self) -> &Unread {
+        self.index.unread.get_or_init(|| {
+            let mut unread = Unread::default();
+            let mut groups: BTreeMap<_, UnreadGroup> = BTreeMap::new();
+            let (mut faulty, mut refusing, mut accounts) = (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
+            for (position, site) in self.places.all.iter().enumerate() {
+                let (place, read) = (&site.place, &site.observed.read);
+                accounts.insert(&place.account);
+                unread.regions.insert(place.region.clone());
+                unread.unknown_exports += site.exports().iter().filter(|export| export.importers.is_none()).count();
+                unread.sites.extend(read.state.is_unread().then_some(position));
+                match (read.state, &read.error) {
+                    (ReadState::Ok, _) => unread.oldest = unread.oldest.into_iter().chain(read.last_success_at).min(),
+                    (ReadState::Pending, _) | (_, None) => unread.pending += 1,
+                    (state, Some(error)) => {
+                        unread.faults += usize::from(state.is_fault());
+                        faulty.extend(state.is_fault().then_some(&place.account));
+                        refusing.extend((state == ReadState::Denied && read.last_success_at.is_none()).then_some(&place.account));
+                        let error = error.replace(&*place.account, "<account>").replace(&*place.region, "<region>");
+                        let group = groups.entry((Reverse(state), error.clone())).or_insert_with(|| UnreadGroup {
+                            state,
+                            error,
+                            accounts: BTreeSet::new(),
+                            regions: BTreeSet::new(),
+                            sites: 0,
+                            since: read.failing_since,
+                        });
+                        group.accounts.insert(place.account.clone());
+                        group.regions.insert(place.region.clone());
+                        group.sites += 1;
+                        group.since = group.since.min(read.failing_since);
+                    }
+                }
+            }
+            let lacks_reader_role = refusing.len() > 1 && refusing.len() * 2 > accounts.len();
+            Unread { groups: groups.into_values().collect(), faulty_accounts: faulty.len(), lacks_reader_role, ..unread }
+        })
+    }
+
+    /// Lists of StackSets that could not be read, each of which may hide whole sets.
+    pub fn unread_set_lists(&self) -> usize {
+        let unread = self.set_lists.iter().filter(|(_, read)| read.state.is_unread()).count();
+        unread + usize::from(!self.directory.is_known() || self.directory.organization.delegates_error.is_some())
+    }
+}

@@ -1,0 +1,67 @@
+//! The one row that says whose data this is, which process collects it, and how far that has come.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Result, Store, parse_or_warn};
+use crate::model::{Severity, Time};
+
+#[derive(Clone, Debug, Default)]
+pub struct CollectorRow {
+    pub organization: Option<String>,
+    /// Goes up with every commit of the collector.
+    pub revision: i64,
+    pub journal: Journal,
+    pub refresh_wanted_at: Time,
+    pub full_refresh_wanted_at: Time,
+}
+
+/// What the collector needs to know of its predecessors, and other processes of it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Journal {
+    pub is_collecting: bool,
+    /// When the last finished pass began.
+    pub pass_began_at: Option<Time>,
+    pub pass_ended_at: Option<Time>,
+    pub full_pass_began_at: Option<Time>,
+    /// A pass has read the organization, so what is found from now on is news.
+    pub has_baseline: bool,
+    /// The least severity that is announced; none without a webhook.
+    pub alerts_from: Option<Severity>,
+}
+
+impl Store {
+    pub async fn collector_row(&self) -> Result<CollectorRow> {
+        let sql = "SELECT organization, revision, journal, refresh_wanted_at, full_refresh_wanted_at FROM collector";
+        let (organization, revision, journal, refresh, full): (_, _, String, _, _) = sqlx::query_as(sql).fetch_one(&self.pool).await?;
+        Ok(CollectorRow {
+            organization,
+            revision,
+            journal: parse_or_warn("collector", "journal", &journal).unwrap_or_default(),
+            refresh_wanted_at: Time::from_millis(refresh),
+            full_refresh_wanted_at: Time::from_millis(full),
+        })
+    }
+
+    /// Takes the lease if it is free or has lapsed.
+    pub async fn take_lease(&self, holder: &str, now: Time, until: Time) -> Result<bool> {
+        let query = sqlx::query("UPDATE collector SET holder = $1, lease_until = $2 WHERE lease_until < $3 OR holder = $1");
+        Ok(query.bind(holder).bind(until.millis()).bind(now.millis()).execute(&self.pool).await?.rows_affected() > 0)
+    }
+
+    /// Moves the end of the lease, unless another process has held it since.
+    pub async fn set_lease_end(&self, holder: &str, until: Time) -> Result<bool> {
+        let query = sqlx::query("UPDATE collector SET lease_until = $2 WHERE holder = $1");
+        Ok(query.bind(holder).bind(until.millis()).execute(&self.pool).await?.rows_affected() > 0)
+    }
+
+    pub async fn want_refresh(&self, at: Time, is_full: bool) -> Result<()> {
+        let sql = if is_full {
+            "UPDATE collector SET full_refresh_wanted_at = $1 WHERE full_refresh_wanted_at < $1"
+        } else {
+            "UPDATE collector SET refresh_wanted_at = $1 WHERE refresh_wanted_at < $1"
+        };
+        sqlx::query(sql).bind(at.millis()).execute(&self.pool).await?;
+        Ok(())
+    }
+}

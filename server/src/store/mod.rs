@@ -1,0 +1,53 @@
+//! The database. The only place where SQL appears; each query is written once, for SQLite and PostgreSQL alike.
+
+mod access;
+mod batch;
+mod collector;
+mod history;
+mod mutes;
+mod open;
+mod outbox;
+mod snapshot;
+
+pub use batch::Batch;
+pub use collector::{CollectorRow, Journal};
+pub use history::HistoryFilter;
+pub use open::DatabaseUrl;
+pub use snapshot::Update;
+
+#[derive(Clone)]
+pub struct Store {
+    pool: sqlx::AnyPool,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum StoreError {
+    #[error("{0}")]
+    Database(#[from] sqlx::Error),
+    #[error("another process has taken over collecting")]
+    LeaseLost,
+}
+
+pub type Result<T> = std::result::Result<T, StoreError>;
+
+impl Store {
+    pub async fn close(&self) {
+        self.pool.close().await;
+    }
+
+    /// A transaction that will write. SQLite fails at once, without waiting, when a reader turns into a writer.
+    async fn begin(&self) -> Result<sqlx::Transaction<'static, sqlx::Any>> {
+        let is_sqlite = self.pool.connect_options().database_url.scheme() == "sqlite";
+        Ok(self.pool.begin_with(if is_sqlite { "BEGIN IMMEDIATE" } else { "BEGIN" }).await?)
+    }
+}
+
+/// A damaged row is left out, so that it costs only itself.
+fn parse_or_warn<T: serde::de::DeserializeOwned>(table: &str, key: &str, document: &str) -> Option<T> {
+    serde_json::from_str(document).inspect_err(|error| tracing::warn!(table, key, %error, "ignoring a damaged row")).ok()
+}
+
+/// PostgreSQL cannot hold a NUL in text.
+fn storable(text: &str) -> String {
+    text.replace('\0', "\u{fffd}")
+}
