@@ -34,7 +34,6 @@ pub struct Entry {
     pub explanation: &'static str,
     pub remedy: &'static str,
     /// A reason that this row must win.
-    #[cfg_attr(not(test), expect(dead_code, reason = "it documents the row, and a test checks it"))]
     example: &'static str,
 }
 

@@ -12,7 +12,7 @@ use tokio::task::JoinSet;
 
 use super::ledger::TheOrganization;
 use super::stackset::Depth;
-use super::{Administrators, Collector, WrongOrganization, read_tree};
+use super::{Collector, WrongOrganization, read_tree};
 use crate::assess::directory::Directory;
 use crate::assess::members::StackCheck;
 use crate::aws::{Failure, FailureKind, Header, Priority};
@@ -106,7 +106,7 @@ impl Pass {
             let directory = Directory::new(observed.data?);
             let enterable = directory.accounts().iter().filter(|account| collector.settings.may_enter(account, &directory));
             enterable.for_each(|account| self.visit(&account.id));
-            let administrators = self.other_administrators(&directory);
+            let administrators = collector.settings.administrators(&directory);
             let read = |(account, as_delegate)| self.read_administrator(account, as_delegate);
             stream::iter(administrators).for_each_concurrent(collector.aws.settings.max_in_flight, read).await;
             Some((directory, observed.read.is_ok()))
@@ -197,25 +197,6 @@ impl Pass {
             }
         }
         self.known_regions(account)
-    }
-
-    /// Each with whether to ask as a delegate.
-    fn other_administrators(&self, directory: &Directory) -> Vec<(AccountId, bool)> {
-        let (organization, settings) = (&directory.organization, &self.collector.settings);
-        let caller = &self.header.caller;
-        let is_administrator = |id: &AccountId| match &settings.administrators {
-            Administrators::All => true,
-            Administrators::These(these) => these.contains(id) || directory.is_management(id) || organization.delegates.contains(id),
-        };
-        let enterable = directory.accounts().iter().filter(|account| settings.may_enter(account, directory)).map(|account| &account.id);
-        let own = enterable.clone().filter(|id| *id != caller && is_administrator(id)).map(|id| (id.clone(), false));
-        // The management account lists the service-managed sets as its own. Anyone else needs a delegate for them.
-        let delegates: Vec<&AccountId> = match organization.delegates.contains(caller) || organization.delegates_error.is_some() {
-            _ if directory.is_management(caller) => Vec::new(),
-            true => vec![caller],
-            false => enterable.filter(|id| organization.delegates.contains(id)).collect(),
-        };
-        delegates.into_iter().map(|id| (id.clone(), true)).chain(own).collect()
     }
 
     async fn read_administrator(self: &Arc<Self>, account: AccountId, as_delegate: bool) {

@@ -9,7 +9,7 @@ use super::Collector;
 use super::backfill::Backfill;
 use crate::aws::{Failure, FailureKind, InstanceFilter, Priority, SetReader};
 use crate::model::{
-    DetailedStatus, Instance, ListedSet, MINUTE, Observed, Operation, Place, Route, Scope, SetId, SetSummary, StackSet,
+    DetailedStatus, Instance, ListedSet, MINUTE, Observed, Operation, Place, Read, Route, Scope, SetId, SetSummary, StackSet,
     Text, Time,
 };
 
@@ -70,6 +70,10 @@ impl Collector {
         let reading = Reading { collector: self, listed, old: &old, depth, began };
         let outcome = reading.read(if is_urgent { Priority::Urgent } else { Priority::Routine }, lane).await;
         if let (Some(old), Ok(new)) = (&old.data, &outcome) {
+            // The gate lists no instances of a large running set, and must not displace the poller's listing.
+            if depth == Depth::Gate && new.active_deployment().is_some() && old.instances.len() > LARGE && Arc::ptr_eq(&old.instances, &new.instances) {
+                return Observed { data: Some(new.clone()), read: Read::succeeded(began) };
+            }
             let touched = touched_by_ended_deployments(old, new);
             if !touched.is_empty() {
                 self.revisit(touched);

@@ -38,6 +38,10 @@ impl Event {
         Self { id, at, kind, summary, stackset: None, accounts: Vec::new(), actor: None }
     }
 
+    pub fn is_id(text: &str) -> bool {
+        text.len() == 30 && text.bytes().all(|byte| byte.is_ascii_hexdigit())
+    }
+
     pub fn about_finding(at: Time, kind: EventKind, finding: &Finding, summary: String) -> Self {
         let stackset = (finding.subject.kind == SubjectType::Stackset).then(|| finding.subject.id.as_str().into());
         Self { stackset, accounts: finding.accounts.clone(), ..Self::new(at, kind, &finding.id, summary) }

@@ -1,0 +1,159 @@
+use proptest::prelude::*;
+
+use super::*;
+use crate::assess::fixture::{World, export, seeded, stack};
+use crate::model::{Export, Inventory, Stack};
+
+const NETWORK: &str = "
+Parameters:
+  Stage: {Type: String, Default: dev}
+  Cidr: {Type: String, Default: 10.0.0.0/16}
+  Secret: {Type: String, NoEcho: true, Default: x}
+  Image: {Type: 'AWS::SSM::Parameter::Value<String>', Default: /image}
+Mappings:
+  Names: {us-east-1: {Short: use1}}
+Conditions:
+  Prod: !Equals [!Ref Stage, prod]
+  Hidden: !Equals [!Ref Secret, x]
+  Never: !And [!Condition Prod, !Condition Hidden]
+Resources:
+  Vpc: {Type: AWS::EC2::VPC, Properties: {CidrBlock: !Ref Cidr}}
+  Subnet: {Type: AWS::EC2::Subnet, Properties: {VpcId: !Ref Vpc}}
+Outputs:
+  Subnet: {Value: !Ref Subnet, Export: {Name: !Sub '${Stage}-subnet'}}
+";
+
+/// The prediction for one instance that runs `NETWORK`, whose export `dev-subnet` is pinned.
+fn predict_one(source: &str, parameters: &[(&str, &str)]) -> Result<Prediction, TemplateError> {
+    let values = [("Cidr", "10.0.0.0/16"), ("Secret", "****"), ("Stage", "dev")].map(|(name, value)| (Text::from(name), Text::from(value)));
+    let mut world = World::new(1).with_instances(&[("CURRENT", "SUCCEEDED")]);
+    let stacks = vec![stack("app", "CREATE_COMPLETE"), Stack { parameters: values.to_vec(), ..stack("member", "CREATE_COMPLETE") }];
+    let exports = vec![Export { value: "subnet-1".into(), ..export("dev-subnet", "member", Some(&["app"])) }, export("use1-zone", "app", Some(&[]))];
+    world.inventory(1, Inventory { stacks, exports });
+    let (survey, running, template) = (world.survey(), Template::parse(NETWORK)?, Template::parse(source)?);
+    let parameters = parameters.iter().map(|&(name, value)| (name.to_owned(), value.to_owned())).collect();
+    let present = Present { template: Some(&running), parameters: &values.into() };
+    predict(&survey, &survey.sets[0], &present, &Proposal { template: &template, parameters: &parameters, preferences: None })
+}
+
+fn outcome(source: &str, parameters: &[(&str, &str)]) -> String {
+    let prediction = predict_one(source, parameters).unwrap();
+    let causes = prediction.causes.iter().map(|cause| format!(" {}", cause.category));
+    format!("{}{}", prediction.verdict, causes.collect::<String>())
+}
+
+fn edited(from: &str, to: &str) -> String {
+    assert!(NETWORK.contains(from));
+    outcome(&NETWORK.replace(from, to), &[])
+}
+
+fn importing(expression: &str) -> String {
+    edited("Resources:\n", &format!("Resources:\n  User:\n    Type: T\n    Properties:\n      P: {expression}\n"))
+}
+
+#[test]
+fn a_pinned_export_blocks_only_what_would_surely_remove_or_change_it() {
+    assert_eq!(outcome(NETWORK, &[]), "no_blockers");
+    assert_eq!(edited("!Sub '${Stage}-subnet'", "!Join ['-', [!Ref Stage, subnet]]"), "no_blockers");
+    assert_eq!(edited("Value: !Ref Subnet", "Value: !Sub '${Subnet}'"), "no_blockers");
+    assert_eq!(edited("Value: !Ref Subnet", "Value: subnet-1"), "no_blockers");
+    assert_eq!(outcome(NETWORK, &[("Stage", "prod")]), "halts export_in_use");
+    assert_eq!(edited("Value: !Ref Subnet", "Value: subnet-2"), "halts export_in_use");
+    assert_eq!(edited("Value: !Ref Subnet", "Value: !Ref Vpc"), "halts export_in_use");
+    assert_eq!(edited("{Value:", "{Condition: Never, Value:"), "halts export_in_use");
+}
+
+#[test]
+fn what_cannot_be_known_is_undecided() {
+    assert_eq!(outcome(NETWORK, &[("Cidr", "10.9.0.0/16")]), "undecided value_may_change");
+    assert_eq!(edited("Value: !Ref Subnet", "Value: !Ref Image"), "undecided value_may_change");
+    assert_eq!(edited("{Value:", "{Condition: Hidden, Value:"), "undecided export_in_use");
+    assert_eq!(edited("${Stage}", "${Secret}"), "undecided export_in_use");
+    assert_eq!(edited("Mappings:", "Transform: Macro\nMappings:"), "undecided name_unknown");
+    assert_eq!(importing("!ImportValue '{{resolve:ssm:name}}'"), "undecided name_unknown");
+}
+
+#[test]
+fn imports_and_duplicates_are_worked_out_through_functions_and_conditions() {
+    let zone = "!Sub ['${R}-zone', {R: !FindInMap [Names, !Ref 'AWS::Region', Short]}]";
+    assert_eq!(importing(&format!("{{'Fn::ImportValue': {zone}}}")), "no_blockers");
+    assert_eq!(importing("{'Fn::ImportValue': !Select [1, !Split [',', 'use1-zone,other']]}"), "halts export_missing");
+    assert_eq!(importing("!If [Prod, !ImportValue other, none]"), "no_blockers");
+    assert_eq!(importing("!If [Hidden, !ImportValue other, none]"), "undecided export_missing");
+    assert_eq!(edited("Outputs:\n", &format!("Outputs:\n  Zone: {{Value: z, Export: {{Name: {zone}}}}}\n")), "halts export_duplicate");
+}
+
+#[test]
+fn json_and_yaml_give_the_same_result_however_they_were_saved() {
+    let yaml = "AWSTemplateFormatVersion: 2010-09-09\nResources:\n  Data:\n    Type: AWS::S3::Bucket\n    Properties:\n      Name: !ImportValue\n        Fn::Join: ['', [000000001001, \"-😀\"]]\n";
+    let json = "{\n\t\"Resources\":{\n\t\t\"Data\":\t{\"Type\":\"AWS::S3::Bucket\",\"Properties\":{\"Name\":{\"Fn::ImportValue\":{\"Fn::Join\":[\"\",[\"000000001001\",\"-\\ud83d\\ude00\"]]}}}}\n\t}\n}";
+    let saved = [yaml, json].into_iter().flat_map(|it| [it.to_owned(), format!("\u{feff}{}", it.replace('\n', "\r\n")), format!("\n\n{it}\n\n")]);
+    for source in saved {
+        let prediction = predict_one(&source, &[]).unwrap();
+        assert!(prediction.blocked[0].detail.contains("No export named 000000001001-😀 "), "{source}: {prediction:?}");
+        assert_eq!(prediction.warnings.iter().map(|it| it.logical_id.as_str()).collect::<Vec<_>>(), ["Data"]);
+    }
+}
+
+#[test]
+fn a_bad_template_is_refused_with_its_place() {
+    let refusal = |source: &str| Template::parse(source).unwrap_err().to_string();
+    let bomb = (1..30).map(|n| format!("a{n}: &a{n} [*a{0}, *a{0}, *a{0}]\n", n - 1)).collect::<String>();
+    assert!(refusal(&format!("a0: &a0 x\n{bomb}")).contains("aliases expand"));
+    assert!(refusal(&format!("Resources: {}", "[".repeat(200))).starts_with("Line 1, column"));
+    assert!(refusal(&format!("{}x", "- ".repeat(5000))).contains("nested"));
+    assert!(refusal(&" ".repeat(MAX_TEMPLATE_BYTES + 1)).contains("over 1 MB"));
+    assert_eq!(refusal("Resources:\n  A: {Type: T}\n  A: {Type: T}"), "Line 3, column 3: A is given twice; remove one.");
+    assert!(refusal("resources:\n  A: {Type: T}").contains("spelt just so"));
+    assert!(refusal(&NETWORK.replace("{Value:", "{Condition: Typo, Value:")).contains("Typo is not defined"));
+    assert!(predict_one(NETWORK, &[("stage", "dev")]).unwrap_err().to_string().contains("no parameter stage"));
+}
+
+#[test]
+fn a_server_that_is_ordered_against_the_signal_in_any_way_gets_no_warning() {
+    let source = "
+Resources:
+  Main: {Type: AWS::EC2::Instance, CreationPolicy: {}, Properties: {UserData: !Sub 'cfn-signal ${First.PrivateIp}'}}
+  First: {Type: AWS::EC2::Instance}
+  Record: {Type: T, Properties: {Ip: !GetAtt Main.PrivateIp}}
+  After: {Type: AWS::EC2::Instance, DependsOn: [Record]}
+  Loose: {Type: AWS::AutoScaling::AutoScalingGroup}";
+    let warnings = predict_one(source, &[]).unwrap().warnings;
+    assert_eq!(warnings.iter().map(|it| (it.logical_id.as_str(), it.line)).collect::<Vec<_>>(), [("Loose", 7)]);
+}
+
+fn expression() -> impl Strategy<Value = String> {
+    let leaves = ["Stage", "Secret", "Image", "Prod", "Vpc", "Names", "0", "-1", "''", "~", "'${Stage}${!x}${'", "Vpc.Arn", "'AWS::NoValue'", "é"];
+    let functions = ["Ref", "Condition", "Fn::Sub", "Fn::Join", "Fn::Select", "Fn::Split", "Fn::FindInMap", "Fn::Equals", "Fn::And", "Fn::Or", "Fn::Not", "Fn::GetAtt", "Fn::ImportValue"];
+    prop::sample::select(leaves.to_vec()).prop_map(str::to_owned).prop_recursive(5, 40, 3, move |inner| {
+        prop_oneof![
+            prop::collection::vec(inner.clone(), 0..4).prop_map(|items| format!("[{}]", items.join(", "))),
+            (prop::sample::select(functions.to_vec()), inner.clone()).prop_map(|(name, it)| format!("{{'{name}': {it}}}")),
+            (inner.clone(), inner).prop_map(|(yes, no)| format!("{{'Fn::If': [Hidden, {yes}, {no}]}}")),
+        ]
+    })
+}
+
+proptest! {
+    #![proptest_config(seeded(300))]
+
+    #[test]
+    fn any_expression_gives_one_verdict_for_the_one_instance(name in expression(), value in expression()) {
+        let source = NETWORK.replace("!Sub '${Stage}-subnet'", &name).replace("Value: !Ref Subnet", &format!("Value: {value}"));
+        let prediction = predict_one(&source, &[]).unwrap();
+        prop_assert_eq!(prediction.blocked.len() + prediction.undecided.len(), 1);
+    }
+
+    #[test]
+    fn damaged_text_is_read_or_refused_in_a_sentence(at in 0..NETWORK.len(), cut in 0..40usize, junk in "[\\PC\n\t\r]{0,12}|[!&*\\[\\]{}:,'\" a-]{0,12}") {
+        let source = format!("{}{junk}{}", &NETWORK[..at], &NETWORK[(at + cut).min(NETWORK.len())..]);
+        prop_assert!(predict_one(&source, &[]).map_or_else(|error| error.to_string().ends_with('.'), |it| it.instances == 1));
+    }
+
+    #[test]
+    fn a_cycle_among_conditions_is_an_error(length in 1..40usize) {
+        let ring: String = (0..length).map(|n| format!("  C{n}: !Not [!Condition C{}]\n", (n + 1) % length)).collect();
+        let error = Template::parse(&NETWORK.replace("Conditions:\n", &format!("Conditions:\n{ring}"))).unwrap_err();
+        prop_assert!(error.to_string().contains("cycle"));
+    }
+}

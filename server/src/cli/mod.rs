@@ -1,0 +1,162 @@
+//! Commands, and the wiring behind each.
+
+mod aws_cli;
+mod client;
+mod demo;
+mod doctor;
+mod iam;
+mod preflight;
+mod scan;
+mod serve;
+mod token;
+mod wait;
+
+use std::io::{IsTerminal, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Context;
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
+use tracing_subscriber::filter::{LevelFilter, Targets};
+use tracing_subscriber::layer::{Layer, SubscriberExt};
+use tracing_subscriber::util::SubscriberInitExt;
+
+use crate::config::file::Layers;
+use crate::config::{Alerts, Settings};
+
+/// Did the StackSet rollout reach every account, why not, and what do I type to fix it?
+#[derive(Parser)]
+#[command(version, max_term_width = 110, after_help = "New here? Run `rollcall demo`; it needs no AWS account.")]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// A TOML file of settings. Flags and ROLLCALL_* variables take precedence over it
+    #[arg(long, env = "ROLLCALL_CONFIG", value_name = "FILE", global = true, help_heading = "General")]
+    config: Option<PathBuf>,
+    /// The least important log lines to write: error, warn, info or debug
+    #[arg(long, env = "ROLLCALL_LOG_LEVEL", value_name = "LEVEL", default_value = "info", global = true, help_heading = "General")]
+    log_level: LevelFilter,
+    /// How log lines are written
+    #[arg(long, env = "ROLLCALL_LOG_FORMAT", value_name = "FORMAT", default_value = "text", ignore_case = true, global = true, help_heading = "General")]
+    log_format: LogFormat,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum LogFormat {
+    Text,
+    Json,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Try Rollcall on a simulated organization
+    Demo(demo::Arguments),
+    /// Collect, and serve the console and the API
+    Serve(Settings),
+    /// Read the organization once, and print a summary
+    Scan(scan::Arguments),
+    /// Check credentials, roles, the database and sign-in, and say what to change
+    Doctor(Settings),
+    /// Wait for a rollout. Exits 0 if it is complete, 1 if not, and 3 without a verdict
+    Wait(wait::Arguments),
+    /// Predict where an update would fail. Exits 0 if nowhere, 1 if somewhere, and 3 if undecided
+    Preflight(preflight::Arguments),
+    /// Create, list and revoke API tokens
+    #[command(subcommand)]
+    Token(token::Command),
+    /// Print a CloudFormation template for Rollcall's roles
+    Iam { template: iam::Template },
+    /// Send a test alert to the webhook
+    TestAlert(Alerts),
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+/// How a command ended. An error that a command returns is wrong usage or a wrong setting.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Exit {
+    Fine = 0,
+    Failed = 1,
+    Usage = 2,
+    NoVerdict = 3,
+}
+
+pub fn main() -> ExitCode {
+    let exit = parse().and_then(|(cli, layers)| {
+        start_logging(&cli);
+        let runtime = tokio::runtime::Runtime::new()?;
+        let exit = runtime.block_on(run(cli.command, layers));
+        runtime.shutdown_background();
+        exit
+    });
+    ExitCode::from(exit.unwrap_or_else(|error| {
+        complain(error);
+        Exit::Usage
+    }) as u8)
+}
+
+fn parse() -> anyhow::Result<(Cli, Layers)> {
+    let glance = Layers::default().apply(Cli::command()).ignore_errors(true).try_get_matches().ok();
+    let layers = Layers::load(&Cli::command(), glance.as_ref().and_then(|matches| matches.get_one::<PathBuf>("config")).map(PathBuf::as_path))?;
+    Ok((Cli::from_arg_matches(&layers.apply(Cli::command()).get_matches())?, layers))
+}
+
+async fn run(command: Command, layers: Layers) -> anyhow::Result<Exit> {
+    match command {
+        Command::Demo(arguments) => demo::run(arguments).await,
+        Command::Serve(settings) => serve::run(settings, layers.declarations).await,
+        Command::Scan(arguments) => scan::run(arguments, layers.declarations).await,
+        Command::Doctor(settings) => Ok(doctor::run(settings, layers.declarations).await),
+        Command::Wait(arguments) => wait::run(arguments).await,
+        Command::Preflight(arguments) => preflight::run(arguments).await,
+        Command::Token(command) => token::run(command).await,
+        Command::Iam { template } => {
+            say(template.text().trim_end());
+            Ok(Exit::Fine)
+        }
+        Command::TestAlert(alerts) => test_alert(&alerts).await,
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "rollcall", &mut script);
+            say(String::from_utf8_lossy(&script));
+            Ok(Exit::Fine)
+        }
+    }
+}
+
+async fn test_alert(alerts: &Alerts) -> anyhow::Result<Exit> {
+    match alerts.webhook(None)?.context("There is no webhook to test; pass --webhook-url.")?.test().await {
+        Ok(()) => say("The webhook accepted a test alert."),
+        Err(error) => {
+            complain(error);
+            return Ok(Exit::Failed);
+        }
+    }
+    Ok(Exit::Fine)
+}
+
+/// Only Rollcall's own lines are written: the SDK's and the HTTP client's can hold credentials and webhook URLs.
+fn start_logging(cli: &Cli) {
+    let is_server = matches!(cli.command, Command::Serve(_) | Command::Demo(_));
+    let level = if !is_server && cli.log_level == LevelFilter::INFO { LevelFilter::OFF } else { cli.log_level };
+    let lines = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_target(false);
+    let lines = match cli.log_format {
+        LogFormat::Text => lines.with_ansi(std::io::stderr().is_terminal()).boxed(),
+        LogFormat::Json => lines.json().flatten_event(true).boxed(),
+    };
+    tracing_subscriber::registry().with(lines.with_filter(Targets::new().with_target("rollcall", level))).init();
+}
+
+/// Prints a line. A closed pipe, as after `| head`, is no error.
+fn say(text: impl std::fmt::Display) {
+    drop(writeln!(std::io::stdout(), "{text}"));
+}
+
+fn complain(error: impl std::fmt::Display) {
+    eprintln!("rollcall: {}", plain(&error.to_string()));
+}
+
+/// Text from AWS, with nothing left in it that a terminal or a CI log would act on.
+fn plain(text: &str) -> String {
+    text.replace(char::is_control, " ")
+}

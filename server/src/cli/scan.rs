@@ -1,0 +1,109 @@
+//! `rollcall scan`: one pass, then a summary.
+
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressStyle};
+use serde_json::json;
+
+use super::{Exit, complain, plain, say, serve};
+use crate::assess::coverage::Declarations;
+use crate::aws::{Aws, Endpoint};
+use crate::collect::{Alerting, Collector};
+use crate::config::Settings;
+use crate::fleet::Fleet;
+use crate::model::Severity;
+use crate::model::words::count;
+use crate::web::api;
+
+const FINDINGS_SHOWN: usize = 50;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Print the summary as JSON
+    #[arg(long)]
+    json: bool,
+    /// Exit 1 if a finding that is not muted is this severe or worse: critical, warning or info
+    #[arg(long, value_name = "SEVERITY", value_parser = |text: &str| text.parse::<Severity>().map_err(|_| "use critical, warning or info"))]
+    fail_on: Option<Severity>,
+    #[command(flatten)]
+    settings: Settings,
+}
+
+pub async fn run(arguments: Arguments, declarations: Declarations) -> anyhow::Result<Exit> {
+    let Settings { storage, reading, .. } = arguments.settings;
+    let aws = Aws::new(reading.aws(), Endpoint::Environment).await?;
+    let (store, collector) = serve::open(aws, &storage.url()?, reading.collect(declarations, Alerting::AsBefore)).await?;
+    let bar = ProgressBar::new(0).with_style(ProgressStyle::with_template("{spinner} Reading accounts {bar:30} {pos}/{len}  {elapsed}")?);
+    let finished = tokio::select! {
+        outcome = collector.scan() => outcome.map(|()| true),
+        _ = serve::stop_signal() => Ok(false),
+        never = show_progress(&collector, &bar) => never,
+    };
+    bar.finish_and_clear();
+    collector.resign().await;
+    store.close().await;
+
+    let fleet = collector.fleet();
+    if let Some(error) = if finished? { fleet.organization.error.as_deref() } else { Some("The scan was interrupted.") } {
+        complain(error);
+        return Ok(Exit::NoVerdict);
+    }
+    if let Some(error) = collector.status().database_error {
+        complain(format!("The result could not be stored ({error}); check the database."));
+    }
+    if arguments.json { say(as_json(&fleet)) } else { print(&fleet) }
+    let Some(floor) = arguments.fail_on else { return Ok(Exit::Fine) };
+    if fleet.findings.iter().any(|open| open.finding.severity.is_at_least(floor) && fleet.mute_of(open).is_none()) {
+        return Ok(Exit::Failed);
+    }
+    let has_lost_list = fleet.set_lists.iter().any(|(_, read)| read.state == crate::model::ReadState::Error);
+    if has_lost_list || fleet.sets.iter().any(|set| !set.observed.read.is_ok()) {
+        complain("Some StackSets could not be read, so there is no all-clear; run `rollcall doctor`.");
+        return Ok(Exit::NoVerdict);
+    }
+    Ok(Exit::Fine)
+}
+
+async fn show_progress<T>(collector: &Collector, bar: &ProgressBar) -> T {
+    loop {
+        let (read, found) = collector.progress();
+        bar.set_length(found as u64);
+        bar.set_position(read as u64);
+        bar.tick();
+        tokio::time::sleep(Duration::from_millis(100)).await;
+    }
+}
+
+fn as_json(fleet: &Fleet) -> serde_json::Value {
+    json!({
+        "organization_id": fleet.directory.organization.id,
+        "accounts": fleet.directory.accounts().len(),
+        "unread": fleet.unread().sites.len(),
+        "stacksets": fleet.sets.iter().map(api::StackSet::from).collect::<Vec<_>>(),
+        "findings": fleet.findings.iter().map(|open| fleet.publish(open)).collect::<Vec<_>>(),
+    })
+}
+
+fn print(fleet: &Fleet) {
+    let (directory, unread) = (&fleet.directory, fleet.unread());
+    let stacks = fleet.places.all.iter().map(|site| site.stacks().len()).sum();
+    let sizes = [count(directory.accounts().len(), "account"), count(fleet.sets.len(), "StackSet"), count(stacks, "stack")];
+    say(format!("{}: {}\n", directory.organization.id, sizes.join(", ")));
+    let width = fleet.sets.iter().map(|set| set.summary.name.len()).max().unwrap_or(0);
+    for set in &fleet.sets {
+        let stale = set.observed.read.error.as_ref().map(|error| format!("  NOT READ: {error}")).unwrap_or_default();
+        say(plain(&format!("  {:width$}  {:11}  {}{stale}", set.summary.name, set.verdict.state.to_string(), set.verdict.counts.sentence())));
+    }
+    say(format!("\n{}", count(fleet.findings.len(), "finding")));
+    for open in fleet.findings.iter().take(FINDINGS_SHOWN) {
+        let muted = if fleet.mute_of(open).is_some() { " (muted)" } else { "" };
+        say(plain(&format!("  {:8}  {}{muted}", open.finding.severity.to_string(), open.finding.title)));
+    }
+    if fleet.findings.len() > FINDINGS_SHOWN {
+        say("  … --json has them all.");
+    }
+    if !unread.sites.is_empty() {
+        say(format!("\nNot read: {}", count(unread.sites.len(), "account-region")));
+        unread.groups.iter().take(10).for_each(|group| say(plain(&format!("  {}: {}", count(group.accounts.len(), "account"), group.error))));
+    }
+}

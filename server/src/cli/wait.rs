@@ -1,0 +1,112 @@
+//! `rollcall wait`: the gate, for pipelines. It rides out a server that restarts.
+
+use std::time::{Duration, Instant};
+
+use indicatif::{ProgressBar, ProgressStyle};
+use reqwest::Method;
+
+use super::client::{Client, ClientError, Server};
+use super::{Exit, complain, plain, say};
+use crate::assess::rollout::RolloutState;
+use crate::model::words::{number, span};
+use crate::model::{Time, to_json};
+use crate::web::api::Gate;
+
+/// The longest that one request waits, and so how often progress is shown.
+const ROUND: Duration = Duration::from_secs(5);
+const PAUSE: Duration = Duration::from_secs(1);
+/// A read that is under way when time runs out still gets this long.
+const GRACE: Duration = Duration::from_secs(2);
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The StackSet's name or id
+    set: String,
+    /// Judge only this operation, by its own results
+    #[arg(long, value_name = "ID", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    operation: Option<String>,
+    /// Wait for a deployment that was created after this RFC 3339 time
+    #[arg(long, value_name = "TIME")]
+    since: Option<Time>,
+    /// How long to wait for a verdict
+    #[arg(long, value_name = "TIME", default_value = "30m", value_parser = crate::config::duration)]
+    timeout: Duration,
+    /// Pass even if the rollout reached no instance at all
+    #[arg(long)]
+    allow_empty: bool,
+    /// Print the last answer as JSON, and nothing else
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    server: Server,
+}
+
+pub async fn run(arguments: Arguments) -> anyhow::Result<Exit> {
+    let Arguments { set, operation, since, timeout, allow_empty, json, server } = arguments;
+    let (client, deadline) = (Client::new(server)?, Instant::now() + timeout);
+    let bar = ProgressBar::new(0).with_style(ProgressStyle::with_template("{spinner} {bar:30} {wide_msg}")?);
+    bar.enable_steady_tick(Duration::from_millis(120));
+    let (mut shown, mut wait) = (String::new(), 0);
+    let gate = loop {
+        let request = client.about_set(Method::GET, &set, "gate").query(&[("wait", Some(wait.to_string())), ("operation", operation.clone()), ("since", since.map(|it| it.to_string()))]);
+        let left = deadline.saturating_duration_since(Instant::now());
+        let gate = match client.send::<Gate>(request.timeout((left + GRACE).min(ROUND * 6))).await {
+            Ok(gate) => gate,
+            Err(ClientError::Unavailable(reason)) => Gate::unknown(reason),
+            Err(refused) => {
+                bar.finish_and_clear();
+                return Err(refused.into());
+            }
+        };
+        if gate.result.is_settled() || Instant::now() + PAUSE >= deadline {
+            break gate;
+        }
+        let line = describe(&set, &gate);
+        bar.set_length(gate.counts.reachable() as u64);
+        bar.set_position((gate.counts.current + gate.counts.broken()) as u64);
+        bar.set_message(line.clone());
+        if bar.is_hidden() && line != shown && !json {
+            say(&line);
+        }
+        shown = line;
+        tokio::time::sleep(PAUSE).await;
+        wait = deadline.saturating_duration_since(Instant::now()).min(ROUND).as_secs();
+    };
+    bar.finish_and_clear();
+
+    let exit = match gate.result {
+        RolloutState::Complete => Exit::Fine,
+        RolloutState::Empty if allow_empty => Exit::Fine,
+        RolloutState::Empty | RolloutState::Partial | RolloutState::Failed => Exit::Failed,
+        RolloutState::InProgress | RolloutState::Unknown => Exit::NoVerdict,
+    };
+    if json {
+        say(to_json(&gate));
+        return Ok(exit);
+    }
+    say(describe(&set, &gate));
+    for cause in &gate.causes {
+        say(format!("  {} × {}\n      {}", number(cause.count), plain(&cause.message), cause.remedy));
+    }
+    if exit != Exit::Fine {
+        say(client.link(&["stacksets", gate.stackset_id.as_deref().unwrap_or(&set)]));
+    }
+    if exit == Exit::NoVerdict {
+        complain(format!("There was no verdict within {}; raise --timeout if the rollout needs longer.", span(timeout)));
+    }
+    Ok(exit)
+}
+
+fn describe(set: &str, gate: &Gate) -> String {
+    let detail = match gate.result {
+        RolloutState::Empty => "it reached no instance; --allow-empty accepts that".to_owned(),
+        _ => gate.reason.clone().unwrap_or_else(|| gate.counts.sentence()),
+    };
+    plain(&format!("{set} is {}: {detail}", gate.result.to_string().replace('_', " ")))
+}
+
+impl Gate {
+    fn unknown(reason: String) -> Self {
+        Self { result: RolloutState::Unknown, counts: Default::default(), read_at: None, stackset_id: None, reason: Some(reason), causes: Vec::new() }
+    }
+}

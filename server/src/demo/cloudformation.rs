@@ -1,0 +1,138 @@
+//! Answers CloudFormation's read calls.
+
+use axum::http::StatusCode;
+use serde_json::{Value, json};
+
+use super::rollout::Operation;
+use super::wire::{Answer, Call, Refusal};
+use super::world::{HOME, Instance, Key, MANAGEMENT, Stack, StackSet, World, key};
+
+const PAGE: usize = 100;
+
+impl World {
+    pub(super) fn cloudformation(&mut self, call: &Call) -> Answer {
+        let sets = if call.place == key(MANAGEMENT, HOME) { &self.sets[..] } else { &[] };
+        let live = self.stacks.get(&call.place).into_iter().flatten().filter(|stack| stack.is_live());
+        match (call.action.as_str(), call.argument("StackSetName"), call.argument("StackName")) {
+            ("DescribeOrganizationsAccess", ..) => Ok(json!({"Status": "ENABLED"})),
+            ("ListStackSets", ..) => call.page("Summaries", PAGE, sets, set_summary),
+            ("DescribeStacks", ..) => call.page("Stacks", PAGE, live, stack_summary),
+            ("ListImports", ..) => {
+                let name = call.argument("ExportName");
+                let mut importers = live.filter(|stack| stack.contents.imports.iter().any(|import| import == name)).peekable();
+                importers.peek().ok_or_else(|| Refusal::invalid(format!("Export '{name}' is not imported by any stack.")))?;
+                call.page("Imports", PAGE, importers, |stack| json!(stack.name))
+            }
+            (_, "", name) => {
+                let stack = self.find_stack(&call.place, name).ok_or_else(|| Refusal::invalid(format!("Stack with id {name} does not exist")))?;
+                about_stack(call, stack)
+            }
+            (_, name, _) => {
+                let set = sets.iter().find(|set| set.id == name || set.name == name);
+                about_set(call, set.ok_or_else(|| Refusal::new(StatusCode::NOT_FOUND, "StackSetNotFoundException", format!("StackSet {name} not found")))?)
+            }
+        }
+    }
+}
+
+fn about_stack(call: &Call, stack: &Stack) -> Answer {
+    match call.action.as_str() {
+        "DescribeStackEvents" => call.page("StackEvents", PAGE, stack.events.iter().rev(), Value::clone),
+        "DescribeStackResourceDrifts" => call.page("StackResourceDrifts", PAGE, &stack.drifts, Value::clone),
+        "ListChangeSets" => call.page("Summaries", PAGE, &stack.change_sets, Value::clone),
+        "DescribeChangeSet" => {
+            let found = stack.change_sets.iter().find(|change_set| change_set["ChangeSetId"] == call.argument("ChangeSetName"));
+            found.cloned().ok_or_else(|| Refusal::new(StatusCode::NOT_FOUND, "ChangeSetNotFound", "ChangeSet does not exist"))
+        }
+        _ => Err(call.unknown_action()),
+    }
+}
+
+fn about_set(call: &Call, set: &StackSet) -> Answer {
+    let operation = || {
+        let found = set.operations.iter().find(|operation| operation.id == call.argument("OperationId"));
+        found.ok_or_else(|| Refusal::new(StatusCode::NOT_FOUND, "OperationNotFoundException", "Operation not found"))
+    };
+    match call.action.as_str() {
+        "DescribeStackSet" => {
+            let more = json!({"StackSetARN": set.arn(), "TemplateBody": set.template, "Parameters": parameters(&set.contents.parameters), "OrganizationalUnitIds": set.targets});
+            Ok(json!({"StackSet": merged(set_summary(set), more)}))
+        }
+        "ListStackSetAutoDeploymentTargets" => call.page("Summaries", PAGE, &set.targets, |ou| json!({"OrganizationalUnitId": ou, "Regions": set.regions})),
+        "ListStackInstances" => {
+            let status = call.argument("Filters.member.1.Values");
+            let instances = set.instances.iter().filter(|(_, instance)| status.is_empty() || instance.detailed_status == status);
+            call.page("Summaries", PAGE, instances, |(place, instance)| instance_summary(set, place, instance))
+        }
+        "ListStackSetOperations" => call.page("Summaries", PAGE, set.operations.iter().rev(), Operation::summary),
+        "DescribeStackSetOperation" => Ok(json!({"StackSetOperation": described(set, operation()?)})),
+        "ListStackSetOperationResults" => call.page("Summaries", PAGE, &operation()?.results, |((account, region), (status, reason))| {
+            json!({"Account": account, "Region": region, "Status": status, "StatusReason": reason})
+        }),
+        "ListStackInstanceResourceDrifts" => {
+            let instance = set.instances.get(&key(call.argument("StackInstanceAccount"), call.argument("StackInstanceRegion")));
+            call.page("Summaries", PAGE, instance.into_iter().flat_map(|instance| &instance.drifts), Value::clone)
+        }
+        _ => Err(call.unknown_action()),
+    }
+}
+
+fn merged(mut base: Value, more: Value) -> Value {
+    if let (Some(base), Value::Object(more)) = (base.as_object_mut(), more) {
+        base.extend(more);
+    }
+    base
+}
+
+fn parameters(pairs: &[(String, String)]) -> Value {
+    pairs.iter().map(|(name, value)| json!({"ParameterKey": name, "ParameterValue": value})).collect()
+}
+
+fn drift_status(was_checked: bool, has_drifted: bool) -> &'static str {
+    match (was_checked, has_drifted) {
+        (false, _) => "NOT_CHECKED",
+        (_, true) => "DRIFTED",
+        _ => "IN_SYNC",
+    }
+}
+
+fn set_summary(set: &StackSet) -> Value {
+    let is_service_managed = !set.targets.is_empty();
+    let has_drifted = set.drift_checked.is_some() && set.instances.values().any(|instance| !instance.drifts.is_empty());
+    json!({
+        "StackSetName": set.name, "StackSetId": set.id, "Description": set.description, "Status": "ACTIVE",
+        "PermissionModel": if is_service_managed { "SERVICE_MANAGED" } else { "SELF_MANAGED" },
+        "AutoDeployment": is_service_managed.then(|| json!({"Enabled": true, "RetainStacksOnAccountRemoval": false, "DependsOn": set.depends_on})),
+        "DriftStatus": drift_status(set.drift_checked.is_some(), has_drifted), "LastDriftCheckTimestamp": set.drift_checked,
+    })
+}
+
+fn instance_summary(set: &StackSet, (account, region): &Key, instance: &Instance) -> Value {
+    json!({
+        "StackSetId": set.id, "Account": account, "Region": region, "StackId": instance.stack_id,
+        "Status": instance.status, "StackInstanceStatus": {"DetailedStatus": instance.detailed_status}, "StatusReason": instance.reason,
+        "OrganizationalUnitId": instance.target, "LastOperationId": instance.last_operation,
+        "DriftStatus": drift_status(set.drift_checked.is_some(), !instance.drifts.is_empty()), "LastDriftCheckTimestamp": set.drift_checked,
+    })
+}
+
+fn described(set: &StackSet, operation: &Operation) -> Value {
+    let request = &operation.request;
+    let (accounts, filter) = match &request.only {
+        Some(only) => (only, Some("INTERSECTION")),
+        None => (&request.except, (!request.except.is_empty()).then_some("DIFFERENCE")),
+    };
+    let targets = (!set.targets.is_empty()).then(|| json!({"OrganizationalUnitIds": set.targets, "Accounts": accounts, "AccountFilterType": filter}));
+    merged(operation.summary(), json!({"DeploymentTargets": targets, "RetainStacks": (request.action == "DELETE").then_some(request.retain_stacks)}))
+}
+
+fn stack_summary(stack: &Stack) -> Value {
+    let outputs = stack.contents.exports.iter().map(|(name, value)| json!({"OutputKey": "Output", "OutputValue": value, "ExportName": name}));
+    let checked = stack.drifts.first().map(|drift| &drift["Timestamp"]);
+    json!({
+        "StackId": stack.id, "StackName": stack.name, "StackStatus": stack.status, "StackStatusReason": stack.reason,
+        "CreationTime": stack.created, "LastUpdatedTime": stack.updated, "RootId": stack.root, "ParentId": stack.root,
+        "Parameters": parameters(&stack.contents.parameters), "Outputs": outputs.collect::<Value>(),
+        "DriftInformation": {"StackDriftStatus": drift_status(checked.is_some(), true), "LastCheckTimestamp": checked},
+    })
+}

@@ -1,0 +1,97 @@
+//! The REST API. Routes and the OpenAPI document come from one registration, so they cannot drift apart.
+
+mod accounts;
+mod exports;
+mod findings;
+mod gate;
+mod history;
+mod instances;
+mod list;
+mod operations;
+mod preflight;
+mod stacks;
+mod stacksets;
+mod status;
+
+use std::sync::LazyLock;
+
+use axum::Router;
+use axum::extract::DefaultBodyLimit;
+use axum::http::header::CONTENT_TYPE;
+use axum::routing::get;
+pub use gate::Gate;
+pub use preflight::PreflightRequest;
+use serde_json::{Value, json};
+pub use stacksets::StackSet;
+use utoipa::OpenApi;
+use utoipa_axum::router::{OpenApiRouter, UtoipaMethodRouterExt};
+use utoipa_axum::routes;
+
+pub use super::error::Problem;
+use super::{App, MAX_TEMPLATE_BODY};
+use crate::assess::coverage::CoverageState;
+use crate::model::EventKind;
+
+#[derive(OpenApi)]
+#[openapi(
+    info(
+        title = "Rollcall",
+        description = "Times are RFC 3339 in UTC, and account ids are strings. Later releases may add fields and enum \
+                       values, and never remove or rename one. `{set}` is a StackSet's id, or its name if no other set has it.",
+    ),
+    components(schemas(Problem, CoverageState, EventKind, list::Format))
+)]
+struct Description;
+
+fn routes() -> OpenApiRouter<App> {
+    let routes = OpenApiRouter::new()
+        .routes(routes!(status::show_status))
+        .routes(routes!(status::refresh))
+        .routes(routes!(findings::list_findings))
+        .routes(routes!(findings::mute, findings::unmute))
+        .routes(routes!(stacksets::list_stacksets))
+        .routes(routes!(stacksets::show_stackset))
+        .routes(routes!(stacksets::list_gaps))
+        .routes(routes!(stacksets::list_causes))
+        .routes(routes!(stacksets::list_dependencies))
+        .routes(routes!(instances::list_instances))
+        .routes(routes!(instances::list_instances_of_set))
+        .routes(routes!(operations::list_operations))
+        .routes(routes!(operations::list_operations_of_set))
+        .routes(routes!(operations::show_operation))
+        .routes(routes!(gate::gate))
+        .routes(routes!(preflight::preflight).layer(DefaultBodyLimit::max(MAX_TEMPLATE_BODY)))
+        .routes(routes!(preflight::plan))
+        .routes(routes!(accounts::list_accounts))
+        .routes(routes!(accounts::show_account))
+        .routes(routes!(accounts::list_account_regions))
+        .routes(routes!(stacks::list_stacks))
+        .routes(routes!(stacks::show_stack))
+        .routes(routes!(stacks::list_removal_order))
+        .routes(routes!(stacks::list_change_sets))
+        .routes(routes!(stacks::list_drifts))
+        .routes(routes!(exports::list_exports))
+        .routes(routes!(history::list_history));
+    OpenApiRouter::with_openapi(Description::openapi()).nest("/api/v1", routes)
+}
+
+/// With what all routes have in common: problems, tokens, and CSV wherever there is a `format`.
+pub(super) static DOCUMENT: LazyLock<Value> = LazyLock::new(|| {
+    let mut document = json!(routes().into_openapi());
+    document["components"]["securitySchemes"] = json!({"token": {"type": "http", "scheme": "bearer"}});
+    document["security"] = json!([{}, {"token": []}]);
+    let problem = json!({"description": "What went wrong", "content": {"application/problem+json": {"schema": {"$ref": "#/components/schemas/Problem"}}}});
+    let paths = document["paths"].as_object_mut().into_iter().flat_map(|paths| paths.values_mut());
+    for operation in paths.filter_map(Value::as_object_mut).flat_map(|methods| methods.values_mut()) {
+        operation["responses"]["default"] = problem.clone();
+        if operation.get("parameters").and_then(Value::as_array).is_some_and(|all| all.iter().any(|it| it["name"] == "format")) {
+            operation["responses"]["200"]["content"]["text/csv"] = json!({"schema": {"type": "string"}});
+        }
+    }
+    document
+});
+
+pub(super) fn router() -> Router<App> {
+    let document = get(async || ([(CONTENT_TYPE, "application/json")], DOCUMENT.to_string()));
+    Router::from(routes()).route("/api/openapi.json", document)
+}

@@ -1,0 +1,102 @@
+//! Prometheus metrics, worked out from the fleet at each scrape. No label is per instance or per account.
+
+use std::sync::atomic::AtomicU64;
+
+use axum::extract::State;
+use axum::http::header::CONTENT_TYPE;
+use axum::response::IntoResponse;
+use itertools::{Itertools, iproduct};
+use prometheus_client::metrics::counter::Counter;
+use prometheus_client::metrics::family::Family;
+use prometheus_client::metrics::gauge::Gauge;
+use prometheus_client::registry::Registry;
+use strum::VariantArray;
+
+use super::App;
+use super::error::{Error, Result};
+use crate::assess::rollout::{InstanceState, RolloutState};
+use crate::assess::survey::AssessedSet;
+use crate::aws::Api;
+use crate::fleet::Fleet;
+use crate::model::{FindingKind, Severity, Time};
+
+type Labels = Vec<(&'static str, String)>;
+
+struct Metrics(Registry);
+
+impl Metrics {
+    fn gauges(&mut self, name: &str, help: &str, samples: impl IntoIterator<Item = (Labels, f64)>) {
+        let family = Family::<Labels, Gauge<f64, AtomicU64>>::default();
+        for (labels, value) in samples {
+            family.get_or_create(&labels).set(value);
+        }
+        self.0.register(name, help, family);
+    }
+
+    fn gauge(&mut self, name: &str, help: &str, value: impl Into<Option<f64>>) {
+        self.gauges(name, help, value.into().map(|value| (Labels::new(), value)));
+    }
+
+    fn counters(&mut self, name: &str, help: &str, samples: impl IntoIterator<Item = (Labels, u64)>) {
+        let family = Family::<Labels, Counter>::default();
+        for (labels, value) in samples {
+            family.get_or_create(&labels).inc_by(value);
+        }
+        self.0.register(name, help, family);
+    }
+}
+
+pub async fn show(State(app): State<App>) -> Result<impl IntoResponse> {
+    let (fleet, status) = (app.fleet(), app.collector.status());
+    let mut metrics = Metrics(Registry::with_prefix("rollcall"));
+    describe_sets(&mut metrics, &fleet);
+    describe_findings(&mut metrics, &fleet);
+
+    let ages = [("organization", fleet.organization.last_success_at), ("stacks", fleet.unread().oldest)];
+    let ages = ages.into_iter().filter_map(|(scope, read_at)| Some((vec![("scope", scope.to_owned())], age(read_at?))));
+    metrics.gauges("data_age_seconds", "Since the tree was read, and the stalest readable account-region", ages);
+    metrics.gauge("unreadable_accounts", "Accounts with a region that is denied or failing", fleet.unread().faulty_accounts as f64);
+    metrics.gauge("collector", "1 in the process that collects", f64::from(status.is_leader));
+    let depth = app.store.outbox_depth().await.ok();
+    metrics.gauge("outbox_depth", "Alerts that have not been delivered", depth.map(|depth| depth as f64));
+    metrics.gauge("database_up", "0 while the database cannot be read or written", f64::from(depth.is_some() && status.database_error.is_none()));
+    metrics.counters("passes", "Passes finished", [(Labels::new(), status.passes)]);
+    let tallies = || Api::VARIANTS.iter().map(|&api| (vec![("api", api.to_string())], app.collector.aws.tally(api)));
+    metrics.counters("aws_calls", "Attempts at AWS calls", tallies().map(|(labels, (calls, _))| (labels, calls)));
+    metrics.counters("aws_throttles", "Attempts that AWS throttled", tallies().map(|(labels, (_, throttled))| (labels, throttled)));
+
+    let mut text = String::new();
+    prometheus_client::encoding::prometheus_text::encode(&mut text, &metrics.0).map_err(|error| Error::Internal(error.into()))?;
+    Ok(([(CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], text))
+}
+
+fn age(moment: Time) -> f64 {
+    Time::now().since(moment).as_secs_f64()
+}
+
+fn describe_sets(metrics: &mut Metrics, fleet: &Fleet) {
+    // A name is unique only within one administrator and region.
+    let labels = |set: &AssessedSet, state: Option<String>| {
+        let own = [("stackset", set.summary.name.to_string()), ("administrator", set.administrator.to_string()), ("region", set.route.region.to_string())];
+        own.into_iter().chain(state.map(|state| ("state", state))).collect::<Labels>()
+    };
+    let read = fleet.sets.iter().filter(|set| set.data().is_some());
+    let instances = iproduct!(read.clone(), InstanceState::VARIANTS).map(|(set, &state)| (labels(set, Some(state.to_string())), set.verdict.counts.of(state) as f64));
+    metrics.gauges("instances", "Stack instances by set and state", instances);
+    let states = iproduct!(&fleet.sets, RolloutState::VARIANTS).map(|(set, &state)| (labels(set, Some(state.to_string())), f64::from(set.verdict.state == state)));
+    metrics.gauges("rollout_state", "1 for the state that each set's rollout is in", states);
+    let covered = read.filter(|set| set.verdict.coverage.why_unknown.is_none());
+    metrics.gauges("missing_instances", "Account-regions that should have an instance and have none", covered.map(|set| (labels(set, None), set.verdict.coverage.missing as f64)));
+    let ages = fleet.sets.iter().filter_map(|set| Some((labels(set, None), age(set.observed.read.last_success_at?))));
+    metrics.gauges("stackset_age_seconds", "Since each set was last read", ages);
+    metrics.gauge("unreadable_stacksets", "Sets whose latest read failed", fleet.sets.iter().filter(|set| set.observed.read.error.is_some()).count() as f64);
+}
+
+fn describe_findings(metrics: &mut Metrics, fleet: &Fleet) {
+    let open = fleet.findings.iter().counts_by(|open| (open.finding.kind, open.finding.severity, fleet.mute_of(open).is_some()));
+    let samples = iproduct!(FindingKind::VARIANTS, Severity::VARIANTS, [false, true]).map(|(&kind, &severity, muted)| {
+        let labels = vec![("kind", kind.to_string()), ("severity", severity.to_string()), ("muted", muted.to_string())];
+        (labels, open.get(&(kind, severity, muted)).copied().unwrap_or(0) as f64)
+    });
+    metrics.gauges("findings", "Open findings", samples);
+}
