@@ -151,7 +151,12 @@ static CATALOGUE: &[Entry] = &[
     },
     Entry {
         category: Category::PermissionDenied,
-        patterns: &["not authorized to perform", "access denied", "role has insufficient", "handlererrorcode: accessdenied"],
+        patterns: &[
+            "not authorized to perform",
+            "access denied",
+            "role has insufficient",
+            "handlererrorcode: accessdenied",
+        ],
         explanation: "The role that deploys the stack lacks a permission.",
         remedy: "Grant it the action that the message names.",
         example: "Access denied for operation 'AWS::Logs::LogGroup'.",
@@ -222,7 +227,12 @@ static CATALOGUE: &[Entry] = &[
     },
     Entry {
         category: Category::Transient,
-        patterns: &["rate exceeded", "did not stabilize", "handlererrorcode: notstabilized", "handlererrorcode: throttling"],
+        patterns: &[
+            "rate exceeded",
+            "did not stabilize",
+            "handlererrorcode: notstabilized",
+            "handlererrorcode: throttling",
+        ],
         explanation: "AWS throttled a call, or a resource was slow to settle. This often passes.",
         remedy: "Retry, with less concurrency if it happens again.",
         example: "Rate exceeded",
@@ -236,7 +246,13 @@ static CATALOGUE: &[Entry] = &[
     },
     Entry {
         category: Category::DeleteBlocked,
-        patterns: &["terminationprotection is enabled", "cannot delete entity", "is not empty", "has dependencies and cannot be deleted", "has a dependent object"],
+        patterns: &[
+            "terminationprotection is enabled",
+            "cannot delete entity",
+            "is not empty",
+            "has dependencies and cannot be deleted",
+            "has a dependent object",
+        ],
         explanation: "Something protects the resource, or still depends on it.",
         remedy: "Clear the obstacle that the message names, then delete again.",
         example: "Cannot delete entity, must delete login profile first",

@@ -35,7 +35,8 @@ pub fn group<'a>(failures: impl Iterator<Item = (usize, Option<&'a str>)>) -> Ve
 }
 
 fn is_operation_cancellation(reason: &str) -> bool {
-    reason.starts_with("Cancelled since failure tolerance") || reason.starts_with("Attempt to stop stack instance operation")
+    reason.starts_with("Cancelled since failure tolerance")
+        || reason.starts_with("Attempt to stop stack instance operation")
 }
 
 /// A reason that reports no failure of its own. Only a whole match counts: a real failure may quote one of these.
@@ -56,9 +57,11 @@ fn pattern(source: &str) -> Regex {
 
 /// The resource that a reason names, and the message inside AWS's wrappers.
 pub fn unwrap_reason(reason: &str) -> (Option<&str>, &str) {
-    static INSTANCE: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"(?s)^ResourceLogicalId:\s*([^,]*), ResourceType:[^,]*, ResourceStatusReason:\s*(.*?)\.?$"));
-    static HANDLER: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?s)^Resource handler returned message: "(.*)" \(RequestToken:"#));
+    static INSTANCE: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"(?s)^ResourceLogicalId:\s*([^,]*), ResourceType:[^,]*, ResourceStatusReason:\s*(.*?)\.?$")
+    });
+    static HANDLER: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r#"(?s)^Resource handler returned message: "(.*)" \(RequestToken:"#));
     let (resource, text) = match INSTANCE.captures(reason).map(|found| found.extract()) {
         Some((_, [resource, text])) => (Some(resource), text),
         None => (None, reason),
@@ -83,7 +86,8 @@ fn message_of(reason: &str) -> String {
     if text.is_empty() || is_noise(text) {
         return "AWS gave no reason of substance; the stack's events have the real failure".to_owned();
     }
-    let blanked = BLANKS.iter().fold(text.to_owned(), |text, (varying, blank)| varying.replace_all(&text, *blank).into_owned());
+    let blanked =
+        BLANKS.iter().fold(text.to_owned(), |text, (varying, blank)| varying.replace_all(&text, *blank).into_owned());
     resource.map_or(blanked.clone(), |resource| format!("{resource}: {blanked}"))
 }
 
@@ -93,7 +97,10 @@ mod tests {
 
     fn grouped(reasons: &[String]) -> Vec<(String, usize)> {
         let causes = group(reasons.iter().map(|reason| Some(reason.as_str())).enumerate());
-        causes.into_iter().map(|cause| (format!("{}: {}", cause.entry.category, cause.message), cause.members.len())).collect()
+        causes
+            .into_iter()
+            .map(|cause| (format!("{}: {}", cause.entry.category, cause.message), cause.members.len()))
+            .collect()
     }
 
     #[test]

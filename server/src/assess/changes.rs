@@ -35,11 +35,14 @@ impl Changes {
     }
 
     fn note_deployments(&mut self, old: Option<&AssessedSet>, set: &AssessedSet, horizon: Time) {
-        let known: BTreeMap<_, _> = old.iter().flat_map(|old| old.operations()).map(|it| (&it.id, it.is_active())).collect();
+        let known: BTreeMap<_, _> =
+            old.iter().flat_map(|old| old.operations()).map(|it| (&it.id, it.is_active())).collect();
         for operation in set.operations().iter().filter(|operation| operation.is_deployment()) {
             let was_active = known.get(&operation.id).copied();
             let what = format!("{} of {}", operation.action, set.summary.name);
-            let started = was_active.is_none().then(|| (operation.created_at, EventKind::DeploymentStarted, format!("{what} started")));
+            let started = was_active
+                .is_none()
+                .then(|| (operation.created_at, EventKind::DeploymentStarted, format!("{what} started")));
             let ended = (was_active != Some(false) && !operation.is_active()).then(|| {
                 let failures = match operation.failures() {
                     0 => String::new(),
@@ -50,7 +53,11 @@ impl Changes {
             });
             for (at, kind, summary) in started.into_iter().chain(ended).filter(|(at, ..)| *at >= horizon) {
                 let event = Event::new(at, kind, &format!("{}/{}", set.summary.id, operation.id), summary);
-                self.events.push(Event { stackset: Some(set.summary.id.clone()), accounts: reached(set, operation), ..event });
+                self.events.push(Event {
+                    stackset: Some(set.summary.id.clone()),
+                    accounts: reached(set, operation),
+                    ..event
+                });
             }
         }
     }
@@ -61,11 +68,17 @@ impl Changes {
         let earlier = old.map(|old| &old.verdict).filter(|old| old.state != Unknown);
         let figures = |counts: &super::rollout::Counts| (counts.current, counts.reachable());
         if verdict.state != Unknown && earlier.is_none_or(|old| figures(&old.counts) != figures(&verdict.counts)) {
-            self.samples.push(Sample { stackset: id.clone(), at: now, current: verdict.counts.current, total: verdict.counts.reachable() });
+            self.samples.push(Sample {
+                stackset: id.clone(),
+                at: now,
+                current: verdict.counts.current,
+                total: verdict.counts.reachable(),
+            });
         }
         if verdict.state.is_settled() && earlier.is_some_and(|old| old.state != verdict.state) {
             let summary = format!("{} is {}: {}", set.summary.name, verdict.state, verdict.counts.sentence());
-            self.events.push(Event { stackset: Some(id.clone()), ..Event::new(now, EventKind::RolloutChanged, id, summary) });
+            self.events
+                .push(Event { stackset: Some(id.clone()), ..Event::new(now, EventKind::RolloutChanged, id, summary) });
         }
     }
 
@@ -73,10 +86,14 @@ impl Changes {
     fn note_pins(&mut self, before: &Survey, after: &Survey, now: Time) {
         let mut moved: BTreeMap<_, Vec<&Site>> = BTreeMap::new();
         for (position, site) in after.places.all.iter().enumerate() {
-            let old = before.places.site(&site.place).filter(|old| !same_document(&old.observed.data, &site.observed.data));
+            let old =
+                before.places.site(&site.place).filter(|old| !same_document(&old.observed.data, &site.observed.data));
             let Some(old) = old.and_then(Site::inventory) else { continue };
             for export in site.exports() {
-                let kind = match (old.export(&export.name).map_or(ExportState::Unpinned, ExportState::of), ExportState::of(export)) {
+                let kind = match (
+                    old.export(&export.name).map_or(ExportState::Unpinned, ExportState::of),
+                    ExportState::of(export),
+                ) {
                     (ExportState::Unpinned, ExportState::Pinned) => EventKind::ExportPinned,
                     (ExportState::Pinned, ExportState::Unpinned) => EventKind::ExportUnpinned,
                     _ => continue,
@@ -87,9 +104,16 @@ impl Changes {
         }
         for ((kind, name, owner), sites) in moved {
             let state = if kind == EventKind::ExportPinned { "pinned" } else { "no longer pinned" };
-            let summary = format!("Export {name} is {state} in {}", list(sites.iter().map(|site| format!("{} {}", site.place.account, site.place.region))));
+            let summary = format!(
+                "Export {name} is {state} in {}",
+                list(sites.iter().map(|site| format!("{} {}", site.place.account, site.place.region)))
+            );
             let accounts = sites.iter().map(|site| site.place.account.clone()).dedup().collect();
-            self.events.push(Event { stackset: owner.cloned(), accounts, ..Event::new(now, kind, &summary.clone(), summary) });
+            self.events.push(Event {
+                stackset: owner.cloned(),
+                accounts,
+                ..Event::new(now, kind, &summary.clone(), summary)
+            });
         }
     }
 }

@@ -61,7 +61,8 @@ impl Coverage {
         if summary.is_service_managed() && gaps.iter().any(|gap| gap.exclusion.is_none()) {
             if history(set).any(|operation| operation.request.is_none() || lacks_results(operation, &gaps)) {
                 let cause = set.details_error.as_deref().unwrap_or("It is about to be read.");
-                let reason = format!("Some instances are absent, and only the set's history can say if that was meant. {cause}");
+                let reason =
+                    format!("Some instances are absent, and only the set's history can say if that was meant. {cause}");
                 return Self { targets, ..Self::unknown(reason) };
             }
             replay(set, directory, &mut gaps);
@@ -72,7 +73,13 @@ impl Coverage {
     }
 
     pub fn unknown(reason: String) -> Self {
-        Self { state: CoverageState::Unknown, gaps: Vec::new(), missing: 0, targets: Vec::new(), why_unknown: Some(reason) }
+        Self {
+            state: CoverageState::Unknown,
+            gaps: Vec::new(),
+            missing: 0,
+            targets: Vec::new(),
+            why_unknown: Some(reason),
+        }
     }
 
     pub fn excluded(&self) -> usize {
@@ -90,7 +97,12 @@ impl Coverage {
 }
 
 /// The absences that only the set's history can explain. While there are none, that history need not be read.
-pub fn unexplained(summary: &SetSummary, set: &StackSet, directory: &Directory, declared: Option<&Declaration>) -> Vec<Gap> {
+pub fn unexplained(
+    summary: &SetSummary,
+    set: &StackSet,
+    directory: &Directory,
+    declared: Option<&Declaration>,
+) -> Vec<Gap> {
     let targets = targets(summary, set, directory, declared).ok().filter(|_| summary.is_service_managed());
     let mut gaps = absences(summary, set, directory, &targets.unwrap_or_default(), declared);
     gaps.retain(|gap| gap.exclusion.is_none());
@@ -122,7 +134,8 @@ fn targets(
     }
     if !summary.is_service_managed() {
         let targets = declared.map(|declared| &declared.targets).filter(|targets| !targets.is_empty());
-        let targets = targets.ok_or("AWS keeps no targets for a self-managed set. Declare them in the settings file.")?;
+        let targets =
+            targets.ok_or("AWS keeps no targets for a self-managed set. Declare them in the settings file.")?;
         return match targets.iter().find(|target| !directory.has_unit(&target.ou)) {
             Some(target) => Err(format!("The settings file names {}, which is not in this organization.", target.ou)),
             None => Ok(targets.clone()),
@@ -224,7 +237,8 @@ mod tests {
                 retain_stacks: None,
             };
             let outcome = Outcome { removed: accounts.iter().map(|&n| place(n)).collect(), ..Outcome::default() };
-            let operation = Operation { request: Some(request), outcome: Some(outcome), ..operation(action, "SUCCEEDED") };
+            let operation =
+                Operation { request: Some(request), outcome: Some(outcome), ..operation(action, "SUCCEEDED") };
             world.set.operations.insert(0, operation);
         }
         world.survey().sets[0].verdict.coverage.gaps.iter().map(|gap| gap.state().to_string()).collect()

@@ -30,7 +30,8 @@ impl Directory {
             (id.clone(), Lineage { path: format!("/{}", names.join("/")).into(), units })
         };
         let lineages = units.keys().copied().chain([&organization.root]).map(lineage_of).collect();
-        let positions = organization.accounts.iter().enumerate().map(|(at, account)| (account.id.clone(), at)).collect();
+        let positions =
+            organization.accounts.iter().enumerate().map(|(at, account)| (account.id.clone(), at)).collect();
         Self { positions, lineages, organization }
     }
 

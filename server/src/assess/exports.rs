@@ -67,7 +67,8 @@ mod tests {
             export("zone", "dns", Some(&["app", "mail"])),
         ];
         let inventory = Inventory { stacks: Vec::new(), exports };
-        let order: Vec<_> = removal_order(&inventory, "network").iter().map(|step| (step.name, step.is_uncertain)).collect();
+        let order: Vec<_> =
+            removal_order(&inventory, "network").iter().map(|step| (step.name, step.is_uncertain)).collect();
         assert_eq!(order, [("app", true), ("db", false), ("network", false)]);
     }
 }

@@ -81,7 +81,13 @@ pub fn place(n: usize) -> Place {
 }
 
 pub fn account(n: usize) -> Account {
-    Account { id: id(n), name: format!("team-{n}").into(), state: AccountState::Active, parent: "ou-work".into(), joined_at: None }
+    Account {
+        id: id(n),
+        name: format!("team-{n}").into(),
+        state: AccountState::Active,
+        parent: "ou-work".into(),
+        joined_at: None,
+    }
 }
 
 pub fn instance(n: usize, region: &str, status: &str, detailed: &str) -> Instance {

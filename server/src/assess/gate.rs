@@ -38,8 +38,11 @@ mod tests {
 
     fn judge(status: &str, counted_failures: usize, results: &[&str]) -> String {
         let operation = Operation { failed_instances: Some(counted_failures), ..operation("UPDATE", status) };
-        let result = |(n, status): (usize, &&str)| OperationResult { place: place(n), status: (*status).into(), reason: None };
-        judge_operation(&OperationReport { operation, results: results.iter().enumerate().map(result).collect() }).0.to_string()
+        let result =
+            |(n, status): (usize, &&str)| OperationResult { place: place(n), status: (*status).into(), reason: None };
+        judge_operation(&OperationReport { operation, results: results.iter().enumerate().map(result).collect() })
+            .0
+            .to_string()
     }
 
     #[test]

@@ -52,7 +52,8 @@ pub fn export_refusal(stack: &Stack) -> Option<&str> {
 }
 
 pub fn left_resources_behind(stack: &Stack) -> bool {
-    stack.status == "UPDATE_COMPLETE" && stack.reason.as_ref().is_some_and(|reason| reason.contains("could not be deleted"))
+    stack.status == "UPDATE_COMPLETE"
+        && stack.reason.as_ref().is_some_and(|reason| reason.contains("could not be deleted"))
 }
 
 own_enum!(ExportState { Pinned, Unknown, Unpinned });
@@ -74,7 +75,8 @@ mod tests {
 
     #[test]
     fn a_status_that_ends_in_complete_need_not_be_healthy() {
-        let statuses = ["ROLLBACK_COMPLETE", "UPDATE_ROLLBACK_COMPLETE", "UPDATE_COMPLETE_CLEANUP_IN_PROGRESS", "NEW_COMPLETE"];
+        let statuses =
+            ["ROLLBACK_COMPLETE", "UPDATE_ROLLBACK_COMPLETE", "UPDATE_COMPLETE_CLEANUP_IN_PROGRESS", "NEW_COMPLETE"];
         assert_eq!(statuses.map(Health::of), [Dead, RolledBack, Busy, Unknown]);
         assert_eq!(["UPDATE_ROLLBACK_FAILED", "UPDATE_FAILED"].map(refuses_updates), [true, false]);
     }

@@ -77,7 +77,8 @@ impl Links {
 
     fn note_imports(&mut self, position: usize, site: &Site) {
         let Some(inventory) = site.inventory() else { return };
-        let owner_of = |name: &str| inventory.position(name).and_then(|item| self.owners[position][item]).map(|set| set as usize);
+        let owner_of =
+            |name: &str| inventory.position(name).and_then(|item| self.owners[position][item]).map(|set| set as usize);
         for (item, export) in inventory.exports.iter().enumerate() {
             let exporter = owner_of(&export.stack_name);
             let importers = export.importers.iter().flatten().map(|name| owner_of(name));
@@ -86,7 +87,9 @@ impl Links {
                 self.ties[exporter].pinned.push(Spot::new(position, item));
             }
             for importer in importers {
-                for (set, relation, other) in [(exporter, Relation::PinnedBy, importer), (importer, Relation::ImportsFrom, exporter)] {
+                for (set, relation, other) in
+                    [(exporter, Relation::PinnedBy, importer), (importer, Relation::ImportsFrom, exporter)]
+                {
                     if let Some(set) = set {
                         let dependency = self.ties[set].dependencies.entry((relation, other)).or_default();
                         dependency.sites.insert(position);
@@ -110,6 +113,9 @@ mod tests {
     #[test]
     fn a_set_is_not_taken_for_one_whose_name_begins_the_same() {
         let name = "StackSet-logs-eu-0b9e3c1a-7c5d-4e8f-9a21-3f6d5c4b2a10";
-        assert_eq!([name, "StackSet-logs", "StackSet-logs-this-is-long-enough-but-is-no-uuid-at-all"].map(super::set_name_in), [Some("logs-eu"), None, None]);
+        assert_eq!(
+            [name, "StackSet-logs", "StackSet-logs-this-is-long-enough-but-is-no-uuid-at-all"].map(super::set_name_in),
+            [Some("logs-eu"), None, None]
+        );
     }
 }

@@ -88,7 +88,9 @@ impl Members {
         let mut outliers = Vec::new();
         for ((parameter, ..), values) in groups {
             let counts = values.iter().map(|(_, value)| *value).counts();
-            let Some((usual, _)) = counts.into_iter().find(|(_, count)| count * 10 >= values.len() * 9) else { continue };
+            let Some((usual, _)) = counts.into_iter().find(|(_, count)| count * 10 >= values.len() * 9) else {
+                continue;
+            };
             outliers.extend(values.iter().filter(|(_, value)| *value != usual).map(|&(place, value)| Outlier {
                 place: place.clone(),
                 parameter: parameter.clone(),

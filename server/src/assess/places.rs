@@ -55,7 +55,8 @@ impl Spot {
 
 impl Places {
     pub fn new(inventories: &BTreeMap<Place, Observed<Inventory>>) -> Self {
-        let site = |(place, observed): (&Place, &Observed<_>)| Site { place: place.clone(), observed: observed.clone() };
+        let site =
+            |(place, observed): (&Place, &Observed<_>)| Site { place: place.clone(), observed: observed.clone() };
         let positions = inventories.keys().cloned().zip(0..).collect();
         Self { all: inventories.iter().map(site).collect(), positions }
     }

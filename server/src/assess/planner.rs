@@ -71,7 +71,12 @@ impl Plan {
             Some(Preferences { concurrency_mode: soft, ..asked.clone() })
         } else if forecast.starting_concurrency < accounts / 4 {
             let (max_concurrent_count, max_concurrent_percentage) = (None, Some(25));
-            Some(Preferences { max_concurrent_count, max_concurrent_percentage, concurrency_mode: soft, ..asked.clone() })
+            Some(Preferences {
+                max_concurrent_count,
+                max_concurrent_percentage,
+                concurrency_mode: soft,
+                ..asked.clone()
+            })
         } else {
             let parallel = Preferences { region_concurrency: Some(RegionConcurrency::Parallel), ..asked.clone() };
             (regions > 1 && !asked.is_parallel()).then_some(Preferences { region_order: Vec::new(), ..parallel })
@@ -115,7 +120,10 @@ mod tests {
     #[test]
     fn a_safer_plan_hides_nothing_and_a_faster_one_takes_fewer_waves() {
         let plan = Plan::new(500, 4, &preferences("10%", "100%"));
-        assert_eq!((plan.forecast.starting_concurrency, plan.forecast.max_masked_failures, plan.forecast.waves), (51, 200, 40));
+        assert_eq!(
+            (plan.forecast.starting_concurrency, plan.forecast.max_masked_failures, plan.forecast.waves),
+            (51, 200, 40)
+        );
         let [safer, faster] = &plan.alternatives[..] else { panic!("{plan:?}") };
         assert_eq!((safer.aim, safer.forecast.max_masked_failures, safer.forecast.waves), (Aim::Safer, 0, 40));
         assert_eq!((faster.aim, faster.forecast.waves), (Aim::Faster, 4));

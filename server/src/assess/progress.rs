@@ -42,7 +42,12 @@ fn outlook(operation: &Operation, regions: &[RegionReport]) -> String {
         (_, Some(region)) => match region.tolerated_failures - region.failed {
             0 if region.failed == 0 => format!("The first failure in {} stops it.", region.region),
             0 => format!("One more failure in {} stops it.", region.region),
-            left => format!("{} can take {}; failure {} stops it.", region.region, count(left, "more failure"), number(region.tolerated_failures + 1)),
+            left => format!(
+                "{} can take {}; failure {} stops it.",
+                region.region,
+                count(left, "more failure"),
+                number(region.tolerated_failures + 1)
+            ),
         },
         _ if regions.is_empty() => "AWS has not yet listed its targets.".to_owned(),
         _ if regions.iter().all(|region| region.open() == 0) => "Every instance has finished.".to_owned(),

@@ -42,7 +42,9 @@ impl Review {
                 review.lapsed_mutes.push((id.clone(), mute.clone()));
             }
         }
-        for (id, old) in open.iter().filter(|(id, old)| !(found.contains_key(*id) || old.is_known && at.defers(&old.finding))) {
+        for (id, old) in
+            open.iter().filter(|(id, old)| !(found.contains_key(*id) || old.is_known && at.defers(&old.finding)))
+        {
             review.note(at, EventKind::FindingResolved, &old.finding, "Resolved");
             review.changed.insert(id.clone(), None);
             if old.is_known && old.mute(at.mutes, at.now).is_none() {
@@ -111,7 +113,13 @@ mod tests {
     }
 
     fn usual(mutes: &Mutes) -> Circumstances<'_> {
-        Circumstances { now: NOW, mutes, alerts_from: Some(Severity::Warning), is_baseline: false, pass_running_since: None }
+        Circumstances {
+            now: NOW,
+            mutes,
+            alerts_from: Some(Severity::Warning),
+            is_baseline: false,
+            pass_running_since: None,
+        }
     }
 
     fn sizes(review: &Review) -> Vec<usize> {
@@ -136,7 +144,8 @@ mod tests {
         let mut found = dead_stacks(1);
         let (id, finding) = found.iter_mut().next().unwrap();
         let open = [(id.clone(), OpenFinding { finding: finding.clone(), first_seen_at: NOW, is_known: true })].into();
-        let mutes = [(id.clone(), Mute { reason: "known".into(), until: NOW + MINUTE, by: "ops".into(), extent: 1 })].into();
+        let mutes =
+            [(id.clone(), Mute { reason: "known".into(), until: NOW + MINUTE, by: "ops".into(), extent: 1 })].into();
         finding.extent = 2;
         let review = Review::new(&open, found, &usual(&mutes));
         assert_eq!((review.lapsed_mutes.len(), sizes(&review)), (1, vec![1]));

@@ -3,9 +3,7 @@
 use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 
-use crate::model::{
-    Account, Action, DetailedStatus, Instance, InstanceStatus, Operation, StackSet, own_enum, words,
-};
+use crate::model::{Account, Action, DetailedStatus, Instance, InstanceStatus, Operation, StackSet, own_enum, words};
 
 own_enum!(
     /// Worst first.

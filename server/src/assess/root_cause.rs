@@ -44,7 +44,8 @@ impl Trail {
     pub fn operation(&self) -> &[StackEvent] {
         let mut operations = self.operations(&self.root);
         let latest = operations.next().unwrap_or_default();
-        let was_deleted = latest.first().is_some_and(|event| event.is_stack_level() && event.status == "DELETE_COMPLETE");
+        let was_deleted =
+            latest.first().is_some_and(|event| event.is_stack_level() && event.status == "DELETE_COMPLETE");
         operations.next().filter(|_| was_deleted).unwrap_or(latest)
     }
 
@@ -68,16 +69,29 @@ impl Trail {
         std::iter::successors(first_failure(self.operation()), deeper).take(MAX_DEPTH)
     }
 
+    /// The operation's events and those of the nested stacks that were followed, oldest first.
+    pub fn timeline(&self) -> Vec<&StackEvent> {
+        let nested =
+            self.events.iter().filter(|(arn, _)| **arn != self.root).flat_map(|(_, events)| events.iter().rev());
+        let nested = nested.filter(|event| Some(event.at) >= self.began_at());
+        self.operation().iter().rev().chain(nested).sorted_by_key(|event| event.at).collect()
+    }
+
     /// A nested stack whose events are needed and not here yet.
     pub fn next_wanted(&self) -> Option<Text> {
-        let pointers = self.failure_chain().chain(self.unfinished(failed_rollbacks)).chain(self.unfinished(in_progress));
+        let pointers =
+            self.failure_chain().chain(self.unfinished(failed_rollbacks)).chain(self.unfinished(in_progress));
         pointers.filter_map(nested_in).find(|arn| !self.events.contains_key(*arn)).map(Text::from)
     }
 
     /// What failed to roll back, as ContinueUpdateRollback wants it named.
     pub fn resources_to_skip(&self) -> Vec<String> {
         let name = |event: &StackEvent| {
-            if event.stack_id == self.root { event.logical_id.to_string() } else { format!("{}.{}", stack_name_in(&event.stack_id), event.logical_id) }
+            if event.stack_id == self.root {
+                event.logical_id.to_string()
+            } else {
+                format!("{}.{}", stack_name_in(&event.stack_id), event.logical_id)
+            }
         };
         self.unfinished(failed_rollbacks).into_iter().map(name).collect()
     }
@@ -98,7 +112,8 @@ impl Trail {
                 let inner = nested_in(event).and_then(|arn| self.operations(arn).next()).map(pick);
                 inner.filter(|inner| !inner.is_empty()).unwrap_or_else(|| vec![event])
             };
-            found = found.into_iter().flat_map(expand).unique_by(|event| (&event.stack_id, &event.logical_id)).collect();
+            found =
+                found.into_iter().flat_map(expand).unique_by(|event| (&event.stack_id, &event.logical_id)).collect();
         }
         found
     }
@@ -116,7 +131,8 @@ fn first_failure(operation: &[StackEvent]) -> Option<&StackEvent> {
         }
         // A missing or pinned export fails no resource: only the stack's own event tells of it.
         let is_setback = event.status.ends_with("_FAILED") || event.status.ends_with("ROLLBACK_IN_PROGRESS");
-        let says_why = !reason.is_empty() && !is_noise(reason) && !reason.starts_with("The following resource(s) failed");
+        let says_why =
+            !reason.is_empty() && !is_noise(reason) && !reason.starts_with("The following resource(s) failed");
         is_export_refusal(reason) || (is_setback && says_why)
     })
 }
@@ -131,9 +147,11 @@ fn latest_of_each(events: &[StackEvent]) -> impl Iterator<Item = &StackEvent> {
 }
 
 fn failed_rollbacks(operation: &[StackEvent]) -> Vec<&StackEvent> {
-    let rollback = operation.iter().position(|event| event.is_stack_level() && event.status == "UPDATE_ROLLBACK_IN_PROGRESS");
+    let rollback =
+        operation.iter().position(|event| event.is_stack_level() && event.status == "UPDATE_ROLLBACK_IN_PROGRESS");
     let is_failure = |event: &&StackEvent| {
-        matches!(event.status.as_str(), "UPDATE_FAILED" | "UPDATE_ROLLBACK_FAILED") && !event.reason.as_deref().is_some_and(is_noise)
+        matches!(event.status.as_str(), "UPDATE_FAILED" | "UPDATE_ROLLBACK_FAILED")
+            && !event.reason.as_deref().is_some_and(is_noise)
     };
     latest_of_each(&operation[..rollback.unwrap_or(0)]).filter(is_failure).collect()
 }
@@ -169,7 +187,9 @@ mod tests {
     }
 
     fn blamed(trail: &Trail) -> Option<String> {
-        trail.root_cause().map(|cause| format!("{}/{}: {}", cause.event.stack_name, cause.event.logical_id, cause.entry.category))
+        trail
+            .root_cause()
+            .map(|cause| format!("{}/{}: {}", cause.event.stack_name, cause.event.logical_id, cause.entry.category))
     }
 
     #[test]
@@ -191,7 +211,11 @@ mod tests {
 
     #[test]
     fn a_refused_export_change_is_a_cause_and_an_older_failure_is_not() {
-        let old = ["top||UPDATE_IN_PROGRESS|", "top|Old|UPDATE_FAILED|Rate exceeded", "top||UPDATE_IN_PROGRESS|User Initiated"];
+        let old = [
+            "top||UPDATE_IN_PROGRESS|",
+            "top|Old|UPDATE_FAILED|Rate exceeded",
+            "top||UPDATE_IN_PROGRESS|User Initiated",
+        ];
         assert_eq!(blamed(&trail(&old)), None);
         let refusal = "top||UPDATE_ROLLBACK_IN_PROGRESS|Cannot update export vpc as it is in use by app.";
         assert_eq!(blamed(&trail(&[&old[..], &[refusal]].concat())).as_deref(), Some("top/top: export_in_use"));
@@ -199,7 +223,12 @@ mod tests {
 
     #[test]
     fn a_stack_deleted_after_a_failed_create_blames_the_create() {
-        let rows = ["top||CREATE_IN_PROGRESS|", "top|Role|CREATE_FAILED|audit already exists", "top||DELETE_IN_PROGRESS|", "top||DELETE_COMPLETE|"];
+        let rows = [
+            "top||CREATE_IN_PROGRESS|",
+            "top|Role|CREATE_FAILED|audit already exists",
+            "top||DELETE_IN_PROGRESS|",
+            "top||DELETE_COMPLETE|",
+        ];
         assert_eq!(blamed(&trail(&rows)).as_deref(), Some("top/Role: already_exists"));
     }
 }

@@ -65,7 +65,8 @@ impl Survey {
         let same_places = same_tree.filter(|old| old.places.shows(&facts.inventories));
         let places = same_places.map_or_else(|| Arc::new(Places::new(&facts.inventories)), |old| old.places.clone());
 
-        let earlier: HashMap<_, _> = same_tree.iter().flat_map(|old| &old.sets).map(|set| (&set.summary.id, set)).collect();
+        let earlier: HashMap<_, _> =
+            same_tree.iter().flat_map(|old| &old.sets).map(|set| (&set.summary.id, set)).collect();
         let listed = facts.listed_sets();
         let unlisted = facts.stacksets.keys().filter(|id| !listed.contains_key(id)).cloned().collect();
         let assess = |listed: ListedSet| {
@@ -130,7 +131,8 @@ impl AssessedSet {
         });
         // A service-managed set lives in the management account, whoever made it.
         let is_managements = summary.is_service_managed() && directory.is_known();
-        let administrator = if is_managements { &directory.organization.management_account } else { &route.account }.clone();
+        let administrator =
+            if is_managements { &directory.organization.management_account } else { &route.account }.clone();
         Self { summary, route, administrator, observed, verdict, members }
     }
 
@@ -171,7 +173,8 @@ impl AssessedSet {
     /// The deployment whose SUCCEEDED hides instances that are still failed.
     pub fn masking_operation(&self) -> Option<&Operation> {
         let newest_with_failures = self.data()?.deployments().find(|operation| operation.failures() > 0)?;
-        Some(newest_with_failures).filter(|operation| operation.status == OperationStatus::Succeeded && self.verdict.counts.failed > 0)
+        Some(newest_with_failures)
+            .filter(|operation| operation.status == OperationStatus::Succeeded && self.verdict.counts.failed > 0)
     }
 
     /// The list is read more often, but only DescribeStackSet is sure to carry DependsOn.
@@ -191,12 +194,15 @@ impl Verdict {
         let is_judgeable = set.is_some() && directory.is_known();
         let instances = set.map_or(&[][..], |set| &set.instances);
         let is_deploying = set.is_some_and(|set| set.active_deployment().is_some());
-        let state_of = |instance: &Instance| InstanceState::of(instance, directory.account(&instance.place.account), is_deploying);
+        let state_of =
+            |instance: &Instance| InstanceState::of(instance, directory.account(&instance.place.account), is_deploying);
         let states: Vec<InstanceState> = instances.iter().map(state_of).collect();
         let counts = states.iter().copied().collect();
         let positions = 0..instances.len();
-        let failures = positions.clone().filter(|&at| matches!(states[at], InstanceState::Failed | InstanceState::Inoperable));
-        let is_drifted = |&at: &usize| instances[at].drift.status == DriftStatus::Drifted && states[at] != InstanceState::Skipped;
+        let failures =
+            positions.clone().filter(|&at| matches!(states[at], InstanceState::Failed | InstanceState::Inoperable));
+        let is_drifted =
+            |&at: &usize| instances[at].drift.status == DriftStatus::Drifted && states[at] != InstanceState::Skipped;
         Self {
             state: if is_judgeable { RolloutState::of(&counts, is_deploying) } else { RolloutState::Unknown },
             counts,

@@ -157,7 +157,9 @@ pub fn validate(preferences: &Preferences) -> Result<(), String> {
         }
     }
     if let Some(ConcurrencyMode::Other(mode)) = &preferences.concurrency_mode {
-        return Err(format!("concurrency_mode {mode:?} is unknown; use STRICT_FAILURE_TOLERANCE or SOFT_FAILURE_TOLERANCE."));
+        return Err(format!(
+            "concurrency_mode {mode:?} is unknown; use STRICT_FAILURE_TOLERANCE or SOFT_FAILURE_TOLERANCE."
+        ));
     }
     if let Some(RegionConcurrency::Other(kind)) = &preferences.region_concurrency {
         return Err(format!("region_concurrency {kind:?} is unknown; use SEQUENTIAL or PARALLEL."));

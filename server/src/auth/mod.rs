@@ -56,7 +56,12 @@ impl Authenticator {
         Ok(identity.filter(|identity| identity.expires_at.is_none_or(|end| now < end)))
     }
 
-    async fn look_up(&self, key: &(Credential, String), use_noted_at: Option<Time>, now: Time) -> Result<Option<Identity>, StoreError> {
+    async fn look_up(
+        &self,
+        key: &(Credential, String),
+        use_noted_at: Option<Time>,
+        now: Time,
+    ) -> Result<Option<Identity>, StoreError> {
         let checked = Instant::now();
         let found = match key.0 {
             Credential::Token => self.store.find_token(&key.1).await?,

@@ -53,11 +53,14 @@ pub enum OidcError {
     Provider(String),
     #[error("This sign-in was not started in this browser, or took too long. Sign in again.")]
     Stale,
+    #[error("The identity provider did not sign you in.")]
+    Declined,
     #[error("{0} has no role in Rollcall. Ask whoever runs it to add your group or your verified email.")]
     Unmapped(String),
 }
 
-type Client = CoreClient<EndpointSet, EndpointNotSet, EndpointNotSet, EndpointNotSet, EndpointMaybeSet, EndpointMaybeSet>;
+type Client =
+    CoreClient<EndpointSet, EndpointNotSet, EndpointNotSet, EndpointNotSet, EndpointMaybeSet, EndpointMaybeSet>;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 struct OtherClaims(serde_json::Map<String, serde_json::Value>);
@@ -70,8 +73,15 @@ fn provider_error(error: impl std::fmt::Display) -> OidcError {
 
 impl Oidc {
     pub fn new(settings: OidcSettings) -> anyhow::Result<Self> {
-        let client = reqwest::Client::builder().redirect(reqwest::redirect::Policy::none()).timeout(Duration::from_secs(10)).build()?;
-        Ok(Self { settings, http: Http(client), provider: moka::future::Cache::builder().time_to_live(Duration::from_secs(60)).build() })
+        let client = reqwest::Client::builder()
+            .redirect(reqwest::redirect::Policy::none())
+            .timeout(Duration::from_secs(10))
+            .build()?;
+        Ok(Self {
+            settings,
+            http: Http(client),
+            provider: moka::future::Cache::builder().time_to_live(Duration::from_secs(60)).build(),
+        })
     }
 
     /// Where to send the browser, and what it must keep meanwhile.
@@ -79,22 +89,39 @@ impl Oidc {
         let (challenge, verifier) = PkceCodeChallenge::new_random_sha256();
         let scopes = self.settings.scopes.iter().filter(|scope| *scope != "openid").cloned().map(Scope::new);
         let client = self.client().await?;
-        let request = client.authorize_url(CoreAuthenticationFlow::AuthorizationCode, CsrfToken::new_random, Nonce::new_random);
+        let request =
+            client.authorize_url(CoreAuthenticationFlow::AuthorizationCode, CsrfToken::new_random, Nonce::new_random);
         let (url, state, nonce) = request.add_scopes(scopes).set_pkce_challenge(challenge).url();
-        Ok((url, Attempt { state: state.into_secret(), nonce: nonce.secret().clone(), verifier: verifier.into_secret(), next }))
+        Ok((
+            url,
+            Attempt {
+                state: state.into_secret(),
+                nonce: nonce.secret().clone(),
+                verifier: verifier.into_secret(),
+                next,
+            },
+        ))
     }
 
     pub async fn finish(&self, attempt: &Attempt, state: &str, code: &str) -> Result<Identity, OidcError> {
         if attempt.state != state {
             return Err(OidcError::Stale);
+        } else if code.is_empty() {
+            return Err(OidcError::Declined);
         }
         let client = self.client().await?;
         let exchange = client.exchange_code(AuthorizationCode::new(code.to_owned())).map_err(provider_error)?;
         let exchange = exchange.set_pkce_verifier(PkceCodeVerifier::new(attempt.verifier.clone()));
         let answer = exchange.request_async(&self.http).await.map_err(provider_error)?;
         let token: IdToken<OtherClaims, CoreGenderClaim, CoreJweContentEncryptionAlgorithm, CoreJwsSigningAlgorithm> =
-            answer.id_token().ok_or_else(|| provider_error("it gave no ID token"))?.to_string().parse().map_err(provider_error)?;
-        let claims = token.claims(&client.id_token_verifier(), &Nonce::new(attempt.nonce.clone())).map_err(provider_error)?;
+            answer
+                .id_token()
+                .ok_or_else(|| provider_error("it gave no ID token"))?
+                .to_string()
+                .parse()
+                .map_err(provider_error)?;
+        let claims =
+            token.claims(&client.id_token_verifier(), &Nonce::new(attempt.nonce.clone())).map_err(provider_error)?;
 
         // Some providers never send `email_verified`, so only an outright "false" discredits the address.
         let email = claims.email().filter(|_| claims.email_verified() != Some(false)).map(|email| email.as_str());
@@ -117,8 +144,10 @@ impl Oidc {
             CoreProviderMetadata::discover_async(issuer, &self.http).await.map_err(provider_error)
         };
         let provider = self.provider.try_get_with((), discover).await.map_err(Arc::unwrap_or_clone)?;
-        let secret = self.settings.client_secret.as_ref().map(|secret| ClientSecret::new(secret.expose_secret().to_owned()));
-        let client = CoreClient::from_provider_metadata(provider, ClientId::new(self.settings.client_id.clone()), secret);
+        let secret =
+            self.settings.client_secret.as_ref().map(|secret| ClientSecret::new(secret.expose_secret().to_owned()));
+        let client =
+            CoreClient::from_provider_metadata(provider, ClientId::new(self.settings.client_id.clone()), secret);
         Ok(client.set_redirect_uri(RedirectUrl::from_url(self.settings.redirect.clone())))
     }
 }

@@ -45,7 +45,10 @@ mod tests {
 
     #[test]
     fn the_highest_grant_wins_and_a_group_cannot_pose_as_an_email() {
-        let map = RoleMap { operators: vec!["email:Ops@example.com".parse().unwrap()], viewers: vec!["group:dev".parse().unwrap()] };
+        let map = RoleMap {
+            operators: vec!["email:Ops@example.com".parse().unwrap()],
+            viewers: vec!["group:dev".parse().unwrap()],
+        };
         assert_eq!(map.role_of(Some("ops@example.com"), &["dev"]), Some(Role::Operator));
         assert_eq!(map.role_of(None, &["dev"]), Some(Role::Viewer));
         assert_eq!(map.role_of(Some("dev"), &["Ops@example.com"]), None);

@@ -105,8 +105,12 @@ mod tests {
 
     #[test]
     fn the_session_policy_only_reads_and_fits_in_what_sts_accepts() {
-        let verbs = Audience::Caller.read_actions().into_iter().map(|action| action.split_once(':').unwrap().1.to_owned());
-        assert_eq!(verbs.filter(|verb| !verb.starts_with("List") && !verb.starts_with("Describe")).collect::<Vec<_>>(), [""; 0]);
+        let verbs =
+            Audience::Caller.read_actions().into_iter().map(|action| action.split_once(':').unwrap().1.to_owned());
+        assert_eq!(
+            verbs.filter(|verb| !verb.starts_with("List") && !verb.starts_with("Describe")).collect::<Vec<_>>(),
+            [""; 0]
+        );
         assert!(Audience::Caller.session_policy("aws-us-gov", &"r".repeat(64)).len() < 2048);
     }
 }

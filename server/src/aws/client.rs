@@ -68,7 +68,9 @@ impl Aws {
                 .behavior_version(BehaviorVersion::latest())
                 .region(aws_config::Region::new("us-east-1"))
                 .endpoint_url(url)
-                .credentials_provider(SharedCredentialsProvider::new(Credentials::new(access_key, "demo", None, None, "demo")))
+                .credentials_provider(SharedCredentialsProvider::new(Credentials::new(
+                    access_key, "demo", None, None, "demo",
+                )))
                 .build(),
         };
         let no_region = "No AWS region is set; set AWS_REGION, or a region in your AWS profile.";
@@ -76,7 +78,8 @@ impl Aws {
         let home = Region::from(home.ok_or_else(|| Failure::new(FailureKind::Rejected, None, no_region))?.as_ref());
 
         // Each region is a host of its own, and idle connections to twenty of them must fit in 1,024 open files.
-        let idle_per_host = if base.endpoint_url().is_some() { settings.max_in_flight } else { settings.max_in_flight / 4 };
+        let idle_per_host =
+            if base.endpoint_url().is_some() { settings.max_in_flight } else { settings.max_in_flight / 4 };
         let connector = Connector::builder()
             .pool_max_idle_per_host(idle_per_host.max(1))
             .pool_idle_timeout(Duration::from_secs(15))
@@ -98,7 +101,9 @@ impl Aws {
             limiter: Limiter::new(settings.rate, if is_simulated { 100.0 } else { 1.0 }, settings.max_in_flight),
             vault: Vault::new(base.credentials_provider()),
             sts: aws_sdk_sts::Client::from_conf(
-                aws_sdk_sts::config::Builder::from(&config).region(aws_config::Region::new(sts_region(&home).to_string())).build(),
+                aws_sdk_sts::config::Builder::from(&config)
+                    .region(aws_config::Region::new(sts_region(&home).to_string()))
+                    .build(),
             ),
             organizations: aws_sdk_organizations::Client::new(&config),
             account: aws_sdk_account::Client::new(&config),
@@ -113,7 +118,9 @@ impl Aws {
     pub(super) fn cloudformation(&self, region: &Region) -> aws_sdk_cloudformation::Client {
         let build = || {
             let config = aws_sdk_cloudformation::config::Builder::from(&self.config);
-            aws_sdk_cloudformation::Client::from_conf(config.region(aws_config::Region::new(region.to_string())).build())
+            aws_sdk_cloudformation::Client::from_conf(
+                config.region(aws_config::Region::new(region.to_string())).build(),
+            )
         };
         self.cloudformation.lock().entry(region.clone()).or_insert_with(build).clone()
     }
@@ -181,7 +188,12 @@ fn sts_region(home: &Region) -> &str {
 mod tests {
     #[test]
     fn roles_are_assumed_through_a_region_that_every_account_has() {
-        for (home, expected) in [("af-south-1", "us-east-1"), ("eu-west-1", "eu-west-1"), ("us-gov-west-1", "us-gov-west-1"), ("cn-north-1", "cn-north-1")] {
+        for (home, expected) in [
+            ("af-south-1", "us-east-1"),
+            ("eu-west-1", "eu-west-1"),
+            ("us-gov-west-1", "us-gov-west-1"),
+            ("cn-north-1", "cn-north-1"),
+        ] {
             assert_eq!(super::sts_region(&home.into()), expected);
         }
     }

@@ -68,7 +68,10 @@ impl Interner {
         Ok(Instance {
             place: place(Api::ListStackInstances, summary.account, summary.region)?,
             status: summary.status.as_ref().map_or("UNKNOWN", |status| status.as_str()).into(),
-            detailed_status: summary.stack_instance_status.and_then(|it| it.detailed_status).map(|it| it.as_str().into()),
+            detailed_status: summary
+                .stack_instance_status
+                .and_then(|it| it.detailed_status)
+                .map(|it| it.as_str().into()),
             reason: self.share(summary.status_reason),
             stack_id: text(summary.stack_id),
             target_ou: text(summary.organizational_unit_id).map(|ou| ou.as_str().into()),
@@ -86,7 +89,9 @@ pub fn operation(api: Api, summary: sdk::StackSetOperationSummary) -> Result<Ope
         reason: text(summary.status_reason),
         created_at: summary.creation_timestamp.map(time).unwrap_or_default(),
         ended_at: summary.end_timestamp.map(time),
-        failed_instances: summary.status_details.and_then(|details| details.failed_stack_instances_count?.try_into().ok()),
+        failed_instances: summary
+            .status_details
+            .and_then(|details| details.failed_stack_instances_count?.try_into().ok()),
         preferences: summary.operation_preferences.map(preferences).filter(|asked| *asked != Preferences::default()),
         request: None,
         outcome: None,

@@ -61,7 +61,9 @@ impl Vault {
     }
 
     pub fn forget_refusals(&self) {
-        self.slots.lock().retain(|_, slot| slot.try_lock().map_or(true, |kept| kept.as_ref().is_some_and(|kept| kept.outcome.is_ok())));
+        self.slots.lock().retain(|_, slot| {
+            slot.try_lock().map_or(true, |kept| kept.as_ref().is_some_and(|kept| kept.outcome.is_ok()))
+        });
     }
 
     /// Drops credentials that AWS has turned down, unless they have been renewed meanwhile.
@@ -95,7 +97,8 @@ impl Aws {
         let now = SystemTime::now();
         let lifetime = match &outcome {
             Ok(credentials) => {
-                let left = credentials.expiry().map_or(MINUTE * 20, |expiry| expiry.duration_since(now).unwrap_or_default());
+                let left =
+                    credentials.expiry().map_or(MINUTE * 20, |expiry| expiry.duration_since(now).unwrap_or_default());
                 left - (left / 4).min(MINUTE * 5)
             }
             // Each refusal is a CloudTrail event that somebody may be alerted to, so it is not repeated for each region.
@@ -105,15 +108,22 @@ impl Aws {
         kept.insert(Kept { outcome, until: now + lifetime }).outcome.clone()
     }
 
-    fn obtain<'a>(&'a self, holder: &'a Holder, priority: Priority) -> futures::future::BoxFuture<'a, Result<Credentials, Failure>> {
+    fn obtain<'a>(
+        &'a self,
+        holder: &'a Holder,
+        priority: Priority,
+    ) -> futures::future::BoxFuture<'a, Result<Credentials, Failure>> {
         Box::pin(async move {
             match (holder, &self.settings.organization_role_arn) {
                 (Holder::Member(account), _) => {
-                    let partition = self.vault.caller.lock().as_ref().map_or("aws".into(), |caller| caller.partition.clone());
+                    let partition =
+                        self.vault.caller.lock().as_ref().map_or("aws".into(), |caller| caller.partition.clone());
                     let arn = format!("arn:{partition}:iam::{account}:role/{}", self.settings.role_name);
                     self.assume(&self.callers_holder(), &arn, Audience::Member, priority).await
                 }
-                (Holder::OrganizationRole, Some(arn)) => self.assume(&Holder::Process, arn, Audience::Caller, priority).await,
+                (Holder::OrganizationRole, Some(arn)) => {
+                    self.assume(&Holder::Process, arn, Audience::Caller, priority).await
+                }
                 _ => self.find_own().await,
             }
         })
@@ -127,11 +137,19 @@ impl Aws {
         match tokio::time::timeout(self.settings.timeout, provider.provide_credentials()).await {
             Ok(Ok(credentials)) => Ok(credentials),
             Ok(Err(CredentialsError::CredentialsNotLoaded(_))) => Err(fail(none)),
-            _ => Err(fail("The AWS credentials could not be loaded; sign in again, and check with `aws sts get-caller-identity`.")),
+            _ => Err(fail(
+                "The AWS credentials could not be loaded; sign in again, and check with `aws sts get-caller-identity`.",
+            )),
         }
     }
 
-    async fn assume(&self, from: &Holder, arn: &str, audience: Audience, priority: Priority) -> Result<Credentials, Failure> {
+    async fn assume(
+        &self,
+        from: &Holder,
+        arn: &str,
+        audience: Audience,
+        priority: Priority,
+    ) -> Result<Credentials, Failure> {
         let policy = audience.session_policy(partition_of(arn), &self.settings.role_name);
         let request = self
             .sts
@@ -143,18 +161,30 @@ impl Aws {
             .set_external_id(self.settings.external_id.clone())
             .policy(policy);
         let lane = Place::new(&AccountId::default(), &self.home);
-        let answer = self.call(from, &lane, Api::AssumeRole, priority, || request.clone().send()).await.map_err(|failure| match failure.kind {
-            FailureKind::Denied | FailureKind::DeniedByPolicy if failure.api == Some(Api::AssumeRole) && !failure.message.contains("check that it exists") => {
-                let blocker = if failure.kind == FailureKind::Denied { "" } else { " by a service control policy" };
-                let message = format!("The role {arn} was refused{blocker}; check that it exists and that it trusts Rollcall's role.");
-                Failure::new(FailureKind::Denied, Api::AssumeRole, message)
-            }
-            FailureKind::RegionDisabled => Failure { kind: FailureKind::Rejected, ..failure },
-            _ => failure,
-        })?;
+        let answer = self.call(from, &lane, Api::AssumeRole, priority, || request.clone().send()).await.map_err(
+            |failure| match failure.kind {
+                FailureKind::Denied | FailureKind::DeniedByPolicy
+                    if failure.api == Some(Api::AssumeRole) && !failure.message.contains("check that it exists") =>
+                {
+                    let blocker = if failure.kind == FailureKind::Denied { "" } else { " by a service control policy" };
+                    let message = format!(
+                        "The role {arn} was refused{blocker}; check that it exists and that it trusts Rollcall's role."
+                    );
+                    Failure::new(FailureKind::Denied, Api::AssumeRole, message)
+                }
+                FailureKind::RegionDisabled => Failure { kind: FailureKind::Rejected, ..failure },
+                _ => failure,
+            },
+        )?;
         let given = answer.credentials.ok_or_else(|| Failure::incomplete(Api::AssumeRole, "credentials"))?;
         let expiry = SystemTime::try_from(given.expiration).ok();
-        Ok(Credentials::new(given.access_key_id, given.secret_access_key, Some(given.session_token), expiry, "AssumeRole"))
+        Ok(Credentials::new(
+            given.access_key_id,
+            given.secret_access_key,
+            Some(given.session_token),
+            expiry,
+            "AssumeRole",
+        ))
     }
 }
 

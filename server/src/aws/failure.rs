@@ -56,13 +56,19 @@ impl Failure {
         use FailureKind::*;
         let Some(code) = code else {
             let message = match status {
-                Some(status) => format!("{api} got an answer (HTTP {status}) that is not AWS's. Check for a proxy in between."),
-                None => format!("{api} could not reach AWS: {}. Check the network and the endpoint.", cause.unwrap_or_default()),
+                Some(status) => {
+                    format!("{api} got an answer (HTTP {status}) that is not AWS's. Check for a proxy in between.")
+                }
+                None => format!(
+                    "{api} could not reach AWS: {}. Check the network and the endpoint.",
+                    cause.unwrap_or_default()
+                ),
             };
             return Self::new(if status == Some(429) { Throttled } else { Transient }, api, message);
         };
         // After its first line, a signature error repeats the request, session token included.
-        let text = words::shorten(text.and_then(|text| text.lines().next()).unwrap_or_default().trim_end_matches('.'), 600);
+        let text =
+            words::shorten(text.and_then(|text| text.lines().next()).unwrap_or_default().trim_end_matches('.'), 600);
         let kind = match code {
             "Throttling" | "ThrottlingException" | "TooManyRequestsException" | "RequestLimitExceeded" => Throttled,
             "ExpiredToken" | "ExpiredTokenException" | "RequestExpired" => Expired,
@@ -71,7 +77,9 @@ impl Failure {
             "AccessDenied" | "AccessDeniedException" if text.contains("service control policy") => DeniedByPolicy,
             "AccessDenied" | "AccessDeniedException" => Denied,
             _ if text.to_ascii_lowercase().contains("delegated administrator") => Denied,
-            _ if code.contains("NotFound") || (code == "ValidationError" && text.ends_with("does not exist")) => NotFound,
+            _ if code.contains("NotFound") || (code == "ValidationError" && text.ends_with("does not exist")) => {
+                NotFound
+            }
             _ if code == "ServiceException" || status.is_some_and(|status| status >= 500) => Transient,
             _ => Rejected,
         };
@@ -79,7 +87,12 @@ impl Failure {
             (Expired | UnknownToken, _) => " Renew the AWS credentials that Rollcall runs with.",
             (Throttled, _) => " Lower --aws-rate if this goes on.",
             (_, "AWSOrganizationsNotInUseException") => " Use credentials from an account in an AWS Organization.",
-            (Denied, _) if matches!(api, Api::ListRoots | Api::ListAccountsForParent | Api::ListOrganizationalUnitsForParent) => {
+            (Denied, _)
+                if matches!(
+                    api,
+                    Api::ListRoots | Api::ListAccountsForParent | Api::ListOrganizationalUnitsForParent
+                ) =>
+            {
                 " Only the management account or a delegated administrator may read the organization: use credentials from \
                  one, or pass --organization-role-arn."
             }
@@ -113,7 +126,10 @@ mod tests {
     #[test]
     fn errors_are_told_apart_by_code_and_wording() {
         assert_eq!(classify(400, "Throttling", "Rate exceeded").kind, Throttled);
-        assert_eq!(classify(403, "AccessDenied", "with an explicit deny in a service control policy: arn").kind, DeniedByPolicy);
+        assert_eq!(
+            classify(403, "AccessDenied", "with an explicit deny in a service control policy: arn").kind,
+            DeniedByPolicy
+        );
         assert_eq!(classify(403, "AccessDenied", "because no identity-based policy allows").kind, Denied);
         assert_eq!(classify(400, "ValidationError", "Account used is not a delegated administrator").kind, Denied);
         assert_eq!(classify(400, "LimitExceededException", "").kind, Rejected);

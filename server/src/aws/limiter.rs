@@ -58,7 +58,8 @@ pub struct Slot<'a> {
 
 impl Limiter {
     pub fn new(cloudformation_rate: f64, quota_factor: f64, max_in_flight: usize) -> Self {
-        let (in_flight, bulk_in_flight) = (Semaphore::new(max_in_flight), Semaphore::new((max_in_flight * 3 / 4).max(1)));
+        let (in_flight, bulk_in_flight) =
+            (Semaphore::new(max_in_flight), Semaphore::new((max_in_flight * 3 / 4).max(1)));
         Self { cloudformation_rate, quota_factor, lanes: Mutex::default(), in_flight, bulk_in_flight }
     }
 
@@ -89,7 +90,8 @@ impl Limiter {
     }
 
     fn lane_for(&self, api: Api) -> Arc<Lane> {
-        let (rate, burst) = api.quota().map_or((self.cloudformation_rate, 1), |(rate, burst)| (rate * self.quota_factor, burst));
+        let (rate, burst) =
+            api.quota().map_or((self.cloudformation_rate, 1), |(rate, burst)| (rate * self.quota_factor, burst));
         let (usual, now) = (Duration::from_secs_f64(rate.recip()), Instant::now());
         let pace = Mutex::new(Pace { interval: usual, next: now, slowed_at: now });
         Arc::new(Lane { usual, burst, queue: Default::default(), turn: Default::default(), pace })
@@ -103,7 +105,8 @@ async fn acquire(semaphore: &Semaphore) -> SemaphorePermit<'_> {
 impl Lane {
     fn wait(&self) -> Duration {
         let pace = self.pace.lock();
-        let allowance = if pace.interval == self.usual { self.usual * (self.burst - 1) + SLACK } else { Duration::ZERO };
+        let allowance =
+            if pace.interval == self.usual { self.usual * (self.burst - 1) + SLACK } else { Duration::ZERO };
         pace.next.saturating_duration_since(Instant::now() + allowance)
     }
 }

@@ -61,13 +61,22 @@ impl Session {
         const API: Api = Api::ListOrganizationalUnitsForParent;
         let request = self.aws.organizations.list_organizational_units_for_parent().parent_id(&**parent);
         let mut units = Vec::new();
-        self.pages(API, &self.aws.home, |token| request.clone().set_next_token(token).send(), |page| {
-            for unit in required(API, page.organizational_units, "a list")? {
-                let id = required(API, unit.id, "an id")?;
-                units.push(OrganizationalUnit { name: unit.name.as_ref().unwrap_or(&id).into(), id: id.as_str().into(), parent: parent.clone() });
-            }
-            Ok(page.next_token)
-        })
+        self.pages(
+            API,
+            &self.aws.home,
+            |token| request.clone().set_next_token(token).send(),
+            |page| {
+                for unit in required(API, page.organizational_units, "a list")? {
+                    let id = required(API, unit.id, "an id")?;
+                    units.push(OrganizationalUnit {
+                        name: unit.name.as_ref().unwrap_or(&id).into(),
+                        id: id.as_str().into(),
+                        parent: parent.clone(),
+                    });
+                }
+                Ok(page.next_token)
+            },
+        )
         .await?;
         Ok(units)
     }
@@ -76,32 +85,46 @@ impl Session {
     pub async fn accounts_in(&self, parent: &OuId, mut found: impl FnMut(Account) + Send) -> Result<(), Failure> {
         const API: Api = Api::ListAccountsForParent;
         let request = self.aws.organizations.list_accounts_for_parent().parent_id(&**parent);
-        self.pages(API, &self.aws.home, |token| request.clone().set_next_token(token).send(), |page| {
-            for account in required(API, page.accounts, "a list")? {
-                let id = required(API, account.id, "an id")?;
-                // Status is the retired forerunner of State.
-                let state = account.state.as_ref().map(|state| state.as_str()).or(account.status.as_ref().map(|status| status.as_str()));
-                found(Account {
-                    name: account.name.as_ref().unwrap_or(&id).into(),
-                    id: id.as_str().into(),
-                    state: state.unwrap_or("ACTIVE").into(),
-                    parent: parent.clone(),
-                    joined_at: account.joined_timestamp.map(time),
-                });
-            }
-            Ok(page.next_token)
-        })
+        self.pages(
+            API,
+            &self.aws.home,
+            |token| request.clone().set_next_token(token).send(),
+            |page| {
+                for account in required(API, page.accounts, "a list")? {
+                    let id = required(API, account.id, "an id")?;
+                    // Status is the retired forerunner of State.
+                    let state = account
+                        .state
+                        .as_ref()
+                        .map(|state| state.as_str())
+                        .or(account.status.as_ref().map(|status| status.as_str()));
+                    found(Account {
+                        name: account.name.as_ref().unwrap_or(&id).into(),
+                        id: id.as_str().into(),
+                        state: state.unwrap_or("ACTIVE").into(),
+                        parent: parent.clone(),
+                        joined_at: account.joined_timestamp.map(time),
+                    });
+                }
+                Ok(page.next_token)
+            },
+        )
         .await
     }
 
     pub async fn stackset_delegates(&self) -> Result<Vec<AccountId>, Failure> {
         let request = self.aws.organizations.list_delegated_administrators().service_principal(STACKSETS_PRINCIPAL);
         let mut delegates = Vec::new();
-        self.pages(Api::ListDelegatedAdministrators, &self.aws.home, |token| request.clone().set_next_token(token).send(), |page| {
-            let ids = page.delegated_administrators.into_iter().flatten().filter_map(|delegate| delegate.id);
-            delegates.extend(ids.map(|id| AccountId::from(id.as_str())));
-            Ok(page.next_token)
-        })
+        self.pages(
+            Api::ListDelegatedAdministrators,
+            &self.aws.home,
+            |token| request.clone().set_next_token(token).send(),
+            |page| {
+                let ids = page.delegated_administrators.into_iter().flatten().filter_map(|delegate| delegate.id);
+                delegates.extend(ids.map(|id| AccountId::from(id.as_str())));
+                Ok(page.next_token)
+            },
+        )
         .await?;
         delegates.sort();
         Ok(delegates)
@@ -112,11 +135,16 @@ impl Session {
         let usable = vec![RegionOptStatus::Enabled, RegionOptStatus::EnabledByDefault];
         let request = self.aws.account.list_regions().set_region_opt_status_contains(Some(usable)).max_results(50);
         let mut regions = Vec::new();
-        self.pages(API, &self.aws.home, |token| request.clone().set_next_token(token).send(), |page| {
-            let names = page.regions.into_iter().flatten().filter_map(|region| region.region_name);
-            regions.extend(names.filter_map(|name| Region::parse(&name).ok()));
-            Ok(page.next_token)
-        })
+        self.pages(
+            API,
+            &self.aws.home,
+            |token| request.clone().set_next_token(token).send(),
+            |page| {
+                let names = page.regions.into_iter().flatten().filter_map(|region| region.region_name);
+                regions.extend(names.filter_map(|name| Region::parse(&name).ok()));
+                Ok(page.next_token)
+            },
+        )
         .await?;
         regions.sort();
         required(API, Some(regions).filter(|regions| !regions.is_empty()), "any region")

@@ -62,13 +62,19 @@ impl Aws {
             };
             let was_throttled = outcome.as_ref().is_err_and(|failure| failure.kind == FailureKind::Throttled);
             self.count(api, was_throttled);
-            if was_throttled { slot.throttled() } else { slot.answered() }
+            if was_throttled {
+                slot.throttled()
+            } else {
+                slot.answered()
+            }
             let failure = match outcome {
                 Ok(answer) => return Ok(answer),
                 Err(failure) => failure,
             };
             // Only the caller's own identity check can tell a dead token from a region that is not enabled.
-            if failure.kind == FailureKind::Expired || (failure.kind == FailureKind::UnknownToken && api == Api::GetCallerIdentity) {
+            if failure.kind == FailureKind::Expired
+                || (failure.kind == FailureKind::UnknownToken && api == Api::GetCallerIdentity)
+            {
                 self.vault.discard(holder, &credentials).await;
             }
             failures.push(failure.kind);
@@ -103,7 +109,8 @@ impl Session {
         match self.aws.call(&self.holder, &lane, api, self.priority, send).await {
             Err(failure) if failure.kind == FailureKind::UnknownToken && failure.api == Some(api) => {
                 self.confirm_identity().await?;
-                let disabled = Failure::new(FailureKind::RegionDisabled, api, format!("{region} is not enabled in this account."));
+                let disabled =
+                    Failure::new(FailureKind::RegionDisabled, api, format!("{region} is not enabled in this account."));
                 Err(if api.is_regional() { disabled } else { failure })
             }
             outcome => outcome,
@@ -125,15 +132,23 @@ impl Session {
             token = take(page)?.filter(|token| !token.is_empty());
             match &token {
                 None => return Ok(()),
-                Some(token) if !seen.insert(token.clone()) => return Err(Failure::incomplete(api, "an end to its pages")),
+                Some(token) if !seen.insert(token.clone()) => {
+                    return Err(Failure::incomplete(api, "an end to its pages"));
+                }
                 Some(_) => {}
             }
         }
     }
 
-    pub(super) async fn confirm_identity(&self) -> Result<aws_sdk_sts::operation::get_caller_identity::GetCallerIdentityOutput, Failure> {
+    pub(super) async fn confirm_identity(
+        &self,
+    ) -> Result<aws_sdk_sts::operation::get_caller_identity::GetCallerIdentityOutput, Failure> {
         let lane = Place::new(&self.account, &self.aws.home);
-        self.aws.call(&self.holder, &lane, Api::GetCallerIdentity, self.priority, || self.aws.sts.get_caller_identity().send()).await
+        self.aws
+            .call(&self.holder, &lane, Api::GetCallerIdentity, self.priority, || {
+                self.aws.sts.get_caller_identity().send()
+            })
+            .await
     }
 
     pub(super) fn as_caller(aws: &Arc<Aws>, priority: Priority) -> Self {

@@ -7,7 +7,9 @@ use aws_sdk_cloudformation::types as sdk;
 
 use super::convert::{self, required, text, time};
 use super::{Api, Aws, Failure, Priority, Session};
-use crate::model::{ChangeSet, Export, Inventory, Place, Region, ResourceChange, ResourceDrift, Stack, StackEvent, Text};
+use crate::model::{
+    ChangeSet, Export, Inventory, Place, Region, ResourceChange, ResourceDrift, Stack, StackEvent, Text,
+};
 
 pub struct PlaceReader {
     session: Session,
@@ -17,21 +19,30 @@ pub struct PlaceReader {
 
 impl PlaceReader {
     pub fn new(aws: &Arc<Aws>, place: &Place, priority: Priority) -> Self {
-        Self { session: aws.session(&place.account, priority), client: aws.cloudformation(&place.region), region: place.region.clone() }
+        Self {
+            session: aws.session(&place.account, priority),
+            client: aws.cloudformation(&place.region),
+            region: place.region.clone(),
+        }
     }
 
     /// Exports come with the stacks, which saves ListExports. Their importers are still to be read.
     pub async fn inventory(&self) -> Result<Inventory, Failure> {
         let mut inventory = Inventory::default();
         let send = |token| self.client.describe_stacks().set_next_token(token).send();
-        self.session.pages(Api::DescribeStacks, &self.region, send, |page| {
-            let live = page.stacks.into_iter().flatten().filter(|stack| stack.stack_status != Some(sdk::StackStatus::DeleteComplete));
-            for stack in live {
-                add_stack(&mut inventory, stack)?;
-            }
-            Ok(page.next_token)
-        })
-        .await?;
+        self.session
+            .pages(Api::DescribeStacks, &self.region, send, |page| {
+                let live = page
+                    .stacks
+                    .into_iter()
+                    .flatten()
+                    .filter(|stack| stack.stack_status != Some(sdk::StackStatus::DeleteComplete));
+                for stack in live {
+                    add_stack(&mut inventory, stack)?;
+                }
+                Ok(page.next_token)
+            })
+            .await?;
         inventory.stacks.sort_by(|a, b| (&a.name, b.created_at).cmp(&(&b.name, a.created_at)));
         inventory.stacks.dedup_by(|a, b| a.name == b.name);
         inventory.stacks.shrink_to_fit();
@@ -59,23 +70,28 @@ impl PlaceReader {
     }
 
     /// Newest first, up to the page that has an event that `is_far_enough` back.
-    pub async fn events(&self, arn: &str, is_far_enough: impl Fn(&[StackEvent]) -> bool + Send + Sync) -> Result<Vec<StackEvent>, Failure> {
+    pub async fn events(
+        &self,
+        arn: &str,
+        is_far_enough: impl Fn(&[StackEvent]) -> bool + Send + Sync,
+    ) -> Result<Vec<StackEvent>, Failure> {
         let mut events = Vec::new();
         let send = |token| self.client.describe_stack_events().stack_name(arn).set_next_token(token).send();
-        self.session.pages(Api::DescribeStackEvents, &self.region, send, |page| {
-            events.extend(page.stack_events.into_iter().flatten().map(|event| StackEvent {
-                at: event.timestamp.map(time).unwrap_or_default(),
-                stack_id: text(event.stack_id).unwrap_or_else(|| arn.into()),
-                stack_name: text(event.stack_name).unwrap_or_default(),
-                logical_id: text(event.logical_resource_id).unwrap_or_default(),
-                physical_id: text(event.physical_resource_id).unwrap_or_default(),
-                resource_type: text(event.resource_type).unwrap_or_default(),
-                status: text(event.resource_status).unwrap_or_default(),
-                reason: text(event.resource_status_reason).or(text(event.hook_status_reason)),
-            }));
-            Ok(page.next_token.filter(|_| !is_far_enough(&events)))
-        })
-        .await?;
+        self.session
+            .pages(Api::DescribeStackEvents, &self.region, send, |page| {
+                events.extend(page.stack_events.into_iter().flatten().map(|event| StackEvent {
+                    at: event.timestamp.map(time).unwrap_or_default(),
+                    stack_id: text(event.stack_id).unwrap_or_else(|| arn.into()),
+                    stack_name: text(event.stack_name).unwrap_or_default(),
+                    logical_id: text(event.logical_resource_id).unwrap_or_default(),
+                    physical_id: text(event.physical_resource_id).unwrap_or_default(),
+                    resource_type: text(event.resource_type).unwrap_or_default(),
+                    status: text(event.resource_status).unwrap_or_default(),
+                    reason: text(event.resource_status_reason).or(text(event.hook_status_reason)),
+                }));
+                Ok(page.next_token.filter(|_| !is_far_enough(&events)))
+            })
+            .await?;
         Ok(events)
     }
 
@@ -83,49 +99,56 @@ impl PlaceReader {
     pub async fn change_sets(&self, arn: &str) -> Result<Vec<ChangeSet>, Failure> {
         let mut change_sets = Vec::new();
         let send = |token| self.client.list_change_sets().stack_name(arn).set_next_token(token).send();
-        self.session.pages(Api::ListChangeSets, &self.region, send, |page| {
-            for summary in page.summaries.into_iter().flatten() {
-                let name: Text = required(Api::ListChangeSets, summary.change_set_name, "a name")?.into();
-                change_sets.push(ChangeSet {
-                    id: text(summary.change_set_id).unwrap_or_else(|| name.clone()),
-                    name,
-                    status: text(summary.status).unwrap_or_default(),
-                    execution_status: text(summary.execution_status).unwrap_or_default(),
-                    created_at: summary.creation_time.map(time),
-                    changes: Vec::new(),
-                });
-            }
-            Ok(page.next_token)
-        })
-        .await?;
+        self.session
+            .pages(Api::ListChangeSets, &self.region, send, |page| {
+                for summary in page.summaries.into_iter().flatten() {
+                    let name: Text = required(Api::ListChangeSets, summary.change_set_name, "a name")?.into();
+                    change_sets.push(ChangeSet {
+                        id: text(summary.change_set_id).unwrap_or_else(|| name.clone()),
+                        name,
+                        status: text(summary.status).unwrap_or_default(),
+                        execution_status: text(summary.execution_status).unwrap_or_default(),
+                        created_at: summary.creation_time.map(time),
+                        changes: Vec::new(),
+                    });
+                }
+                Ok(page.next_token)
+            })
+            .await?;
         Ok(change_sets)
     }
 
     pub async fn changes(&self, arn: &str, change_set: &str) -> Result<Vec<ResourceChange>, Failure> {
         let mut changes = Vec::new();
-        let send = |token| self.client.describe_change_set().stack_name(arn).change_set_name(change_set).set_next_token(token).send();
-        self.session.pages(Api::DescribeChangeSet, &self.region, send, |page| {
-            changes.extend(page.changes.into_iter().flatten().filter_map(|change| change.resource_change).map(resource_change));
-            Ok(page.next_token)
-        })
-        .await?;
+        let send = |token| {
+            self.client.describe_change_set().stack_name(arn).change_set_name(change_set).set_next_token(token).send()
+        };
+        self.session
+            .pages(Api::DescribeChangeSet, &self.region, send, |page| {
+                changes.extend(
+                    page.changes.into_iter().flatten().filter_map(|change| change.resource_change).map(resource_change),
+                );
+                Ok(page.next_token)
+            })
+            .await?;
         Ok(changes)
     }
 
     pub async fn drifts(&self, arn: &str) -> Result<Vec<ResourceDrift>, Failure> {
         let mut drifts = Vec::new();
         let send = |token| self.client.describe_stack_resource_drifts().stack_name(arn).set_next_token(token).send();
-        self.session.pages(Api::DescribeStackResourceDrifts, &self.region, send, |page| {
-            drifts.extend(page.stack_resource_drifts.into_iter().flatten().map(|it| ResourceDrift {
-                logical_id: text(it.logical_resource_id).unwrap_or_default(),
-                resource_type: text(it.resource_type).unwrap_or_default(),
-                status: text(it.stack_resource_drift_status).unwrap_or_default(),
-                checked_at: it.timestamp.map(time),
-                differences: convert::differences(it.property_differences),
-            }));
-            Ok(page.next_token)
-        })
-        .await?;
+        self.session
+            .pages(Api::DescribeStackResourceDrifts, &self.region, send, |page| {
+                drifts.extend(page.stack_resource_drifts.into_iter().flatten().map(|it| ResourceDrift {
+                    logical_id: text(it.logical_resource_id).unwrap_or_default(),
+                    resource_type: text(it.resource_type).unwrap_or_default(),
+                    status: text(it.stack_resource_drift_status).unwrap_or_default(),
+                    checked_at: it.timestamp.map(time),
+                    differences: convert::differences(it.property_differences),
+                }));
+                Ok(page.next_token)
+            })
+            .await?;
         Ok(drifts)
     }
 }
@@ -146,7 +169,10 @@ fn add_stack(inventory: &mut Inventory, stack: sdk::Stack) -> Result<(), Failure
         deleted_at: stack.deletion_time.map(time),
         root_id: text(stack.root_id).or(text(stack.parent_id)),
         parameters: convert::parameters(stack.parameters),
-        drift: stack.drift_information.map(|it| convert::drift(it.stack_drift_status, it.last_check_timestamp)).unwrap_or_default(),
+        drift: stack
+            .drift_information
+            .map(|it| convert::drift(it.stack_drift_status, it.last_check_timestamp))
+            .unwrap_or_default(),
         refusal: None,
     });
     Ok(())
@@ -154,7 +180,9 @@ fn add_stack(inventory: &mut Inventory, stack: sdk::Stack) -> Result<(), Failure
 
 fn resource_change(change: sdk::ResourceChange) -> ResourceChange {
     let targets = change.details.into_iter().flatten().filter_map(|detail| detail.target);
-    let property = |target: sdk::ResourceTargetDefinition| Some((text(target.name).or(text(target.attribute))?, text(target.requires_recreation)?));
+    let property = |target: sdk::ResourceTargetDefinition| {
+        Some((text(target.name).or(text(target.attribute))?, text(target.requires_recreation)?))
+    };
     ResourceChange {
         logical_id: text(change.logical_resource_id).unwrap_or_default(),
         resource_type: text(change.resource_type).unwrap_or_default(),

@@ -25,7 +25,10 @@ pub enum InstanceFilter<'a> {
     All,
     DetailedStatus(&'a str),
     /// So many pages, from the token that the last such listing gave back.
-    Pages { from: Option<String>, most: usize },
+    Pages {
+        from: Option<String>,
+        most: usize,
+    },
 }
 
 impl SetReader {
@@ -41,29 +44,47 @@ impl SetReader {
     /// `ENABLED` if service-managed sets can be used.
     pub async fn trusted_access(&self) -> Result<String, Failure> {
         let request = self.client.describe_organizations_access().set_call_as(self.call_as.clone());
-        let answer = self.session.call(Api::DescribeOrganizationsAccess, &self.region, || request.clone().send()).await?;
+        let answer =
+            self.session.call(Api::DescribeOrganizationsAccess, &self.region, || request.clone().send()).await?;
         Ok(answer.status.map(|status| status.to_string()).unwrap_or_default())
     }
 
     /// Sorted by id.
     pub async fn list(&self) -> Result<Vec<SetSummary>, Failure> {
         const API: Api = Api::ListStackSets;
-        let request = self.client.list_stack_sets().status(StackSetStatus::Active).max_results(PAGE).set_call_as(self.call_as.clone());
+        let request = self
+            .client
+            .list_stack_sets()
+            .status(StackSetStatus::Active)
+            .max_results(PAGE)
+            .set_call_as(self.call_as.clone());
         let mut sets = Vec::new();
-        self.session.pages(API, &self.region, |token| request.clone().set_next_token(token).send(), |page| {
-            for set in page.summaries.into_iter().flatten().filter(|set| set.status != Some(StackSetStatus::Deleted)) {
-                sets.push(SetSummary {
-                    id: required(API, set.stack_set_id, "an id")?.as_str().into(),
-                    name: required(API, set.stack_set_name, "a name")?.into(),
-                    description: text(set.description),
-                    permission_model: set.permission_model.as_ref().map_or("SELF_MANAGED", |model| model.as_str()).into(),
-                    auto_deployment: convert::auto_deployment(set.auto_deployment),
-                    drift: convert::drift(set.drift_status, set.last_drift_check_timestamp),
-                });
-            }
-            Ok(page.next_token)
-        })
-        .await?;
+        self.session
+            .pages(
+                API,
+                &self.region,
+                |token| request.clone().set_next_token(token).send(),
+                |page| {
+                    for set in
+                        page.summaries.into_iter().flatten().filter(|set| set.status != Some(StackSetStatus::Deleted))
+                    {
+                        sets.push(SetSummary {
+                            id: required(API, set.stack_set_id, "an id")?.as_str().into(),
+                            name: required(API, set.stack_set_name, "a name")?.into(),
+                            description: text(set.description),
+                            permission_model: set
+                                .permission_model
+                                .as_ref()
+                                .map_or("SELF_MANAGED", |model| model.as_str())
+                                .into(),
+                            auto_deployment: convert::auto_deployment(set.auto_deployment),
+                            drift: convert::drift(set.drift_status, set.last_drift_check_timestamp),
+                        });
+                    }
+                    Ok(page.next_token)
+                },
+            )
+            .await?;
         sets.sort_by(|a, b| a.id.cmp(&b.id));
         Ok(sets)
     }
@@ -73,7 +94,8 @@ impl SetReader {
         let request = self.client.describe_stack_set().stack_set_name(&**id).set_call_as(self.call_as.clone());
         let answer = self.session.call(Api::DescribeStackSet, &self.region, || request.clone().send()).await?;
         let set = required(Api::DescribeStackSet, answer.stack_set, "a StackSet")?;
-        let mut organizational_units: Vec<_> = set.organizational_unit_ids().iter().map(|ou| ou.as_str().into()).collect();
+        let mut organizational_units: Vec<_> =
+            set.organizational_unit_ids().iter().map(|ou| ou.as_str().into()).collect();
         organizational_units.sort();
         let definition = Definition {
             arn: text(set.stack_set_arn),
@@ -86,66 +108,111 @@ impl SetReader {
 
     pub async fn targets(&self, id: &SetId) -> Result<Vec<Target>, Failure> {
         const API: Api = Api::ListStackSetAutoDeploymentTargets;
-        let request = self.client.list_stack_set_auto_deployment_targets().stack_set_name(&**id).set_call_as(self.call_as.clone());
+        let request = self
+            .client
+            .list_stack_set_auto_deployment_targets()
+            .stack_set_name(&**id)
+            .set_call_as(self.call_as.clone());
         let mut targets = Vec::new();
-        self.session.pages(API, &self.region, |token| request.clone().set_next_token(token).send(), |page| {
-            for target in page.summaries.into_iter().flatten() {
-                let mut regions: Vec<Region> = target.regions().iter().map(|region| region.as_str().into()).collect();
-                regions.sort();
-                targets.push(Target { ou: required(API, target.organizational_unit_id, "an OU")?.as_str().into(), regions });
-            }
-            Ok(page.next_token)
-        })
-        .await?;
+        self.session
+            .pages(
+                API,
+                &self.region,
+                |token| request.clone().set_next_token(token).send(),
+                |page| {
+                    for target in page.summaries.into_iter().flatten() {
+                        let mut regions: Vec<Region> =
+                            target.regions().iter().map(|region| region.as_str().into()).collect();
+                        regions.sort();
+                        targets.push(Target {
+                            ou: required(API, target.organizational_unit_id, "an OU")?.as_str().into(),
+                            regions,
+                        });
+                    }
+                    Ok(page.next_token)
+                },
+            )
+            .await?;
         targets.sort_by(|a, b| a.ou.cmp(&b.ou));
         Ok(targets)
     }
 
     /// In AWS's order, with the token to go on from if the filter stopped short of the end.
-    pub async fn instances(&self, id: &SetId, filter: InstanceFilter<'_>) -> Result<(Vec<Instance>, Option<String>), Failure> {
-        let request = self.client.list_stack_instances().stack_set_name(&**id).max_results(PAGE).set_call_as(self.call_as.clone());
+    pub async fn instances(
+        &self,
+        id: &SetId,
+        filter: InstanceFilter<'_>,
+    ) -> Result<(Vec<Instance>, Option<String>), Failure> {
+        let request = self
+            .client
+            .list_stack_instances()
+            .stack_set_name(&**id)
+            .max_results(PAGE)
+            .set_call_as(self.call_as.clone());
         let (request, first, mut pages_left) = match filter {
             InstanceFilter::All => (request, None, usize::MAX),
             InstanceFilter::Pages { from, most } => (request, from, most),
             InstanceFilter::DetailedStatus(status) => {
-                let filter = StackInstanceFilter::builder().name(StackInstanceFilterName::DetailedStatus).values(status);
+                let filter =
+                    StackInstanceFilter::builder().name(StackInstanceFilterName::DetailedStatus).values(status);
                 (request.filters(filter.build()), None, usize::MAX)
             }
         };
         let (mut instances, mut interner, mut rest) = (Vec::new(), Interner::default(), None);
         let send = |token: Option<String>| request.clone().set_next_token(token.or_else(|| first.clone())).send();
-        self.session.pages(Api::ListStackInstances, &self.region, send, |page| {
-            for summary in page.summaries.into_iter().flatten() {
-                instances.push(interner.instance(summary)?);
-            }
-            pages_left -= 1;
-            rest = page.next_token.filter(|token| !token.is_empty());
-            Ok(rest.clone().filter(|_| pages_left > 0))
-        })
-        .await?;
+        self.session
+            .pages(Api::ListStackInstances, &self.region, send, |page| {
+                for summary in page.summaries.into_iter().flatten() {
+                    instances.push(interner.instance(summary)?);
+                }
+                pages_left -= 1;
+                rest = page.next_token.filter(|token| !token.is_empty());
+                Ok(rest.clone().filter(|_| pages_left > 0))
+            })
+            .await?;
         Ok((instances, rest))
     }
 
     /// Stops after a page that `is_enough`.
-    pub async fn operations(&self, id: &SetId, is_enough: impl Fn(&[Operation]) -> bool + Send + Sync) -> Result<Vec<Operation>, Failure> {
+    pub async fn operations(
+        &self,
+        id: &SetId,
+        is_enough: impl Fn(&[Operation]) -> bool + Send + Sync,
+    ) -> Result<Vec<Operation>, Failure> {
         const API: Api = Api::ListStackSetOperations;
-        let request = self.client.list_stack_set_operations().stack_set_name(&**id).max_results(PAGE).set_call_as(self.call_as.clone());
+        let request = self
+            .client
+            .list_stack_set_operations()
+            .stack_set_name(&**id)
+            .max_results(PAGE)
+            .set_call_as(self.call_as.clone());
         let mut operations = Vec::new();
-        self.session.pages(API, &self.region, |token| request.clone().set_next_token(token).send(), |page| {
-            let start = operations.len();
-            for summary in page.summaries.into_iter().flatten() {
-                operations.push(convert::operation(API, summary)?);
-            }
-            Ok(page.next_token.filter(|_| operations.len() == start || !is_enough(&operations[start..])))
-        })
-        .await?;
+        self.session
+            .pages(
+                API,
+                &self.region,
+                |token| request.clone().set_next_token(token).send(),
+                |page| {
+                    let start = operations.len();
+                    for summary in page.summaries.into_iter().flatten() {
+                        operations.push(convert::operation(API, summary)?);
+                    }
+                    Ok(page.next_token.filter(|_| operations.len() == start || !is_enough(&operations[start..])))
+                },
+            )
+            .await?;
         Ok(operations)
     }
 
     /// Unlike the list, this never lags.
     pub async fn operation(&self, id: &SetId, operation: &str) -> Result<Operation, Failure> {
         const API: Api = Api::DescribeStackSetOperation;
-        let request = self.client.describe_stack_set_operation().stack_set_name(&**id).operation_id(operation).set_call_as(self.call_as.clone());
+        let request = self
+            .client
+            .describe_stack_set_operation()
+            .stack_set_name(&**id)
+            .operation_id(operation)
+            .set_call_as(self.call_as.clone());
         let answer = self.session.call(API, &self.region, || request.clone().send()).await?;
         convert::described_operation(required(API, answer.stack_set_operation, "an operation")?)
     }
@@ -155,36 +222,51 @@ impl SetReader {
         let request = self.client.list_stack_set_operation_results().stack_set_name(&**id).operation_id(operation);
         let request = request.max_results(PAGE).set_call_as(self.call_as.clone());
         let mut results = Vec::new();
-        self.session.pages(API, &self.region, |token| request.clone().set_next_token(token).send(), |page| {
-            for result in page.summaries.into_iter().flatten() {
-                results.push(OperationResult {
-                    place: convert::place(API, result.account, result.region)?,
-                    status: required(API, result.status, "a status")?.as_str().into(),
-                    reason: text(result.status_reason),
-                });
-            }
-            Ok(page.next_token)
-        })
-        .await?;
+        self.session
+            .pages(
+                API,
+                &self.region,
+                |token| request.clone().set_next_token(token).send(),
+                |page| {
+                    for result in page.summaries.into_iter().flatten() {
+                        results.push(OperationResult {
+                            place: convert::place(API, result.account, result.region)?,
+                            status: required(API, result.status, "a status")?.as_str().into(),
+                            reason: text(result.status_reason),
+                        });
+                    }
+                    Ok(page.next_token)
+                },
+            )
+            .await?;
         Ok(results)
     }
 
     /// What the drift check `operation` found in one instance.
     pub async fn drifts(&self, id: &SetId, place: &Place, operation: &str) -> Result<Vec<ResourceDrift>, Failure> {
         let request = self.client.list_stack_instance_resource_drifts().stack_set_name(&**id).operation_id(operation);
-        let request = request.stack_instance_account(&*place.account).stack_instance_region(&*place.region).set_call_as(self.call_as.clone());
+        let request = request
+            .stack_instance_account(&*place.account)
+            .stack_instance_region(&*place.region)
+            .set_call_as(self.call_as.clone());
         let mut drifts = Vec::new();
-        self.session.pages(Api::ListStackInstanceResourceDrifts, &self.region, |token| request.clone().set_next_token(token).send(), |page| {
-            drifts.extend(page.summaries.into_iter().flatten().map(|it| ResourceDrift {
-                logical_id: text(it.logical_resource_id).unwrap_or_default(),
-                resource_type: text(it.resource_type).unwrap_or_default(),
-                status: text(it.stack_resource_drift_status).unwrap_or_default(),
-                checked_at: it.timestamp.map(convert::time),
-                differences: convert::differences(it.property_differences),
-            }));
-            Ok(page.next_token)
-        })
-        .await?;
+        self.session
+            .pages(
+                Api::ListStackInstanceResourceDrifts,
+                &self.region,
+                |token| request.clone().set_next_token(token).send(),
+                |page| {
+                    drifts.extend(page.summaries.into_iter().flatten().map(|it| ResourceDrift {
+                        logical_id: text(it.logical_resource_id).unwrap_or_default(),
+                        resource_type: text(it.resource_type).unwrap_or_default(),
+                        status: text(it.stack_resource_drift_status).unwrap_or_default(),
+                        checked_at: it.timestamp.map(convert::time),
+                        differences: convert::differences(it.property_differences),
+                    }));
+                    Ok(page.next_token)
+                },
+            )
+            .await?;
         Ok(drifts)
     }
 }

@@ -12,7 +12,8 @@ use crate::model::{Preferences, Region};
 const MAX_BYTES: u64 = 1024 * 1024;
 
 pub fn parameters(arguments: &[String]) -> anyhow::Result<BTreeMap<String, String>> {
-    let form = "Write each parameter as ParameterKey=NAME,ParameterValue=VALUE, or pass file:// and a JSON list of those.";
+    let form =
+        "Write each parameter as ParameterKey=NAME,ParameterValue=VALUE, or pass file:// and a JSON list of those.";
     let mut parameters = BTreeMap::new();
     for argument in arguments {
         let entries = match structure(argument)? {
@@ -23,8 +24,13 @@ pub fn parameters(arguments: &[String]) -> anyhow::Result<BTreeMap<String, Strin
             let name = field(&entry, "ParameterKey").context(form)?;
             let keeps_value = field(&entry, "UsePreviousValue").is_some_and(|flag| flag.eq_ignore_ascii_case("true"));
             match field(&entry, "ParameterValue") {
-                Some(_) if keeps_value => bail!("The parameter {name} has both a value and UsePreviousValue; give one."),
-                Some(value) => ensure!(parameters.insert(name.clone(), value).is_none(), "The parameter {name} is given twice; remove one."),
+                Some(_) if keeps_value => {
+                    bail!("The parameter {name} has both a value and UsePreviousValue; give one.")
+                }
+                Some(value) => ensure!(
+                    parameters.insert(name.clone(), value).is_none(),
+                    "The parameter {name} is given twice; remove one."
+                ),
                 None => ensure!(keeps_value, form),
             }
         }
@@ -33,7 +39,9 @@ pub fn parameters(arguments: &[String]) -> anyhow::Result<BTreeMap<String, Strin
 }
 
 pub fn preferences(argument: &str) -> anyhow::Result<Preferences> {
-    let Value::Object(fields) = structure(argument)? else { bail!("Write preferences like FailureToleranceCount=1,MaxConcurrentCount=2.") };
+    let Value::Object(fields) = structure(argument)? else {
+        bail!("Write preferences like FailureToleranceCount=1,MaxConcurrentCount=2.")
+    };
     let mut preferences = Preferences::default();
     for (name, value) in &fields {
         let text = as_text(value);
@@ -44,10 +52,14 @@ pub fn preferences(argument: &str) -> anyhow::Result<Preferences> {
             "maxconcurrentcount" => preferences.max_concurrent_count = number()?,
             "maxconcurrentpercentage" => preferences.max_concurrent_percentage = number()?,
             "concurrencymode" => preferences.concurrency_mode = Some(text.to_uppercase().as_str().into()),
-            "regionconcurrencytype" | "regionconcurrency" => preferences.region_concurrency = Some(text.to_uppercase().as_str().into()),
+            "regionconcurrencytype" | "regionconcurrency" => {
+                preferences.region_concurrency = Some(text.to_uppercase().as_str().into())
+            }
             "regionorder" => {
-                let regions = text.trim_matches(['[', ']']).split(',').map(str::trim).filter(|region| !region.is_empty());
-                preferences.region_order = regions.map(Region::parse).collect::<Result<_, _>>().map_err(|why| anyhow!("{why}."))?;
+                let regions =
+                    text.trim_matches(['[', ']']).split(',').map(str::trim).filter(|region| !region.is_empty());
+                preferences.region_order =
+                    regions.map(Region::parse).collect::<Result<_, _>>().map_err(|why| anyhow!("{why}."))?;
             }
             _ => bail!("There is no preference {name}; see --operation-preferences in the AWS CLI's help."),
         }
@@ -68,7 +80,10 @@ fn structure(argument: &str) -> anyhow::Result<Value> {
 fn shorthand(text: &str) -> Map<String, Value> {
     let mut fields: Vec<(&str, String)> = Vec::new();
     for part in text.split(',') {
-        let is_unfinished = |value: &str| value.ends_with('\\') || ['"', '\''].iter().any(|&quote| value.starts_with(quote) && !value[1..].ends_with(quote));
+        let is_unfinished = |value: &str| {
+            value.ends_with('\\')
+                || ['"', '\''].iter().any(|&quote| value.starts_with(quote) && !value[1..].ends_with(quote))
+        };
         match (part.split_once('='), fields.last_mut()) {
             (named, Some((_, value))) if named.is_none() || is_unfinished(value) => {
                 *value = format!("{},{part}", value.strip_suffix('\\').unwrap_or(value));
@@ -76,12 +91,18 @@ fn shorthand(text: &str) -> Map<String, Value> {
             (named, _) => fields.extend(named.map(|(name, value)| (name.trim(), value.to_owned()))),
         }
     }
-    let unquoted = |value: &str| ['"', '\''].iter().find_map(|&quote| value.strip_prefix(quote)?.strip_suffix(quote)).unwrap_or(value).into();
+    let unquoted = |value: &str| {
+        ['"', '\''].iter().find_map(|&quote| value.strip_prefix(quote)?.strip_suffix(quote)).unwrap_or(value).into()
+    };
     fields.iter().map(|(name, value)| ((*name).to_owned(), unquoted(value))).collect()
 }
 
 fn field(entry: &Value, name: &str) -> Option<String> {
-    entry.as_object()?.iter().find(|(key, value)| key.eq_ignore_ascii_case(name) && !value.is_null()).map(|(_, value)| as_text(value))
+    entry
+        .as_object()?
+        .iter()
+        .find(|(key, value)| key.eq_ignore_ascii_case(name) && !value.is_null())
+        .map(|(_, value)| as_text(value))
 }
 
 fn as_text(value: &Value) -> String {
@@ -104,14 +125,21 @@ mod tests {
             r#"[{"ParameterKey": "Zones", "ParameterValue": "a,b=1"}, {"ParameterKey": "Old", "UsePreviousValue": true}]"#,
         ];
         for form in forms {
-            assert_eq!(parameters(&[form.to_owned()]).unwrap(), [("Zones".to_owned(), "a,b=1".to_owned())].into(), "{form}");
+            assert_eq!(
+                parameters(&[form.to_owned()]).unwrap(),
+                [("Zones".to_owned(), "a,b=1".to_owned())].into(),
+                "{form}"
+            );
         }
         assert!(parameters(&["Zones=a".to_owned()]).unwrap_err().to_string().contains("ParameterKey=NAME"));
     }
 
     #[test]
     fn preferences_survive_the_round_trip_through_the_shorthand() {
-        let asked = Preferences { region_order: vec!["eu-west-1".into(), "us-east-1".into()], ..crate::assess::fixture::preferences("10%", "5 soft") };
+        let asked = Preferences {
+            region_order: vec!["eu-west-1".into(), "us-east-1".into()],
+            ..crate::assess::fixture::preferences("10%", "5 soft")
+        };
         assert_eq!(preferences(&crate::assess::fixes::command::preferences_argument(&asked)).unwrap(), asked);
     }
 }

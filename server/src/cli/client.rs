@@ -36,8 +36,13 @@ pub enum ClientError {
 
 impl Client {
     pub fn new(server: Server) -> anyhow::Result<Self> {
-        let http = reqwest::Client::builder().redirect(reqwest::redirect::Policy::none()).connect_timeout(Duration::from_secs(5));
-        Ok(Self { server, http: http.build().context("No HTTP client could be made; check the system's certificates")? })
+        let http = reqwest::Client::builder()
+            .redirect(reqwest::redirect::Policy::none())
+            .connect_timeout(Duration::from_secs(5));
+        Ok(Self {
+            server,
+            http: http.build().context("No HTTP client could be made; check the system's certificates")?,
+        })
     }
 
     pub fn link(&self, segments: &[&str]) -> Url {
@@ -54,16 +59,28 @@ impl Client {
     pub async fn send<T: DeserializeOwned>(&self, request: RequestBuilder) -> Result<T, ClientError> {
         let origin = self.server.url.origin().ascii_serialization();
         let response = request.send().await.map_err(|error| match error.is_builder() {
-            true => ClientError::Refused("The token holds characters that a header cannot; check ROLLCALL_TOKEN.".to_owned()),
-            false => ClientError::Unavailable(format!("Rollcall does not answer at {origin}; check --url, and that it is running.")),
+            true => ClientError::Refused(
+                "The token holds characters that a header cannot; check ROLLCALL_TOKEN.".to_owned(),
+            ),
+            false => ClientError::Unavailable(format!(
+                "Rollcall does not answer at {origin}; check --url, and that it is running."
+            )),
         })?;
         let status = response.status();
         if status.is_success() {
-            return response.json().await.map_err(|_| ClientError::Unavailable(format!("What answers at {origin} is not Rollcall; check --url.")));
+            return response.json().await.map_err(|_| {
+                ClientError::Unavailable(format!("What answers at {origin} is not Rollcall; check --url."))
+            });
         }
         let message = match response.json::<Problem>().await {
-            Ok(_) if status == StatusCode::UNAUTHORIZED => "The server wants a valid token; set ROLLCALL_TOKEN.".to_owned(),
-            Ok(problem) => [problem.detail].into_iter().chain(problem.candidates.iter().map(ToString::to_string)).collect::<Vec<_>>().join(" "),
+            Ok(_) if status == StatusCode::UNAUTHORIZED => {
+                "The server wants a valid token; set ROLLCALL_TOKEN.".to_owned()
+            }
+            Ok(problem) => [problem.detail]
+                .into_iter()
+                .chain(problem.candidates.iter().map(ToString::to_string))
+                .collect::<Vec<_>>()
+                .join(" "),
             Err(_) => format!("{origin} answered {status}; check --url."),
         };
         let is_passing = status.is_server_error() || status == StatusCode::TOO_MANY_REQUESTS;

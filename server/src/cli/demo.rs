@@ -30,12 +30,23 @@ pub struct Arguments {
 
 pub async fn run(arguments: Arguments) -> anyhow::Result<Exit> {
     let listener = serve::bind(arguments.listen).await?;
-    let folder = tempfile::tempdir().map_err(|error| anyhow!("The demo needs a temporary folder ({error}); set TMPDIR."))?;
+    let folder =
+        tempfile::tempdir().map_err(|error| anyhow!("The demo needs a temporary folder ({error}); set TMPDIR."))?;
     let world: SharedWorld = Arc::new(scenario::build(arguments.accounts as usize).into());
-    let endpoint = Endpoint::Simulated { url: demo::listen(wire::router(world.clone())).await?, access_key: wire::access_key(world::MANAGEMENT) };
+    let endpoint = Endpoint::Simulated {
+        url: demo::listen(wire::router(world.clone())).await?,
+        access_key: wire::access_key(world::MANAGEMENT),
+    };
     tokio::spawn(demo::animate(world.clone()));
 
-    let aws = AwsSettings { role_name: "RollcallReader".to_owned(), external_id: None, organization_role_arn: None, rate: 1000.0, timeout: MINUTE, max_in_flight: 32 };
+    let aws = AwsSettings {
+        role_name: "RollcallReader".to_owned(),
+        external_id: None,
+        organization_role_arn: None,
+        rate: 1000.0,
+        timeout: MINUTE,
+        max_in_flight: 32,
+    };
     let settings = CollectSettings {
         regions: None,
         exclude_accounts: Vec::new(),
@@ -48,13 +59,19 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<Exit> {
         declarations: Default::default(),
         alerting: Alerting::Off,
     };
-    let (store, collector) = serve::open(Aws::new(aws, endpoint).await?, &DatabaseUrl::Sqlite(folder.path().join("demo.db")), settings).await?;
+    let (store, collector) =
+        serve::open(Aws::new(aws, endpoint).await?, &DatabaseUrl::Sqlite(folder.path().join("demo.db")), settings)
+            .await?;
     if arguments.outage {
         tokio::spawn(expire_after_first_pass(collector.clone(), world));
     }
     say(format!("The demo is at http://{}  (Ctrl-C stops it)", listener.local_addr()?));
     let access = Access::Open { any_host: !arguments.listen.ip().is_loopback() };
-    serve::until_stopped(listener, Services { collector, store, access, public_url: None, is_demo: true, shutdown: CancellationToken::new() }).await
+    serve::until_stopped(
+        listener,
+        Services { collector, store, access, public_url: None, is_demo: true, shutdown: CancellationToken::new() },
+    )
+    .await
 }
 
 async fn expire_after_first_pass(collector: Arc<Collector>, world: SharedWorld) -> anyhow::Result<u64> {

@@ -34,7 +34,12 @@ impl Report {
         say(plain(&format!("{mark:5} {topic:15} {text}")));
     }
 
-    fn check<T, E: ToString>(&mut self, topic: &str, outcome: Result<T, E>, describe: impl FnOnce(&T) -> String) -> Option<T> {
+    fn check<T, E: ToString>(
+        &mut self,
+        topic: &str,
+        outcome: Result<T, E>,
+        describe: impl FnOnce(&T) -> String,
+    ) -> Option<T> {
         match &outcome {
             Ok(found) => self.line("ok", topic, &describe(found)),
             Err(error) => self.line("FAIL", topic, &error.to_string()),
@@ -46,12 +51,19 @@ impl Report {
 pub async fn run(settings: Settings, declarations: Declarations) -> Exit {
     let mut report = Report::default();
     let organization = check_aws(&mut report, &settings, settings.reading.collect(declarations, Alerting::Off)).await;
-    let store = report.check("database", check_database(&settings, organization).await, |(_, url)| url.clone()).map(|(store, _)| store);
+    let store = report
+        .check("database", check_database(&settings, organization).await, |(_, url)| url.clone())
+        .map(|(store, _)| store);
     report.check("sign-in", check_sign_in(&settings, store.as_ref()).await, |text| (*text).to_owned());
     report.check("alerts", settings.alerts.webhook(None), |webhook| {
-        if webhook.is_some() { "a webhook is set; `rollcall test-alert` tries it" } else { "no webhook is set" }.to_owned()
+        if webhook.is_some() { "a webhook is set; `rollcall test-alert` tries it" } else { "no webhook is set" }
+            .to_owned()
     });
-    say(if report.has_failed { "\nFix what is marked FAIL, then run this again." } else { "\nRollcall has what it needs." });
+    say(if report.has_failed {
+        "\nFix what is marked FAIL, then run this again."
+    } else {
+        "\nRollcall has what it needs."
+    });
     if report.has_failed { Exit::Failed } else { Exit::Fine }
 }
 
@@ -59,7 +71,9 @@ async fn check_database(settings: &Settings, organization: Option<String>) -> an
     let url = settings.storage.url()?;
     let store = Store::open(&url).await?;
     match (store.collector_row().await?.organization, organization) {
-        (Some(stored), Some(found)) if stored != found => anyhow::bail!("{url} belongs to organization {stored}, not {found}; use another --database-url."),
+        (Some(stored), Some(found)) if stored != found => {
+            anyhow::bail!("{url} belongs to organization {stored}, not {found}; use another --database-url.")
+        }
         _ => Ok((store, url.to_string())),
     }
 }
@@ -72,36 +86,56 @@ async fn check_sign_in(settings: &Settings, store: Option<&Store>) -> anyhow::Re
     }
     Ok(match (settings.serving.auth, store) {
         (AuthMode::None, _) => "none, on loopback only",
-        (_, Some(store)) if store.tokens().await?.is_empty() => "tokens, but there is none yet; run `rollcall token create`",
+        (_, Some(store)) if store.tokens().await?.is_empty() => {
+            "tokens, but there is none yet; run `rollcall token create`"
+        }
         _ => "tokens",
     })
 }
 
 /// Gives the organization's id, if it gets that far.
 async fn check_aws(report: &mut Report, settings: &Settings, collect: CollectSettings) -> Option<String> {
-    let aws = report.check("region", Aws::new(settings.reading.aws(), Endpoint::Environment).await, |aws| aws.home.to_string())?;
+    let aws = report
+        .check("region", Aws::new(settings.reading.aws(), Endpoint::Environment).await, |aws| aws.home.to_string())?;
     report.check("credentials", aws.identify().await, |(_, arn)| arn.clone())?;
     let tree = async { read_tree(&aws, &aws.header().await?, &|_, _| ()).await };
-    let tree = report.check("organization", tree.await, |tree| format!("{}, with {}", tree.id, count(tree.accounts.len(), "account")))?;
+    let tree = report.check("organization", tree.await, |tree| {
+        format!("{}, with {}", tree.id, count(tree.accounts.len(), "account"))
+    })?;
     let directory = Directory::new(Arc::new(tree));
     let organization = &directory.organization;
 
-    let (is_management, is_delegate) = (directory.is_management(&organization.caller), organization.delegates.contains(&organization.caller));
+    let (is_management, is_delegate) =
+        (directory.is_management(&organization.caller), organization.delegates.contains(&organization.caller));
     match &organization.delegates_error {
-        Some(error) => report.line("FAIL", "delegation", &format!("{error} Allow organizations:ListDelegatedAdministrators.")),
+        Some(error) => {
+            report.line("FAIL", "delegation", &format!("{error} Allow organizations:ListDelegatedAdministrators."))
+        }
         None if is_management => report.line("ok", "delegation", "not needed in the management account"),
-        None if is_delegate => report.line("ok", "delegation", "this account is a delegated administrator for StackSets"),
-        None => report.line("note", "delegation", "this account is no StackSets delegate, so sets are read through the roles of those that are"),
+        None if is_delegate => {
+            report.line("ok", "delegation", "this account is a delegated administrator for StackSets")
+        }
+        None => report.line(
+            "note",
+            "delegation",
+            "this account is no StackSets delegate, so sets are read through the roles of those that are",
+        ),
     }
     if is_management || is_delegate {
-        let route = Route { account: organization.caller.clone(), region: aws.home.clone(), as_delegate: !is_management };
+        let route =
+            Route { account: organization.caller.clone(), region: aws.home.clone(), as_delegate: !is_management };
         match SetReader::new(&aws, &route, Priority::Routine).trusted_access().await {
             Ok(status) if status == "ENABLED" => report.line("ok", "trusted access", "enabled"),
             Ok(_) => report.line("note", "trusted access", "is off, so only self-managed sets exist; `aws cloudformation activate-organizations-access` turns it on"),
             Err(failure) => report.line(if failure.kind == FailureKind::Denied { "FAIL" } else { "note" }, "trusted access", &failure.message),
         }
     }
-    for ou in collect.exclude_ous.iter().chain(collect.declarations.values().flat_map(|it| &it.targets).map(|it| &it.ou)).filter(|ou| !directory.has_unit(ou)) {
+    for ou in collect
+        .exclude_ous
+        .iter()
+        .chain(collect.declarations.values().flat_map(|it| &it.targets).map(|it| &it.ou))
+        .filter(|ou| !directory.has_unit(ou))
+    {
         report.line("FAIL", "settings", &format!("{ou} is not in this organization; correct it."));
     }
     Rounds { aws: &aws, directory: &directory, settings: &collect, failures: Mutex::default() }.run(report).await;
@@ -119,20 +153,52 @@ struct Rounds<'a> {
 
 impl Rounds<'_> {
     async fn run(self, report: &mut Report) {
-        let accounts: Vec<_> = self.directory.accounts().iter().filter(|account| self.settings.may_enter(account, self.directory)).collect();
-        stream::iter(&accounts).for_each_concurrent(self.aws.settings.max_in_flight, |account| self.try_account(&account.id)).await;
-        let routes = self.settings.administrators(self.directory).into_iter().chain([(self.directory.organization.caller.clone(), false)]);
-        stream::iter(routes).for_each_concurrent(self.aws.settings.max_in_flight, |(account, as_delegate)| self.try_administrator(account, as_delegate)).await;
+        let accounts: Vec<_> = self
+            .directory
+            .accounts()
+            .iter()
+            .filter(|account| self.settings.may_enter(account, self.directory))
+            .collect();
+        stream::iter(&accounts)
+            .for_each_concurrent(self.aws.settings.max_in_flight, |account| self.try_account(&account.id))
+            .await;
+        let routes = self
+            .settings
+            .administrators(self.directory)
+            .into_iter()
+            .chain([(self.directory.organization.caller.clone(), false)]);
+        stream::iter(routes)
+            .for_each_concurrent(self.aws.settings.max_in_flight, |(account, as_delegate)| {
+                self.try_administrator(account, as_delegate)
+            })
+            .await;
 
         let failures = self.failures.into_inner();
-        let failing: BTreeSet<_> = failures.iter().filter(|((is_fault, _), _)| *is_fault).flat_map(|(_, places)| places).map(|place| &place.account).collect();
+        let failing: BTreeSet<_> = failures
+            .iter()
+            .filter(|((is_fault, _), _)| *is_fault)
+            .flat_map(|(_, places)| places)
+            .map(|place| &place.account)
+            .collect();
         let fine = accounts.iter().filter(|account| !failing.contains(&account.id)).count();
-        report.line(if failing.is_empty() { "ok" } else { "FAIL" }, "accounts", &format!("{fine} of {} allow every call", count(accounts.len(), "account")));
+        report.line(
+            if failing.is_empty() { "ok" } else { "FAIL" },
+            "accounts",
+            &format!("{fine} of {} allow every call", count(accounts.len(), "account")),
+        );
         for ((is_fault, advice), places) in failures.iter().rev() {
             report.line(if *is_fault { "FAIL" } else { "note" }, "accounts", advice);
             let accounts = places.iter().into_group_map_by(|place| &place.account);
             for (account, places) in accounts.iter().sorted_by_key(|(account, _)| **account).take(ACCOUNTS_SHOWN) {
-                report.line("", "", &format!("  {}  {}", self.directory.label(account), places.iter().map(|place| &place.region).join(" ").trim()));
+                report.line(
+                    "",
+                    "",
+                    &format!(
+                        "  {}  {}",
+                        self.directory.label(account),
+                        places.iter().map(|place| &place.region).join(" ").trim()
+                    ),
+                );
             }
             if accounts.len() > ACCOUNTS_SHOWN {
                 report.line("", "", &format!("  and {}", count(accounts.len() - ACCOUNTS_SHOWN, "more account")));
@@ -145,16 +211,26 @@ impl Rounds<'_> {
             Some(regions) => regions.clone(),
             None => {
                 let listed = self.aws.session(account, Priority::Bulk).enabled_regions().await;
-                self.note(&Place::new(account, &Region::default()), listed).unwrap_or_else(|| vec![self.aws.home.clone()])
+                self.note(&Place::new(account, &Region::default()), listed)
+                    .unwrap_or_else(|| vec![self.aws.home.clone()])
             }
         }
     }
 
     async fn try_account(&self, account: &AccountId) {
-        let places: Vec<Place> = self.regions_of(account).await.iter().map(|region| Place::new(account, region)).collect();
-        let reads = join_all(places.iter().map(async |place| (place, PlaceReader::new(self.aws, place, Priority::Bulk).inventory().await))).await;
-        let readable: Vec<_> = reads.into_iter().filter_map(|(place, outcome)| Some((place, self.note(place, outcome)?))).collect();
-        let Some((place, inventory)) = readable.iter().max_by_key(|(_, inventory)| inventory.stacks.len()) else { return };
+        let places: Vec<Place> =
+            self.regions_of(account).await.iter().map(|region| Place::new(account, region)).collect();
+        let reads = join_all(
+            places
+                .iter()
+                .map(async |place| (place, PlaceReader::new(self.aws, place, Priority::Bulk).inventory().await)),
+        )
+        .await;
+        let readable: Vec<_> =
+            reads.into_iter().filter_map(|(place, outcome)| Some((place, self.note(place, outcome)?))).collect();
+        let Some((place, inventory)) = readable.iter().max_by_key(|(_, inventory)| inventory.stacks.len()) else {
+            return;
+        };
         let reader = PlaceReader::new(self.aws, place, Priority::Bulk);
         let stack = inventory.stacks.first().map_or(NOTHING, |stack| &stack.id);
         self.probe(place, reader.importers(inventory.exports.first().map_or(NOTHING, |export| &export.name)).await);
@@ -168,8 +244,11 @@ impl Rounds<'_> {
         let mut busiest = None;
         for region in self.regions_of(&account).await {
             let place = Place::new(&account, &region);
-            let reader = SetReader::new(self.aws, &Route { account: account.clone(), region, as_delegate }, Priority::Routine);
-            if let Some(sets) = self.note(&place, reader.list().await).filter(|sets| busiest.is_none() || !sets.is_empty()) {
+            let reader =
+                SetReader::new(self.aws, &Route { account: account.clone(), region, as_delegate }, Priority::Routine);
+            if let Some(sets) =
+                self.note(&place, reader.list().await).filter(|sets| busiest.is_none() || !sets.is_empty())
+            {
                 busiest = Some((place, reader, sets.first().map_or(SetId::from(NOTHING), |set| set.id.clone())));
             }
         }
@@ -185,7 +264,10 @@ impl Rounds<'_> {
 
     /// For a call that may well be about something that does not exist: only a refusal counts.
     fn probe<T>(&self, place: &Place, outcome: Result<T, Failure>) {
-        if outcome.as_ref().is_err_and(|failure| matches!(failure.kind, FailureKind::Denied | FailureKind::DeniedByPolicy)) {
+        if outcome
+            .as_ref()
+            .is_err_and(|failure| matches!(failure.kind, FailureKind::Denied | FailureKind::DeniedByPolicy))
+        {
             self.note(place, outcome);
         }
     }
@@ -195,20 +277,42 @@ impl Rounds<'_> {
             Ok(found) => return Some(found),
             Err(failure) => failure,
         };
-        let role = if place.account == self.directory.organization.caller { "Rollcall's own role" } else { &self.aws.settings.role_name };
+        let role = if place.account == self.directory.organization.caller {
+            "Rollcall's own role"
+        } else {
+            &self.aws.settings.role_name
+        };
         let (is_fault, advice) = match (failure.kind, failure.api) {
-            (FailureKind::Denied, Some(Api::AssumeRole)) => {
-                (true, format!("The role {role} is missing, or does not trust Rollcall. Deploy the template that `rollcall iam reader-role` prints, in:"))
+            (FailureKind::Denied, Some(Api::AssumeRole)) => (
+                true,
+                format!(
+                    "The role {role} is missing, or does not trust Rollcall. Deploy the template that `rollcall iam reader-role` prints, in:"
+                ),
+            ),
+            (FailureKind::DeniedByPolicy, Some(Api::DescribeStacks | Api::ListStackSets)) => {
+                (false, "A service control policy closes these regions:".to_owned())
             }
-            (FailureKind::DeniedByPolicy, Some(Api::DescribeStacks | Api::ListStackSets)) => (false, "A service control policy closes these regions:".to_owned()),
             (FailureKind::RegionDisabled, _) => (false, "These regions are not enabled:".to_owned()),
-            (FailureKind::DeniedByPolicy, Some(api)) => (true, format!("A service control policy denies {}. Exempt {role}, in:", api.action())),
-            (FailureKind::Denied, Some(api)) => (true, format!("{role} may not call {}. Update it from the template that `rollcall iam` prints, in:", api.action())),
+            (FailureKind::DeniedByPolicy, Some(api)) => {
+                (true, format!("A service control policy denies {}. Exempt {role}, in:", api.action()))
+            }
+            (FailureKind::Denied, Some(api)) => (
+                true,
+                format!(
+                    "{role} may not call {}. Update it from the template that `rollcall iam` prints, in:",
+                    api.action()
+                ),
+            ),
             _ => (true, format!("{} This was as {role}, in:", failure.message.replace(&*place.account, "<account>"))),
         };
-        let is_closing = self.directory.account(&place.account).is_some_and(|account| account.state == AccountState::PendingClosure);
+        let is_closing =
+            self.directory.account(&place.account).is_some_and(|account| account.state == AccountState::PendingClosure);
         let region = if failure.api == Some(Api::AssumeRole) { &Region::default() } else { &place.region };
-        self.failures.lock().entry((is_fault && !is_closing, advice)).or_default().insert(Place::new(&place.account, region));
+        self.failures
+            .lock()
+            .entry((is_fault && !is_closing, advice))
+            .or_default()
+            .insert(Place::new(&place.account, region));
         None
     }
 }

@@ -39,9 +39,18 @@ mod tests {
 
     #[test]
     fn the_code_makes_exactly_the_calls_that_are_listed() {
-        let sources = [include_str!("../aws/credentials.rs"), include_str!("../aws/session.rs"), include_str!("../aws/organization.rs"), include_str!("../aws/stacksets.rs"), include_str!("../aws/stacks.rs")].concat();
-        let request = regex::Regex::new(r"\.\s*(?:client|sts|organizations|aws\s*\.account)\s*\.([a-z_]+)\(\)").unwrap();
-        let made: Vec<String> = request.captures_iter(&sources).map(|found| found[1].replace('_', "")).sorted().dedup().collect();
+        let sources = [
+            include_str!("../aws/credentials.rs"),
+            include_str!("../aws/session.rs"),
+            include_str!("../aws/organization.rs"),
+            include_str!("../aws/stacksets.rs"),
+            include_str!("../aws/stacks.rs"),
+        ]
+        .concat();
+        let request =
+            regex::Regex::new(r"\.\s*(?:client|sts|organizations|aws\s*\.account)\s*\.([a-z_]+)\(\)").unwrap();
+        let made: Vec<String> =
+            request.captures_iter(&sources).map(|found| found[1].replace('_', "")).sorted().dedup().collect();
         assert_eq!(made, Api::VARIANTS.iter().map(|api| api.to_string().to_lowercase()).sorted().collect::<Vec<_>>());
     }
 }

@@ -34,10 +34,25 @@ pub struct Cli {
     #[arg(long, env = "ROLLCALL_CONFIG", value_name = "FILE", global = true, help_heading = "General")]
     config: Option<PathBuf>,
     /// The least important log lines to write: error, warn, info or debug
-    #[arg(long, env = "ROLLCALL_LOG_LEVEL", value_name = "LEVEL", default_value = "info", global = true, help_heading = "General")]
+    #[arg(
+        long,
+        env = "ROLLCALL_LOG_LEVEL",
+        value_name = "LEVEL",
+        default_value = "info",
+        global = true,
+        help_heading = "General"
+    )]
     log_level: LevelFilter,
     /// How log lines are written
-    #[arg(long, env = "ROLLCALL_LOG_FORMAT", value_name = "FORMAT", default_value = "text", ignore_case = true, global = true, help_heading = "General")]
+    #[arg(
+        long,
+        env = "ROLLCALL_LOG_FORMAT",
+        value_name = "FORMAT",
+        default_value = "text",
+        ignore_case = true,
+        global = true,
+        help_heading = "General"
+    )]
     log_format: LogFormat,
 }
 
@@ -97,7 +112,10 @@ pub fn main() -> ExitCode {
 
 fn parse() -> anyhow::Result<(Cli, Layers)> {
     let glance = Layers::default().apply(Cli::command()).ignore_errors(true).try_get_matches().ok();
-    let layers = Layers::load(&Cli::command(), glance.as_ref().and_then(|matches| matches.get_one::<PathBuf>("config")).map(PathBuf::as_path))?;
+    let layers = Layers::load(
+        &Cli::command(),
+        glance.as_ref().and_then(|matches| matches.get_one::<PathBuf>("config")).map(PathBuf::as_path),
+    )?;
     Ok((Cli::from_arg_matches(&layers.apply(Cli::command()).get_matches())?, layers))
 }
 

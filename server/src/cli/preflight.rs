@@ -36,7 +36,11 @@ pub struct Arguments {
 }
 
 pub async fn run(arguments: Arguments) -> anyhow::Result<Exit> {
-    let path = arguments.template.to_str().and_then(|path| path.strip_prefix("file://")).map_or(arguments.template.clone(), PathBuf::from);
+    let path = arguments
+        .template
+        .to_str()
+        .and_then(|path| path.strip_prefix("file://"))
+        .map_or(arguments.template.clone(), PathBuf::from);
     let request = PreflightRequest {
         // UTF-16 takes twice the room; the server applies the exact limit.
         template: read_text(&path, 2 * MAX_TEMPLATE_BYTES as u64)?,
@@ -44,7 +48,8 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<Exit> {
         preferences: arguments.operation_preferences.as_deref().map(aws_cli::preferences).transpose()?,
     };
     let client = Client::new(arguments.server)?;
-    let request = client.about_set(Method::POST, &arguments.set, "preflight").json(&request).timeout(Duration::from_secs(70));
+    let request =
+        client.about_set(Method::POST, &arguments.set, "preflight").json(&request).timeout(Duration::from_secs(70));
     let prediction: Prediction = match client.send(request).await {
         Ok(prediction) => prediction,
         Err(ClientError::Unavailable(reason)) => {
@@ -53,7 +58,11 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<Exit> {
         }
         Err(refused) => return Err(refused.into()),
     };
-    if arguments.json { say(to_json(&prediction)) } else { print(&prediction) }
+    if arguments.json {
+        say(to_json(&prediction))
+    } else {
+        print(&prediction)
+    }
     Ok(match prediction.verdict {
         PreflightVerdict::NoBlockers => Exit::Fine,
         PreflightVerdict::Partial | PreflightVerdict::Halts => Exit::Failed,
@@ -64,9 +73,20 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<Exit> {
 fn print(prediction: &Prediction) {
     say(plain(&format!("{}: {}", prediction.verdict, prediction.summary)));
     for cause in &prediction.causes {
-        say(format!("\n{} {} ({})", count(cause.count, "instance"), if cause.blocks { "blocked" } else { "undecided" }, cause.category));
+        say(format!(
+            "\n{} {} ({})",
+            count(cause.count, "instance"),
+            if cause.blocks { "blocked" } else { "undecided" },
+            cause.category
+        ));
         for example in cause.examples.iter().take(EXAMPLES) {
-            say(plain(&format!("  {} {} {}: {}", example.account_id, example.account_name.as_deref().unwrap_or_default(), example.region, example.detail)));
+            say(plain(&format!(
+                "  {} {} {}: {}",
+                example.account_id,
+                example.account_name.as_deref().unwrap_or_default(),
+                example.region,
+                example.detail
+            )));
         }
         if cause.count > EXAMPLES {
             say(format!("  … and {} more; --json has them all.", number(cause.count - EXAMPLES)));
@@ -77,6 +97,10 @@ fn print(prediction: &Prediction) {
         say(format!("\n{}", plain(&format!("Warning, line {}: {} {}", warning.line, warning.message, warning.remedy))));
     }
     if prediction.verdict == PreflightVerdict::NoBlockers {
-        say(format!("\nChecked:\n  {}\nNot checked:\n  {}", prediction.checked.join("\n  "), prediction.not_checked.join("\n  ")));
+        say(format!(
+            "\nChecked:\n  {}\nNot checked:\n  {}",
+            prediction.checked.join("\n  "),
+            prediction.not_checked.join("\n  ")
+        ));
     }
 }

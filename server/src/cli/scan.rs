@@ -32,8 +32,10 @@ pub struct Arguments {
 pub async fn run(arguments: Arguments, declarations: Declarations) -> anyhow::Result<Exit> {
     let Settings { storage, reading, .. } = arguments.settings;
     let aws = Aws::new(reading.aws(), Endpoint::Environment).await?;
-    let (store, collector) = serve::open(aws, &storage.url()?, reading.collect(declarations, Alerting::AsBefore)).await?;
-    let bar = ProgressBar::new(0).with_style(ProgressStyle::with_template("{spinner} Reading accounts {bar:30} {pos}/{len}  {elapsed}")?);
+    let (store, collector) =
+        serve::open(aws, &storage.url()?, reading.collect(declarations, Alerting::AsBefore)).await?;
+    let bar = ProgressBar::new(0)
+        .with_style(ProgressStyle::with_template("{spinner} Reading accounts {bar:30} {pos}/{len}  {elapsed}")?);
     let finished = tokio::select! {
         outcome = collector.scan() => outcome.map(|()| true),
         _ = serve::stop_signal() => Ok(false),
@@ -44,14 +46,19 @@ pub async fn run(arguments: Arguments, declarations: Declarations) -> anyhow::Re
     store.close().await;
 
     let fleet = collector.fleet();
-    if let Some(error) = if finished? { fleet.organization.error.as_deref() } else { Some("The scan was interrupted.") } {
+    if let Some(error) = if finished? { fleet.organization.error.as_deref() } else { Some("The scan was interrupted.") }
+    {
         complain(error);
         return Ok(Exit::NoVerdict);
     }
     if let Some(error) = collector.status().database_error {
         complain(format!("The result could not be stored ({error}); check the database."));
     }
-    if arguments.json { say(as_json(&fleet)) } else { print(&fleet) }
+    if arguments.json {
+        say(as_json(&fleet))
+    } else {
+        print(&fleet)
+    }
     let Some(floor) = arguments.fail_on else { return Ok(Exit::Fine) };
     if fleet.findings.iter().any(|open| open.finding.severity.is_at_least(floor) && fleet.mute_of(open).is_none()) {
         return Ok(Exit::Failed);
@@ -87,12 +94,18 @@ fn as_json(fleet: &Fleet) -> serde_json::Value {
 fn print(fleet: &Fleet) {
     let (directory, unread) = (&fleet.directory, fleet.unread());
     let stacks = fleet.places.all.iter().map(|site| site.stacks().len()).sum();
-    let sizes = [count(directory.accounts().len(), "account"), count(fleet.sets.len(), "StackSet"), count(stacks, "stack")];
+    let sizes =
+        [count(directory.accounts().len(), "account"), count(fleet.sets.len(), "StackSet"), count(stacks, "stack")];
     say(format!("{}: {}\n", directory.organization.id, sizes.join(", ")));
     let width = fleet.sets.iter().map(|set| set.summary.name.len()).max().unwrap_or(0);
     for set in &fleet.sets {
         let stale = set.observed.read.error.as_ref().map(|error| format!("  NOT READ: {error}")).unwrap_or_default();
-        say(plain(&format!("  {:width$}  {:11}  {}{stale}", set.summary.name, set.verdict.state.to_string(), set.verdict.counts.sentence())));
+        say(plain(&format!(
+            "  {:width$}  {:11}  {}{stale}",
+            set.summary.name,
+            set.verdict.state.to_string(),
+            set.verdict.counts.sentence()
+        )));
     }
     say(format!("\n{}", count(fleet.findings.len(), "finding")));
     for open in fleet.findings.iter().take(FINDINGS_SHOWN) {
@@ -104,6 +117,10 @@ fn print(fleet: &Fleet) {
     }
     if !unread.sites.is_empty() {
         say(format!("\nNot read: {}", count(unread.sites.len(), "account-region")));
-        unread.groups.iter().take(10).for_each(|group| say(plain(&format!("  {}: {}", count(group.accounts.len(), "account"), group.error))));
+        unread
+            .groups
+            .iter()
+            .take(10)
+            .for_each(|group| say(plain(&format!("  {}: {}", count(group.accounts.len(), "account"), group.error))));
     }
 }

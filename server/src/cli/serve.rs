@@ -43,27 +43,47 @@ pub async fn run(settings: Settings, declarations: Declarations) -> anyhow::Resu
     }
     let _courier = webhook.map(|webhook| {
         let collector = collector.clone();
-        AbortOnDropHandle::new(tokio::spawn(Courier::new(store.clone(), webhook).run(move || collector.status().is_leader)))
+        AbortOnDropHandle::new(tokio::spawn(
+            Courier::new(store.clone(), webhook).run(move || collector.status().is_leader),
+        ))
     });
     tracing::info!(database = %url, "listening on http://{}", listener.local_addr()?);
     let shutdown = CancellationToken::new();
-    until_stopped(listener, Services { collector, store, access, public_url: serving.public_url, is_demo: false, shutdown }).await
+    until_stopped(
+        listener,
+        Services { collector, store, access, public_url: serving.public_url, is_demo: false, shutdown },
+    )
+    .await
 }
 
 pub async fn bind(address: SocketAddr) -> anyhow::Result<TcpListener> {
-    TcpListener::bind(address).await.map_err(|error| anyhow!("Cannot listen on {address} ({error}); choose another address with --listen."))
+    TcpListener::bind(address)
+        .await
+        .map_err(|error| anyhow!("Cannot listen on {address} ({error}); choose another address with --listen."))
 }
 
-pub async fn open(aws: Arc<Aws>, url: &DatabaseUrl, settings: CollectSettings) -> anyhow::Result<(Store, Arc<Collector>)> {
+pub async fn open(
+    aws: Arc<Aws>,
+    url: &DatabaseUrl,
+    settings: CollectSettings,
+) -> anyhow::Result<(Store, Arc<Collector>)> {
     let store = Store::open(url).await?;
     let collector = Collector::load(aws, store.clone(), settings).await;
-    Ok((store, collector.map_err(|error| anyhow!("The database {url} cannot be read ({error}); restore a backup, or name another with --database-url."))?))
+    Ok((
+        store,
+        collector.map_err(|error| {
+            anyhow!(
+                "The database {url} cannot be read ({error}); restore a backup, or name another with --database-url."
+            )
+        })?,
+    ))
 }
 
 pub async fn until_stopped(listener: TcpListener, services: Services) -> anyhow::Result<Exit> {
     let (collector, store, shutdown) = (services.collector.clone(), services.store.clone(), services.shutdown.clone());
     let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
-    let server = axum::serve(listener, web::router(services).into_make_service()).with_graceful_shutdown(shutdown.clone().cancelled_owned());
+    let server = axum::serve(listener, web::router(services).into_make_service())
+        .with_graceful_shutdown(shutdown.clone().cancelled_owned());
     let server = tokio::spawn(server.into_future());
     let outcome = tokio::select! {
         wrong = collector.run() => Err(wrong.into()),
@@ -72,7 +92,13 @@ pub async fn until_stopped(listener: TcpListener, services: Services) -> anyhow:
     tracing::info!("stopping");
     shutdown.cancel();
     drop(tokio::time::timeout(GRACE, server).await);
-    drop(tokio::time::timeout(GRACE, async { collector.resign().await; store.close().await }).await);
+    drop(
+        tokio::time::timeout(GRACE, async {
+            collector.resign().await;
+            store.close().await
+        })
+        .await,
+    );
     outcome
 }
 

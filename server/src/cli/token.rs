@@ -50,7 +50,9 @@ pub async fn run(command: Command) -> anyhow::Result<Exit> {
         Command::Create { name, role, expires_in, .. } => {
             let identity = Identity { name, role, expires_at: expires_in.map(|lifetime| Time::now() + lifetime) };
             let secret = create_token(&store, &identity).await?;
-            say(secret.with_context(|| format!("A token called {} exists; revoke it first, or choose another name.", identity.name))?);
+            say(secret.with_context(|| {
+                format!("A token called {} exists; revoke it first, or choose another name.", identity.name)
+            })?);
         }
         Command::List(_) => {
             let tokens = store.tokens().await?;
@@ -59,7 +61,13 @@ pub async fn run(command: Command) -> anyhow::Result<Exit> {
             say(format!("{:width$}  {:8}  {:23}  {:23}  LAST USED", "NAME", "ROLE", "CREATED", "EXPIRES"));
             for token in tokens {
                 let Identity { name, role, expires_at } = token.identity;
-                say(format!("{name:width$}  {:8}  {}  {:23}  {}", role.to_string(), token.created_at.readable(), when(expires_at), when(token.last_used_at)));
+                say(format!(
+                    "{name:width$}  {:8}  {}  {:23}  {}",
+                    role.to_string(),
+                    token.created_at.readable(),
+                    when(expires_at),
+                    when(token.last_used_at)
+                ));
             }
         }
         Command::Revoke { name, .. } => {

@@ -48,7 +48,11 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<Exit> {
     bar.enable_steady_tick(Duration::from_millis(120));
     let (mut shown, mut wait) = (String::new(), 0);
     let gate = loop {
-        let request = client.about_set(Method::GET, &set, "gate").query(&[("wait", Some(wait.to_string())), ("operation", operation.clone()), ("since", since.map(|it| it.to_string()))]);
+        let request = client.about_set(Method::GET, &set, "gate").query(&[
+            ("wait", Some(wait.to_string())),
+            ("operation", operation.clone()),
+            ("since", since.map(|it| it.to_string())),
+        ]);
         let left = deadline.saturating_duration_since(Instant::now());
         let gate = match client.send::<Gate>(request.timeout((left + GRACE).min(ROUND * 6))).await {
             Ok(gate) => gate,
@@ -92,7 +96,10 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<Exit> {
         say(client.link(&["stacksets", gate.stackset_id.as_deref().unwrap_or(&set)]));
     }
     if exit == Exit::NoVerdict {
-        complain(format!("There was no verdict within {}; raise --timeout if the rollout needs longer.", span(timeout)));
+        complain(format!(
+            "There was no verdict within {}; raise --timeout if the rollout needs longer.",
+            span(timeout)
+        ));
     }
     Ok(exit)
 }
@@ -107,6 +114,13 @@ fn describe(set: &str, gate: &Gate) -> String {
 
 impl Gate {
     fn unknown(reason: String) -> Self {
-        Self { result: RolloutState::Unknown, counts: Default::default(), read_at: None, stackset_id: None, reason: Some(reason), causes: Vec::new() }
+        Self {
+            result: RolloutState::Unknown,
+            counts: Default::default(),
+            read_at: None,
+            stackset_id: None,
+            reason: Some(reason),
+            causes: Vec::new(),
+        }
     }
 }

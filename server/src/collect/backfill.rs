@@ -31,7 +31,11 @@ impl<'a> Backfill<'a> {
         for operation in set.operations.iter_mut() {
             let may_be_last_rollout = lacks_rollout && may_be_rollout(operation);
             let is_delete = is_recent_delete(operation, now);
-            let is_needed = may_be_last_rollout || is_delete || operation.is_active() || operation.outcome.is_some() || blamed.contains(&operation.id);
+            let is_needed = may_be_last_rollout
+                || is_delete
+                || operation.is_active()
+                || operation.outcome.is_some()
+                || blamed.contains(&operation.id);
             if operation.is_queued() {
                 operation.outcome.get_or_insert_default();
                 continue;
@@ -41,7 +45,8 @@ impl<'a> Backfill<'a> {
                 let described = if is_delete { self.request(operation).await } else { Ok(()) };
                 error = error.or(tallied.and(described).err());
             }
-            lacks_rollout &= !(may_be_last_rollout && operation.outcome.as_ref().is_none_or(|outcome| outcome.accounts > 1));
+            lacks_rollout &=
+                !(may_be_last_rollout && operation.outcome.as_ref().is_none_or(|outcome| outcome.accounts > 1));
             is_newest = false;
         }
         set.details_error = error.map(|failure| failure.message);
@@ -103,7 +108,8 @@ impl Collector {
         let reader = SetReader::new(&self.aws, &listed.route, Priority::Routine);
         let (backfill, mut set) = (Backfill::new(&reader, &summary.id), StackSet::clone(&old));
         let filled = async {
-            for operation in set.operations.iter_mut().filter(|it| matches!(it.action, Action::Create | Action::Delete)) {
+            for operation in set.operations.iter_mut().filter(|it| matches!(it.action, Action::Create | Action::Delete))
+            {
                 backfill.request(operation).await?;
                 if coverage::lacks_results(operation, &gaps) {
                     backfill.results(operation).await?;

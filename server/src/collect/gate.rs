@@ -49,7 +49,15 @@ pub struct GateAnswer {
 impl GateAnswer {
     fn unknown(reason: impl Into<String>) -> Self {
         let (counts, causes) = Default::default();
-        Self { result: RolloutState::Unknown, counts, read_at: None, stackset: None, reason: Some(reason.into()), causes, deployed_at: None }
+        Self {
+            result: RolloutState::Unknown,
+            counts,
+            read_at: None,
+            stackset: None,
+            reason: Some(reason.into()),
+            causes,
+            deployed_at: None,
+        }
     }
 }
 
@@ -62,15 +70,24 @@ impl Collector {
             (after, answer) = looked?;
             deadline = arrived + request.wait;
             let next = (after + self.settings.running_pace()).max(Instant::now());
-            if answer.result.is_settled() || timeout_at(deadline, tokio::time::sleep_until(next)).await.is_err() || deadline <= Instant::now() {
+            if answer.result.is_settled()
+                || timeout_at(deadline, tokio::time::sleep_until(next)).await.is_err()
+                || deadline <= Instant::now()
+            {
                 break;
             }
         }
         Ok(answer)
     }
 
-    async fn look(self: &Arc<Self>, request: &GateRequest, arrived: Instant, after: Instant) -> Result<(Instant, GateAnswer), SetLookupError> {
-        let find = || pick_set(self.ledger.view(|facts| facts.listed_sets()).into_values(), |set| &set.summary, &request.set);
+    async fn look(
+        self: &Arc<Self>,
+        request: &GateRequest,
+        arrived: Instant,
+        after: Instant,
+    ) -> Result<(Instant, GateAnswer), SetLookupError> {
+        let find =
+            || pick_set(self.ledger.view(|facts| facts.listed_sets()).into_values(), |set| &set.summary, &request.set);
         let relist = || self.gates.lists.get((), after, self.clone().relist());
         let unknown = |reason: &str| Ok((Instant::now(), GateAnswer::unknown(reason)));
         if !self.is_verified() || find().is_err() {
@@ -84,7 +101,8 @@ impl Collector {
         let mut listed = find()?;
         loop {
             let key = (listed.summary.id.clone(), request.operation.clone());
-            let read = self.gates.sets.get(key, after, self.clone().read_for_gate(listed.clone(), request.operation.clone()));
+            let read =
+                self.gates.sets.get(key, after, self.clone().read_for_gate(listed.clone(), request.operation.clone()));
             let Some((began, mut answer)) = read.await else { return unknown("The read was interrupted.") };
             // A deleted set still answers, as an empty one, and its name may since have gone to a new set.
             if matches!(answer.result, RolloutState::Empty | RolloutState::Unknown) {
@@ -95,8 +113,15 @@ impl Collector {
                     continue;
                 }
             }
-            if let Some(since) = request.since.filter(|&since| answer.read_at.is_some() && answer.deployed_at <= Some(since)) {
-                answer = GateAnswer { result: RolloutState::Unknown, reason: Some(format!("No deployment was created after {since}.")), causes: Arc::default(), ..answer };
+            if let Some(since) =
+                request.since.filter(|&since| answer.read_at.is_some() && answer.deployed_at <= Some(since))
+            {
+                answer = GateAnswer {
+                    result: RolloutState::Unknown,
+                    reason: Some(format!("No deployment was created after {since}.")),
+                    causes: Arc::default(),
+                    ..answer
+                };
             }
             return Ok((began, GateAnswer { stackset: Some(listed.summary.id), ..answer }));
         }
@@ -109,7 +134,9 @@ impl Collector {
         let routes = self.watched_routes();
         let lists = join_all(routes.iter().map(|route| self.read_set_list(route, Priority::Urgent))).await;
         let has_every_route = self.status().journal.has_baseline;
-        has_every_route && lists.iter().any(|list| list.read.is_ok()) && lists.iter().all(|list| list.read.state != ReadState::Error)
+        has_every_route
+            && lists.iter().any(|list| list.read.is_ok())
+            && lists.iter().all(|list| list.read.state != ReadState::Error)
     }
 
     async fn read_for_gate(self: Arc<Self>, listed: ListedSet, operation: Option<Text>) -> GateAnswer {
@@ -119,9 +146,15 @@ impl Collector {
             None => self.judge_whole(listed).await,
         };
         match judged {
-            Ok((result, counts, causes, deployed_at)) => {
-                GateAnswer { result, counts, read_at: Some(began), stackset: None, reason: None, causes: Arc::new(causes), deployed_at }
-            }
+            Ok((result, counts, causes, deployed_at)) => GateAnswer {
+                result,
+                counts,
+                read_at: Some(began),
+                stackset: None,
+                reason: None,
+                causes: Arc::new(causes),
+                deployed_at,
+            },
             Err(reason) => GateAnswer::unknown(reason),
         }
     }
@@ -133,7 +166,12 @@ impl Collector {
             return Err(observed.read.error.unwrap_or_else(|| "The organization has not been read yet.".to_owned()));
         }
         let set = AssessedSet::alone(listed, observed, &directory);
-        Ok((set.verdict.state, set.verdict.counts, set.verdict.causes.clone(), set.last_operation().map(|it| it.created_at)))
+        Ok((
+            set.verdict.state,
+            set.verdict.counts,
+            set.verdict.causes.clone(),
+            set.last_operation().map(|it| it.created_at),
+        ))
     }
 
     async fn judge_one(&self, listed: &ListedSet, id: &str) -> Result<Judged, String> {
@@ -153,7 +191,9 @@ impl Collector {
 
     /// The progress of a large running operation as the poller has it, which saves paging through its results.
     fn polled_counts(&self, set: &SetId, operation: &Operation) -> Option<Counts> {
-        let outcome = self.ledger.view(|facts| facts.stacksets.get(set)?.data.as_ref()?.operation(&operation.id)?.outcome.clone())?;
+        let outcome = self
+            .ledger
+            .view(|facts| facts.stacksets.get(set)?.data.as_ref()?.operation(&operation.id)?.outcome.clone())?;
         let total = outcome.sum(RegionTally::accounts);
         (operation.is_active() && total > LARGE).then(|| Counts {
             total,

@@ -23,7 +23,14 @@ impl Collector {
 
     /// Reads again, in the background, the places that a deployment has just touched.
     pub(super) fn revisit(self: &Arc<Self>, mut places: Vec<Place>) {
-        self.ledger.view(|facts| places.retain(|place| facts.inventories.get(place).is_some_and(|it| it.read.tried_at.is_some() && !it.read.state.is_closed_region())));
+        self.ledger.view(|facts| {
+            places.retain(|place| {
+                facts
+                    .inventories
+                    .get(place)
+                    .is_some_and(|it| it.read.tried_at.is_some() && !it.read.state.is_closed_region())
+            })
+        });
         let collector = self.clone();
         tokio::spawn(async move {
             let collector = &collector;
@@ -37,7 +44,9 @@ async fn read(reader: &PlaceReader, old: Observed<Inventory>) -> Result<Inventor
     let mut inventory = reader.inventory().await?;
     // Adding or dropping an import takes an update of the importer, so importers hold while no stack changes.
     let unchanged = old.data.as_deref().filter(|earlier| {
-        old.read.is_ok() && earlier.stacks.len() == inventory.stacks.len() && earlier.stacks.iter().zip(&inventory.stacks).all(|(a, b)| a.is_same_version_as(b))
+        old.read.is_ok()
+            && earlier.stacks.len() == inventory.stacks.len()
+            && earlier.stacks.iter().zip(&inventory.stacks).all(|(a, b)| a.is_same_version_as(b))
     });
     let mut unknown = Vec::new();
     for export in &mut inventory.exports {
@@ -48,9 +57,14 @@ async fn read(reader: &PlaceReader, old: Observed<Inventory>) -> Result<Inventor
     }
     stream::iter(unknown).for_each_concurrent(IMPORTS_AT_ONCE, |read| read).await;
 
-    for stack in inventory.stacks.iter_mut().filter(|stack| stack.status == "UPDATE_ROLLBACK_COMPLETE" && stack.root_id.is_none()) {
+    for stack in inventory
+        .stacks
+        .iter_mut()
+        .filter(|stack| stack.status == "UPDATE_ROLLBACK_COMPLETE" && stack.root_id.is_none())
+    {
         let earlier = old.data.as_deref().and_then(|earlier| Some(&earlier.stacks[earlier.position(&stack.name)?]));
-        let known = earlier.filter(|earlier| earlier.is_same_version_as(stack)).and_then(|earlier| earlier.refusal.clone());
+        let known =
+            earlier.filter(|earlier| earlier.is_same_version_as(stack)).and_then(|earlier| earlier.refusal.clone());
         stack.refusal = match known {
             None | Some(Refusal::Unread) => Some(refusal_of(reader, stack).await),
             known => known,
@@ -63,6 +77,7 @@ async fn refusal_of(reader: &PlaceReader, stack: &Stack) -> Refusal {
     let Ok(events) = reader.events(&stack.id, |events| events.iter().any(StackEvent::begins_operation)).await else {
         return Refusal::Unread;
     };
-    let mut reasons = events.into_iter().take_while_inclusive(|event| !event.begins_operation()).filter_map(|event| event.reason);
+    let mut reasons =
+        events.into_iter().take_while_inclusive(|event| !event.begins_operation()).filter_map(|event| event.reason);
     reasons.find(|reason| is_export_refusal(reason)).map_or(Refusal::NotOverExport, Refusal::OverExport)
 }

@@ -79,7 +79,9 @@ impl Collector {
         let outcome = attempt.await;
         let is_leader = outcome.as_ref().is_ok_and(|has_lease| *has_lease);
         self.publisher.lock().await.stores = is_leader;
-        self.update_status(|status| (status.is_leader, status.database_error) = (is_leader, outcome.err().map(|error| error.to_string())));
+        self.update_status(|status| {
+            (status.is_leader, status.database_error) = (is_leader, outcome.err().map(|error| error.to_string()))
+        });
         is_leader
     }
 
@@ -94,7 +96,9 @@ impl Collector {
     async fn keep_lease(self: Arc<Self>) {
         for tick in 1.. {
             tokio::time::sleep(TICK).await;
-            if tick % TICKS_PER_RENEWAL == 0 && matches!(self.store.set_lease_end(&self.holder, Time::now() + LEASE).await, Ok(false)) {
+            if tick % TICKS_PER_RENEWAL == 0
+                && matches!(self.store.set_lease_end(&self.holder, Time::now() + LEASE).await, Ok(false))
+            {
                 tracing::warn!("another process has taken over collecting");
                 return;
             }

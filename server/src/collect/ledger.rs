@@ -79,7 +79,12 @@ impl Ledger {
     }
 
     /// Gives back the scope as it now stands, which may come from a later read than this one.
-    pub fn record<K: Key>(&self, key: &K, began: Time, outcome: Result<Arc<K::Document>, Failure>) -> Observed<K::Document> {
+    pub fn record<K: Key>(
+        &self,
+        key: &K,
+        began: Time,
+        outcome: Result<Arc<K::Document>, Failure>,
+    ) -> Observed<K::Document> {
         let (facts, dirty) = &mut *self.pages.lock();
         let observed = key.entry(facts);
         if observed.record(began, outcome.map_err(ReadFailure::from)) {

@@ -18,7 +18,7 @@ mod tree;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
-pub use gate::{GateAnswer, GateRequest};
+pub use gate::GateRequest;
 pub use on_demand::{OnDemand, OnDemandError};
 use parking_lot::Mutex;
 pub use settings::{Administrators, Alerting, CollectSettings};
@@ -70,7 +70,9 @@ pub struct Status {
 }
 
 #[derive(Clone, Debug, thiserror::Error)]
-#[error("This database belongs to organization {stored}, but the credentials belong to {found}; use another --database-url, or other credentials.")]
+#[error(
+    "This database belongs to organization {stored}, but the credentials belong to {found}; use another --database-url, or other credentials."
+)]
 pub struct WrongOrganization {
     stored: Text,
     found: Text,

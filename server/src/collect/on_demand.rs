@@ -41,19 +41,29 @@ pub struct OnDemand {
 
 impl OnDemand {
     pub(super) fn new(aws: Arc<Aws>) -> Self {
-        Self { aws, cache: Cache::builder().max_capacity(256).time_to_live(KEPT_FOR).build(), slots: Arc::new(Semaphore::new(AT_ONCE)) }
+        Self {
+            aws,
+            cache: Cache::builder().max_capacity(256).time_to_live(KEPT_FOR).build(),
+            slots: Arc::new(Semaphore::new(AT_ONCE)),
+        }
     }
 
     /// `version` is whatever Rollcall knows that would make an earlier answer old.
     pub async fn trail(&self, place: &Place, arn: &Text, version: impl std::fmt::Debug) -> Outcome<Trail> {
         let (reader, root) = (PlaceReader::new(&self.aws, place, Priority::Urgent), arn.clone());
         self.get(format!("trail {arn} {version:?}"), async move {
-            let events = reader.events(&root, |events| has_whole_operation(events) || events.len() >= MAX_EVENTS).await?;
+            let events =
+                reader.events(&root, |events| has_whole_operation(events) || events.len() >= MAX_EVENTS).await?;
             let mut trail = Trail { events: [(root.clone(), events)].into(), root, errors: Vec::new() };
             let began = trail.began_at();
             while let Some(nested) = trail.next_wanted().filter(|_| trail.events.len() <= MAX_NESTED_STACKS) {
-                let is_far_enough = |events: &[StackEvent]| events.last().is_some_and(|it| Some(it.at) < began) || events.len() >= MAX_EVENTS;
-                let events = reader.events(&nested, is_far_enough).await.inspect_err(|failure| trail.errors.push(failure.message.clone()));
+                let is_far_enough = |events: &[StackEvent]| {
+                    events.last().is_some_and(|it| Some(it.at) < began) || events.len() >= MAX_EVENTS
+                };
+                let events = reader
+                    .events(&nested, is_far_enough)
+                    .await
+                    .inspect_err(|failure| trail.errors.push(failure.message.clone()));
                 trail.events.insert(nested, events.unwrap_or_default());
             }
             Ok(trail)
@@ -69,11 +79,13 @@ impl OnDemand {
     pub async fn change_sets(&self, site: &Site, stack: &Stack) -> Outcome<Vec<ChangeSet>> {
         let (reader, arn) = (PlaceReader::new(&self.aws, &site.place, Priority::Urgent), stack.id.clone());
         self.get(format!("change sets {arn} {:?}", site.observed.read.tried_at), async move {
-            let pending = reader.change_sets(&arn).await?.into_iter().filter(|it| it.execution_status != "EXECUTE_COMPLETE");
-            let described = try_join_all(pending.map(async |change_set| match reader.changes(&arn, &change_set.id).await {
-                Err(failure) if failure.kind == FailureKind::NotFound => Ok(None),
-                changes => changes.map(|changes| Some(ChangeSet { changes, ..change_set })),
-            }));
+            let pending =
+                reader.change_sets(&arn).await?.into_iter().filter(|it| it.execution_status != "EXECUTE_COMPLETE");
+            let described =
+                try_join_all(pending.map(async |change_set| match reader.changes(&arn, &change_set.id).await {
+                    Err(failure) if failure.kind == FailureKind::NotFound => Ok(None),
+                    changes => changes.map(|changes| Some(ChangeSet { changes, ..change_set })),
+                }));
             Ok(described.await?.into_iter().flatten().collect())
         })
         .await
@@ -81,19 +93,31 @@ impl OnDemand {
 
     pub async fn stack_drift(&self, site: &Site, stack: &Stack) -> Outcome<Vec<ResourceDrift>> {
         let (reader, arn) = (PlaceReader::new(&self.aws, &site.place, Priority::Urgent), stack.id.clone());
-        self.get(format!("drift {arn} {:?}", site.observed.read.tried_at), async move { reader.drifts(&arn).await }).await
+        self.get(format!("drift {arn} {:?}", site.observed.read.tried_at), async move { reader.drifts(&arn).await })
+            .await
     }
 
-    pub async fn instance_drift(&self, set: &AssessedSet, place: &Place, check: &Operation) -> Outcome<Vec<ResourceDrift>> {
+    pub async fn instance_drift(
+        &self,
+        set: &AssessedSet,
+        place: &Place,
+        check: &Operation,
+    ) -> Outcome<Vec<ResourceDrift>> {
         let (reader, id, place, check) = (self.reader_of(set), set.summary.id.clone(), place.clone(), check.id.clone());
         self.get(format!("drift {id} {place} {check}"), async move { reader.drifts(&id, &place, &check).await }).await
     }
 
     pub async fn operation(&self, set: &AssessedSet, operation: &str) -> Outcome<OperationReport> {
         let (reader, id, operation) = (self.reader_of(set), set.summary.id.clone(), Text::from(operation));
-        let version = set.data().and_then(|data| data.operation(&operation)).map(|known| (&known.status, known.outcome.as_ref().map(|it| &it.regions)));
+        let version = set
+            .data()
+            .and_then(|data| data.operation(&operation))
+            .map(|known| (&known.status, known.outcome.as_ref().map(|it| &it.regions)));
         self.get(format!("operation {id} {operation} {version:?}"), async move {
-            Ok(OperationReport { operation: reader.operation(&id, &operation).await?, results: reader.results(&id, &operation).await? })
+            Ok(OperationReport {
+                operation: reader.operation(&id, &operation).await?,
+                results: reader.results(&id, &operation).await?,
+            })
         })
         .await
     }
@@ -101,21 +125,27 @@ impl OnDemand {
     /// The set's present parameters and template.
     pub async fn definition(&self, set: &AssessedSet) -> Outcome<(Definition, Option<String>)> {
         let (reader, id) = (self.reader_of(set), set.summary.id.clone());
-        self.get(format!("definition {id} {:?}", set.observed.read.tried_at), async move { reader.describe(&id).await }).await
+        self.get(format!("definition {id} {:?}", set.observed.read.tried_at), async move { reader.describe(&id).await })
+            .await
     }
 
     fn reader_of(&self, set: &AssessedSet) -> SetReader {
         SetReader::new(&self.aws, &set.route, Priority::Urgent)
     }
 
-    async fn get<T: Send + Sync + 'static>(&self, key: String, read: impl Future<Output = Result<T, Failure>> + Send + 'static) -> Outcome<T> {
+    async fn get<T: Send + Sync + 'static>(
+        &self,
+        key: String,
+        read: impl Future<Output = Result<T, Failure>> + Send + 'static,
+    ) -> Outcome<T> {
         let (cache, slots) = (self.cache.clone(), self.slots.clone());
         let fill = async move {
             let _slot = slots.try_acquire().map_err(|_| OnDemandError::Busy)?;
             Ok::<_, OnDemandError>(Arc::new(read.await?) as Arc<dyn Any + Send + Sync>)
         };
         let task = tokio::spawn(async move { cache.try_get_with(key, fill).await });
-        let finished = tokio::time::timeout(PATIENCE, task).await.ok().and_then(Result::ok).ok_or(OnDemandError::Slow)?;
+        let finished =
+            tokio::time::timeout(PATIENCE, task).await.ok().and_then(Result::ok).ok_or(OnDemandError::Slow)?;
         Ok(finished.map_err(Arc::unwrap_or_clone)?.downcast().expect("each kind of read has its own prefix in the key"))
     }
 }

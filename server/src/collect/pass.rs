@@ -80,8 +80,14 @@ impl Collector {
     pub(super) async fn confirm_missing_stacks(self: &Arc<Self>) {
         let fleet = self.fleet();
         let doubtful = fleet.sets.iter().filter(|set| !set.members.with_check(StackCheck::Missing).is_empty());
-        let listed: Vec<_> = doubtful.map(|set| ListedSet { summary: set.summary.clone(), route: set.route.clone() }).collect();
-        join_all(listed.iter().map(async |set| self.read_set(set, Depth::Poll, &mut *self.lanes.of(&set.summary.id).lock().await).await)).await;
+        let listed: Vec<_> =
+            doubtful.map(|set| ListedSet { summary: set.summary.clone(), route: set.route.clone() }).collect();
+        join_all(
+            listed.iter().map(async |set| {
+                self.read_set(set, Depth::Poll, &mut *self.lanes.of(&set.summary.id).lock().await).await
+            }),
+        )
+        .await;
     }
 }
 
@@ -104,7 +110,8 @@ impl Pass {
             };
             let observed = collector.ledger.record(&TheOrganization, began, tree);
             let directory = Directory::new(observed.data?);
-            let enterable = directory.accounts().iter().filter(|account| collector.settings.may_enter(account, &directory));
+            let enterable =
+                directory.accounts().iter().filter(|account| collector.settings.may_enter(account, &directory));
             enterable.for_each(|account| self.visit(&account.id));
             let administrators = collector.settings.administrators(&directory);
             let read = |(account, as_delegate)| self.read_administrator(account, as_delegate);
@@ -114,12 +121,13 @@ impl Pass {
         let ((), tree) = tokio::join!(self.read_administrator(caller.clone(), false), others);
         if let Some((directory, _)) = &tree {
             let listed = collector.ledger.view(|facts| facts.listed_sets());
-            stream::iter(listed.into_values()).for_each_concurrent(SETS_AT_ONCE, async |set| {
-                let lane = collector.lanes.of(&set.summary.id);
-                let _turn = lane.lock().await;
-                collector.explain_gaps(&set, directory).await;
-            })
-            .await;
+            stream::iter(listed.into_values())
+                .for_each_concurrent(SETS_AT_ONCE, async |set| {
+                    let lane = collector.lanes.of(&set.summary.id);
+                    let _turn = lane.lock().await;
+                    collector.explain_gaps(&set, directory).await;
+                })
+                .await;
         }
         let members = std::mem::take(&mut *self.members.lock());
         members.join_all().await;
@@ -131,7 +139,8 @@ impl Pass {
     async fn read_tree(self: &Arc<Self>, stored: Option<&Organization>) -> Result<Organization, Failure> {
         let settings = &self.collector.settings;
         let found = |account: &Account, lineage: &[OuId]| {
-            let is_excluded = settings.exclude_accounts.contains(&account.id) || lineage.iter().any(|ou| settings.exclude_ous.contains(ou));
+            let is_excluded = settings.exclude_accounts.contains(&account.id)
+                || lineage.iter().any(|ou| settings.exclude_ous.contains(ou));
             if account.is_usable() && !is_excluded {
                 self.visit(&account.id);
             }
@@ -139,7 +148,8 @@ impl Pass {
         let mut tree = read_tree(&self.collector.aws, &self.header, &found).await?;
         let Some(stored) = stored else { return Ok(tree) };
         // An account that moves between OUs during the walk can be missed, and must not be taken to have left.
-        if stored.accounts.iter().any(|old| tree.accounts.binary_search_by(|account| account.id.cmp(&old.id)).is_err()) {
+        if stored.accounts.iter().any(|old| tree.accounts.binary_search_by(|account| account.id.cmp(&old.id)).is_err())
+        {
             tree = read_tree(&self.collector.aws, &self.header, &found).await?;
         }
         if tree.delegates_error.is_some() {
@@ -166,7 +176,8 @@ impl Pass {
     }
 
     async fn read_account(&self, account: &AccountId) {
-        let places: Vec<Place> = self.regions_of(account).await.iter().map(|region| Place::new(account, region)).collect();
+        let places: Vec<Place> =
+            self.regions_of(account).await.iter().map(|region| Place::new(account, region)).collect();
         self.visited.lock().extend(places.iter().cloned().map(Scope::Inventory));
         let due = places.iter().filter(|place| self.is_worth_trying(&self.collector.ledger.expect(*place).read));
         join_all(due.map(|place| self.collector.read_place(place, self.thoroughness == Thoroughness::Full))).await;
@@ -187,7 +198,9 @@ impl Pass {
         if collector.settings.regions.is_none() {
             let (known, began) = (collector.ledger.expect(account), Time::now());
             let last_pass_ended = collector.status().journal.pass_ended_at;
-            if !known.read.is_ok() || (self.thoroughness > Thoroughness::Scheduled && known.read.tried_at <= last_pass_ended) {
+            if !known.read.is_ok()
+                || (self.thoroughness > Thoroughness::Scheduled && known.read.tried_at <= last_pass_ended)
+            {
                 let listed = collector.aws.session(account, Priority::Bulk).enabled_regions().await;
                 let listed = listed.map_err(|failure| match failure.kind {
                     FailureKind::DeniedByPolicy => Failure { kind: FailureKind::Denied, ..failure },
@@ -200,7 +213,8 @@ impl Pass {
     }
 
     async fn read_administrator(self: &Arc<Self>, account: AccountId, as_delegate: bool) {
-        let regions = if account == self.header.caller { self.callers_regions.clone() } else { self.regions_of(&account).await };
+        let regions =
+            if account == self.header.caller { self.callers_regions.clone() } else { self.regions_of(&account).await };
         let routes = regions.into_iter().map(|region| Route { account: account.clone(), region, as_delegate });
         join_all(routes.map(|route| self.read_route(route))).await;
     }
@@ -214,7 +228,8 @@ impl Pass {
         let Some(summaries) = list.data.filter(|summaries| !summaries.is_empty()) else { return };
         let mut listed = self.collector.ledger.view(|facts| facts.listed_sets());
         let is_unclaimed = |id: &SetId| self.visited.lock().insert(Scope::StackSet(id.clone()));
-        let sets: Vec<ListedSet> = summaries.iter().filter(|set| is_unclaimed(&set.id)).filter_map(|set| listed.remove(&set.id)).collect();
+        let sets: Vec<ListedSet> =
+            summaries.iter().filter(|set| is_unclaimed(&set.id)).filter_map(|set| listed.remove(&set.id)).collect();
         for set in &sets {
             // The poller leaves a pending set to the pass.
             self.collector.ledger.expect(&set.summary.id);
@@ -226,19 +241,29 @@ impl Pass {
                 reads.join_next().await;
             }
             let collector = self.collector.clone();
-            reads.spawn(async move { collector.read_set(&set, depth, &mut *collector.lanes.of(&set.summary.id).lock().await).await });
+            reads.spawn(async move {
+                collector.read_set(&set, depth, &mut *collector.lanes.of(&set.summary.id).lock().await).await
+            });
         }
         reads.join_all().await;
     }
 
     fn forget_the_rest(&self) {
         let visited = self.visited.lock();
-        let is_unvisited = |scope: &Scope| !matches!(scope, Scope::Organization | Scope::StackSet(_)) && !visited.contains(scope);
+        let is_unvisited =
+            |scope: &Scope| !matches!(scope, Scope::Organization | Scope::StackSet(_)) && !visited.contains(scope);
         self.collector.ledger.remove(|facts| facts.scopes().into_iter().filter(is_unvisited).collect());
         self.collector.ledger.remove(|facts| {
-            let has_lost_a_list = facts.set_lists.values().any(|list| list.data.is_none() && list.read.last_success_at.is_some());
+            let has_lost_a_list =
+                facts.set_lists.values().any(|list| list.data.is_none() && list.read.last_success_at.is_some());
             let listed = facts.listed_sets();
-            facts.stacksets.keys().filter(|id| !has_lost_a_list && !listed.contains_key(id)).cloned().map(Scope::StackSet).collect()
+            facts
+                .stacksets
+                .keys()
+                .filter(|id| !has_lost_a_list && !listed.contains_key(id))
+                .cloned()
+                .map(Scope::StackSet)
+                .collect()
         });
     }
 }

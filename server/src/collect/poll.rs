@@ -32,7 +32,10 @@ impl Collector {
                 let scope = Scope::SetList(route.clone());
                 if !busy.contains_key(&scope) && self.is_due(&scope, self.settings.poll_interval, now) {
                     let collector = self.clone();
-                    busy.insert(scope, reads.spawn(async move { drop(collector.read_set_list(&route, Priority::Routine).await) }));
+                    busy.insert(
+                        scope,
+                        reads.spawn(async move { drop(collector.read_set_list(&route, Priority::Routine).await) }),
+                    );
                 }
             }
             for (set, interval) in self.intervals(&fleet, now) {
@@ -49,13 +52,17 @@ impl Collector {
         let (id, fleet) = (&listed.summary.id, self.fleet());
         let lane = self.lanes.of(id);
         let Ok(mut lane) = lane.try_lock() else { return };
-        let is_listed = self.ledger.view(|facts| facts.set_lists.get(&listed.route)?.data.clone()).is_some_and(|list| list.iter().any(|set| set.id == *id));
+        let is_listed = self
+            .ledger
+            .view(|facts| facts.set_lists.get(&listed.route)?.data.clone())
+            .is_some_and(|list| list.iter().any(|set| set.id == *id));
         if !is_listed {
             return;
         }
         let Some(new) = self.read_set(&listed, Depth::Poll, &mut lane).await.data else { return };
         let is_settled = fleet.set(id).is_some_and(|old| {
-            old.verdict.coverage.state != CoverageState::Unknown && old.observed.data.as_ref().is_some_and(|old| Arc::ptr_eq(old, &new))
+            old.verdict.coverage.state != CoverageState::Unknown
+                && old.observed.data.as_ref().is_some_and(|old| Arc::ptr_eq(old, &new))
         });
         if !is_settled && new.details_error.is_none() && new.active_deployment().is_none() {
             self.explain_gaps(&listed, &fleet.directory).await;
@@ -67,10 +74,15 @@ impl Collector {
         let everywhere = matches!(self.settings.administrators, super::Administrators::All);
         self.ledger.view(|facts| {
             let is_usual = |route: &Route| {
-                facts.organization.data.as_ref().is_some_and(|it| [&it.caller, &it.management_account].contains(&&route.account) || it.delegates.contains(&route.account))
+                facts.organization.data.as_ref().is_some_and(|it| {
+                    [&it.caller, &it.management_account].contains(&&route.account)
+                        || it.delegates.contains(&route.account)
+                })
             };
             let lists = facts.set_lists.iter().filter(|(_, list)| !list.read.state.is_closed_region());
-            let watched = lists.filter(|(route, list)| !everywhere || is_usual(route) || list.data.as_ref().is_some_and(|sets| !sets.is_empty()));
+            let watched = lists.filter(|(route, list)| {
+                !everywhere || is_usual(route) || list.data.as_ref().is_some_and(|sets| !sets.is_empty())
+            });
             watched.map(|(route, _)| route.clone()).collect()
         })
     }
@@ -112,7 +124,8 @@ fn stretch(asked: Duration, rate: f64, (recent, idle): (usize, usize)) -> (Durat
     let share = if idle == 0 { budget } else { budget / 2.0 };
     let even = (recent + idle) as f64 / budget;
     let for_recent = asked.as_secs_f64().max((recent as f64 / share).min(even));
-    let for_idle = if idle == 0 { for_recent } else { for_recent.max(idle as f64 / (budget - recent as f64 / for_recent)) };
+    let for_idle =
+        if idle == 0 { for_recent } else { for_recent.max(idle as f64 / (budget - recent as f64 / for_recent)) };
     (Duration::from_secs_f64(for_recent), Duration::from_secs_f64(for_idle))
 }
 
@@ -122,7 +135,9 @@ mod tests {
 
     #[test]
     fn polling_stretches_to_fit_the_rate_and_favours_recently_active_sets() {
-        let seconds = |load| <[Duration; 2]>::from(stretch(Duration::from_secs(30), 4.0, load)).map(|it| it.as_secs_f64().round());
+        let seconds = |load| {
+            <[Duration; 2]>::from(stretch(Duration::from_secs(30), 4.0, load)).map(|it| it.as_secs_f64().round())
+        };
         assert_eq!(seconds((5, 35)), [30.0, 30.0]);
         assert_eq!(seconds((30, 600)), [30.0, 600.0]);
         assert_eq!(seconds((600, 0)), [300.0, 300.0]);

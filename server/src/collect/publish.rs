@@ -37,13 +37,19 @@ impl Collector {
     /// Takes over whatever has been stored since the last load.
     pub(super) async fn reload(&self) -> Result<(), StoreError> {
         let mut publisher = self.publisher.lock().await;
-        let (known, since) = publisher.loaded.map_or((Facts::default(), -1), |revision| (self.ledger.view(Facts::clone), revision));
+        let (known, since) =
+            publisher.loaded.map_or((Facts::default(), -1), |revision| (self.ledger.view(Facts::clone), revision));
         let update = self.store.load(known, since).await?;
         if let Some(id) = &update.row.organization {
             *self.organization.lock() = Some(id.into());
         }
         self.ledger.replace(update.facts.clone());
-        *publisher = Publisher { loaded: Some(update.row.revision), open: update.findings, journal: update.row.journal, ..Publisher::default() };
+        *publisher = Publisher {
+            loaded: Some(update.row.revision),
+            open: update.findings,
+            journal: update.row.journal,
+            ..Publisher::default()
+        };
         let (before, declarations) = (self.fleet(), self.settings.declarations.clone());
         let survey = blocking(move || Survey::new(&update.facts, &declarations, Some(&before))).await;
         self.show(&publisher, survey);
@@ -149,7 +155,9 @@ impl Collector {
         };
         match &error {
             None => publisher.batch = Batch::default(),
-            Some(error) if self.status().database_error.is_none() => tracing::error!(error, "cannot write to the database; keeping changes in memory"),
+            Some(error) if self.status().database_error.is_none() => {
+                tracing::error!(error, "cannot write to the database; keeping changes in memory")
+            }
             Some(_) => {}
         }
         self.update_status(|status| status.database_error = error);

@@ -26,8 +26,11 @@ struct Ticket {
 impl Requests {
     /// The count of passes now that another has finished. It stops short of any promise that this one does not keep.
     fn count_pass(&mut self, passes: u64, journal: &Journal) -> u64 {
-        let is_kept = |ticket: &Ticket| (if ticket.is_full { journal.full_pass_began_at } else { journal.pass_began_at }) > Some(ticket.at);
-        let reached = self.tickets.iter().filter(|ticket| is_kept(ticket)).map(|ticket| ticket.pass).fold(passes + 1, u64::max);
+        let is_kept = |ticket: &Ticket| {
+            (if ticket.is_full { journal.full_pass_began_at } else { journal.pass_began_at }) > Some(ticket.at)
+        };
+        let reached =
+            self.tickets.iter().filter(|ticket| is_kept(ticket)).map(|ticket| ticket.pass).fold(passes + 1, u64::max);
         let first_unkept = self.tickets.iter().filter(|ticket| !is_kept(ticket)).map(|ticket| ticket.pass).min();
         let passes = first_unkept.map_or(reached, |pass| reached.min(pass - 1));
         self.tickets.retain(|ticket| ticket.pass > passes);
@@ -94,7 +97,10 @@ impl Collector {
     fn wanted(&self) -> Thoroughness {
         let (requests, journal) = (self.requests.lock(), self.status().journal);
         let is_after = |request: Time, began: Option<Time>| request != Time::default() && Some(request) >= began;
-        match (is_after(requests.full_wanted_at, journal.full_pass_began_at), is_after(requests.wanted_at, journal.pass_began_at)) {
+        match (
+            is_after(requests.full_wanted_at, journal.full_pass_began_at),
+            is_after(requests.wanted_at, journal.pass_began_at),
+        ) {
             (true, _) => Thoroughness::Full,
             (_, true) => Thoroughness::Refresh,
             _ => Thoroughness::Scheduled,
@@ -108,7 +114,13 @@ impl Collector {
         let last_full = self.status().journal.full_pass_began_at;
         let is_full_due = last_full.is_none_or(|last| began.since(last) >= self.settings.full_pass_interval);
         let wanted = self.wanted();
-        let thoroughness = if is_full_due { Thoroughness::Full } else if wanted > least { wanted } else { least };
+        let thoroughness = if is_full_due {
+            Thoroughness::Full
+        } else if wanted > least {
+            wanted
+        } else {
+            least
+        };
         self.begin_pass(began).await;
         self.pass(thoroughness).await?;
         self.publish().await;
@@ -142,6 +154,10 @@ mod tests {
         let mut requests = Requests { tickets: vec![ticket(1, false), ticket(2, true)], ..Requests::default() };
         assert_eq!(requests.count_pass(0, &Journal { pass_began_at: at(5), ..Journal::default() }), 0);
         assert_eq!(requests.count_pass(0, &Journal { pass_began_at: at(20), ..Journal::default() }), 1);
-        assert_eq!(requests.count_pass(1, &Journal { pass_began_at: at(30), full_pass_began_at: at(30), ..Journal::default() }), 2);
+        assert_eq!(
+            requests
+                .count_pass(1, &Journal { pass_began_at: at(30), full_pass_began_at: at(30), ..Journal::default() }),
+            2
+        );
     }
 }

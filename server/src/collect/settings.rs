@@ -55,16 +55,20 @@ impl CollectSettings {
         let caller = &organization.caller;
         let is_administrator = |id: &AccountId| match &self.administrators {
             Administrators::All => true,
-            Administrators::These(these) => these.contains(id) || directory.is_management(id) || organization.delegates.contains(id),
+            Administrators::These(these) => {
+                these.contains(id) || directory.is_management(id) || organization.delegates.contains(id)
+            }
         };
-        let enterable = directory.accounts().iter().filter(|account| self.may_enter(account, directory)).map(|account| &account.id);
+        let enterable =
+            directory.accounts().iter().filter(|account| self.may_enter(account, directory)).map(|account| &account.id);
         let own = enterable.clone().filter(|id| *id != caller && is_administrator(id)).map(|id| (id.clone(), false));
         // The management account lists the service-managed sets as its own. Anyone else needs a delegate for them.
-        let delegates: Vec<&AccountId> = match organization.delegates.contains(caller) || organization.delegates_error.is_some() {
-            _ if directory.is_management(caller) => Vec::new(),
-            true => vec![caller],
-            false => enterable.filter(|id| organization.delegates.contains(id)).collect(),
-        };
+        let delegates: Vec<&AccountId> =
+            match organization.delegates.contains(caller) || organization.delegates_error.is_some() {
+                _ if directory.is_management(caller) => Vec::new(),
+                true => vec![caller],
+                false => enterable.filter(|id| organization.delegates.contains(id)).collect(),
+            };
         delegates.into_iter().map(|id| (id.clone(), true)).chain(own).collect()
     }
 }

@@ -16,13 +16,20 @@ pub struct SharedReads<K, V> {
 
 impl<K: Hash + Eq + Send + Sync + 'static, V: Send + 'static> Default for SharedReads<K, V> {
     fn default() -> Self {
-        Self { latest: moka::future::Cache::builder().max_capacity(4096).time_to_idle(Duration::from_secs(120)).build() }
+        Self {
+            latest: moka::future::Cache::builder().max_capacity(4096).time_to_idle(Duration::from_secs(120)).build(),
+        }
     }
 }
 
 impl<K: Hash + Eq + Send + Sync + 'static, V: Clone + Send + 'static> SharedReads<K, V> {
     /// The result of a read that began after `after`, and when it began. It goes on even if this caller gives up.
-    pub async fn get(&self, key: K, after: Instant, read: impl Future<Output = V> + Send + 'static) -> Option<(Instant, V)> {
+    pub async fn get(
+        &self,
+        key: K,
+        after: Instant,
+        read: impl Future<Output = V> + Send + 'static,
+    ) -> Option<(Instant, V)> {
         let slot = self.latest.get_with(key, async { Arc::default() }).await;
         let task = tokio::spawn(async move {
             let mut latest = slot.lock().await;

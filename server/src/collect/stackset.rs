@@ -9,8 +9,8 @@ use super::Collector;
 use super::backfill::Backfill;
 use crate::aws::{Failure, FailureKind, InstanceFilter, Priority, SetReader};
 use crate::model::{
-    DetailedStatus, Instance, ListedSet, MINUTE, Observed, Operation, Place, Read, Route, Scope, SetId, SetSummary, StackSet,
-    Text, Time,
+    DetailedStatus, Instance, ListedSet, MINUTE, Observed, Operation, Place, Read, Route, Scope, SetId, SetSummary,
+    StackSet, Text, Time,
 };
 
 /// A running set with more instances than this is listed a few pages at a time.
@@ -44,7 +44,9 @@ impl Lanes {
     }
 
     pub fn tidy(&self) {
-        self.0.lock().retain(|_, lane| lane.try_lock().map_or(true, |lane| lane.next_page.is_some()) || Arc::strong_count(lane) > 1);
+        self.0.lock().retain(|_, lane| {
+            lane.try_lock().map_or(true, |lane| lane.next_page.is_some()) || Arc::strong_count(lane) > 1
+        });
     }
 }
 
@@ -57,13 +59,21 @@ impl Collector {
         if let Some(old) = old.data.filter(|old| Some(old) != list.data.as_ref()) {
             self.ledger.remove(|facts| {
                 let listed = facts.listed_sets();
-                old.iter().filter(|set| !listed.contains_key(&set.id)).map(|set| Scope::StackSet(set.id.clone())).collect()
+                old.iter()
+                    .filter(|set| !listed.contains_key(&set.id))
+                    .map(|set| Scope::StackSet(set.id.clone()))
+                    .collect()
             });
         }
         list
     }
 
-    pub(super) async fn read_set(self: &Arc<Self>, listed: &ListedSet, depth: Depth, lane: &mut Lane) -> Observed<StackSet> {
+    pub(super) async fn read_set(
+        self: &Arc<Self>,
+        listed: &ListedSet,
+        depth: Depth,
+        lane: &mut Lane,
+    ) -> Observed<StackSet> {
         let id = &listed.summary.id;
         let (old, began) = (self.ledger.expect(id), Time::now());
         let is_urgent = depth == Depth::Gate || old.data.as_ref().is_some_and(|set| set.active_deployment().is_some());
@@ -71,7 +81,11 @@ impl Collector {
         let outcome = reading.read(if is_urgent { Priority::Urgent } else { Priority::Routine }, lane).await;
         if let (Some(old), Ok(new)) = (&old.data, &outcome) {
             // The gate lists no instances of a large running set, and must not displace the poller's listing.
-            if depth == Depth::Gate && new.active_deployment().is_some() && old.instances.len() > LARGE && Arc::ptr_eq(&old.instances, &new.instances) {
+            if depth == Depth::Gate
+                && new.active_deployment().is_some()
+                && old.instances.len() > LARGE
+                && Arc::ptr_eq(&old.instances, &new.instances)
+            {
                 return Observed { data: Some(new.clone()), read: Read::succeeded(began) };
             }
             let touched = touched_by_ended_deployments(old, new);
@@ -139,7 +153,8 @@ impl Reading<'_> {
         };
         let listed = reader.operations(id, is_enough).await?;
         merge(operations, listed);
-        let active: Vec<Text> = operations.iter().filter(|it| it.is_active() && !it.is_queued()).map(|it| it.id.clone()).collect();
+        let active: Vec<Text> =
+            operations.iter().filter(|it| it.is_active() && !it.is_queued()).map(|it| it.id.clone()).collect();
         for operation in active {
             match reader.operation(id, &operation).await {
                 Ok(described) => merge(operations, vec![described]),
@@ -153,16 +168,23 @@ impl Reading<'_> {
     /// Failing costs coverage only: the rollout is judged all the same.
     async fn update_definition(&self, reader: &SetReader, set: &mut StackSet) {
         let summary = &self.listed.summary;
-        let targets = async { if summary.is_service_managed() { reader.targets(&summary.id).await.map(Some) } else { Ok(None) } };
+        let targets =
+            async { if summary.is_service_managed() { reader.targets(&summary.id).await.map(Some) } else { Ok(None) } };
         let (described, targets) = tokio::join!(reader.describe(&summary.id), targets);
         let described = described.map(|(definition, _template)| set.definition = definition);
         let targets = targets.map(|targets| set.targets = targets);
         set.targets_error = targets.and(described).err().map(|failure| failure.message);
     }
 
-    async fn update_some_instances(&self, reader: &SetReader, set: &mut StackSet, lane: &mut Lane) -> Result<(), Failure> {
+    async fn update_some_instances(
+        &self,
+        reader: &SetReader,
+        set: &mut StackSet,
+        lane: &mut Lane,
+    ) -> Result<(), Failure> {
         let id = &self.listed.summary.id;
-        let (mut fresh, next_page) = reader.instances(id, InstanceFilter::Pages { from: lane.next_page.take(), most: PAGES_PER_POLL }).await?;
+        let (mut fresh, next_page) =
+            reader.instances(id, InstanceFilter::Pages { from: lane.next_page.take(), most: PAGES_PER_POLL }).await?;
         lane.next_page = next_page;
         for status in ["RUNNING", "FAILED"] {
             fresh.extend(reader.instances(id, InstanceFilter::DetailedStatus(status)).await?.0);
@@ -173,13 +195,21 @@ impl Reading<'_> {
 
     /// The list of operations lags, and one may begin while instances are listed. Missing it would make a rollout
     /// that has only just started look partial.
-    async fn catch_unlisted_operations(&self, reader: &SetReader, set: &mut StackSet, old: &StackSet) -> Result<(), Failure> {
+    async fn catch_unlisted_operations(
+        &self,
+        reader: &SetReader,
+        set: &mut StackSet,
+        old: &StackSet,
+    ) -> Result<(), Failure> {
         const MOST: usize = 3;
         if Arc::ptr_eq(&set.instances, &old.instances) {
             return Ok(());
         }
-        let named = |set: &StackSet| set.instances.iter().filter_map(|it| it.last_operation.clone()).collect::<BTreeSet<Text>>();
-        let unlisted: Vec<Text> = named(set).difference(&named(old)).filter(|id| set.operation(id).is_none()).take(MOST).cloned().collect();
+        let named = |set: &StackSet| {
+            set.instances.iter().filter_map(|it| it.last_operation.clone()).collect::<BTreeSet<Text>>()
+        };
+        let unlisted: Vec<Text> =
+            named(set).difference(&named(old)).filter(|id| set.operation(id).is_none()).take(MOST).cloned().collect();
         for operation in unlisted {
             match reader.operation(&self.listed.summary.id, &operation).await {
                 Err(failure) if failure.kind == FailureKind::NotFound => {}
@@ -199,7 +229,9 @@ impl Reading<'_> {
 
 /// What must stay the same for the instances to be taken as unchanged.
 fn signature(set: &StackSet) -> impl Iterator<Item = (&Text, bool, bool, Option<usize>)> {
-    set.operations.iter().map(|it| (&it.id, it.is_active(), it.is_queued(), it.failed_instances.filter(|_| !it.is_active())))
+    set.operations
+        .iter()
+        .map(|it| (&it.id, it.is_active(), it.is_queued(), it.failed_instances.filter(|_| !it.is_active())))
 }
 
 /// Keeps what was read separately of each, and never lets a lagging list reopen one that has ended.
@@ -232,7 +264,8 @@ fn merge(operations: &mut Vec<Operation>, fresh: Vec<Operation>) {
 
 /// The later of two with the same place wins. An unchanged list keeps its address.
 fn sorted(instances: Vec<Instance>, old: &StackSet) -> Arc<Vec<Instance>> {
-    let by_place: BTreeMap<Place, Instance> = instances.into_iter().map(|instance| (instance.place.clone(), instance)).collect();
+    let by_place: BTreeMap<Place, Instance> =
+        instances.into_iter().map(|instance| (instance.place.clone(), instance)).collect();
     let instances: Vec<Instance> = by_place.into_values().collect();
     if instances == *old.instances { old.instances.clone() } else { Arc::new(instances) }
 }
@@ -246,14 +279,21 @@ fn has_lagging_instances(set: &StackSet, now: Time) -> bool {
     let just_ended = set.operations.first().filter(|it| it.ended_at.is_some_and(|end| now.since(end) < MINUTE * 5));
     just_ended.is_some_and(|operation| {
         operation.outcome.as_ref().is_some_and(|outcome| !outcome.is_final)
-            || set.instances.iter().any(|instance| is_open(instance) && instance.last_operation.as_ref() == Some(&operation.id))
+            || set
+                .instances
+                .iter()
+                .any(|instance| is_open(instance) && instance.last_operation.as_ref() == Some(&operation.id))
     })
 }
 
 fn progressed_at(old: Option<&StackSet>, set: &StackSet, now: Time) -> Option<Time> {
     fn mark(set: &StackSet) -> Option<(&Text, bool, usize)> {
         let operation = set.active_deployment()?;
-        Some((&operation.id, operation.is_queued(), operation.outcome.as_ref().map_or(0, |it| it.sum(|region| region.settled()))))
+        Some((
+            &operation.id,
+            operation.is_queued(),
+            operation.outcome.as_ref().map_or(0, |it| it.sum(|region| region.settled())),
+        ))
     }
     let (id, _, settled) = mark(set)?;
     match old.and_then(mark) {
@@ -271,7 +311,10 @@ fn touched_by_ended_deployments(old: &StackSet, new: &StackSet) -> Vec<Place> {
     if ended.is_empty() {
         return Vec::new();
     }
-    let deployed = new.instances.iter().filter(|instance| instance.last_operation.as_ref().is_none_or(|id| ended.iter().any(|it| it.id == *id)));
+    let deployed = new
+        .instances
+        .iter()
+        .filter(|instance| instance.last_operation.as_ref().is_none_or(|id| ended.iter().any(|it| it.id == *id)));
     let removed = ended.iter().flat_map(|operation| &operation.outcome).flat_map(|outcome| &outcome.removed);
     deployed.map(|instance| &instance.place).chain(removed).cloned().collect()
 }
@@ -285,7 +328,10 @@ mod tests {
     fn a_lagging_list_does_not_reopen_an_operation_that_has_ended() {
         let ended = operation("UPDATE", "SUCCEEDED");
         let mut operations = vec![ended.clone()];
-        merge(&mut operations, vec![Operation { id: ended.id.clone(), ..operation("UPDATE", "RUNNING") }, operation("CREATE", "QUEUED")]);
+        merge(
+            &mut operations,
+            vec![Operation { id: ended.id.clone(), ..operation("UPDATE", "RUNNING") }, operation("CREATE", "QUEUED")],
+        );
         assert_eq!(operations, [operation("CREATE", "QUEUED"), ended]);
     }
 }

@@ -9,7 +9,11 @@ use crate::aws::{Aws, Failure, Header, Priority, Session};
 use crate::model::{Account, Organization, OuId};
 
 /// Tells `found` of each account as soon as it is seen, with the OUs above it.
-pub async fn read_tree(aws: &Arc<Aws>, header: &Header, found: &(dyn Fn(&Account, &[OuId]) + Sync)) -> Result<Organization, Failure> {
+pub async fn read_tree(
+    aws: &Arc<Aws>,
+    header: &Header,
+    found: &(dyn Fn(&Account, &[OuId]) + Sync),
+) -> Result<Organization, Failure> {
     let session = aws.session(&header.caller, Priority::Routine);
     let tree = Mutex::new(Organization {
         id: header.id.clone(),
@@ -52,7 +56,10 @@ fn descend<'a>(
         let below = async {
             let units = session.units_in(here).await?;
             tree.lock().units.extend(units.iter().cloned());
-            try_join_all(units.into_iter().map(|unit| descend(session, [&lineage[..], &[unit.id]].concat(), tree, found))).await
+            try_join_all(
+                units.into_iter().map(|unit| descend(session, [&lineage[..], &[unit.id]].concat(), tree, found)),
+            )
+            .await
         };
         try_join(accounts, below).await.map(drop)
     })

@@ -11,7 +11,8 @@ use toml::{Table, Value};
 use crate::assess::coverage::{Declaration, Declarations};
 use crate::model::{AccountId, OuId, Region, Target};
 
-const SECRETS: [&str; 6] = ["database_url", "external_id", "oidc_client_secret", "webhook_url", "webhook_secret", "token"];
+const SECRETS: [&str; 6] =
+    ["database_url", "external_id", "oidc_client_secret", "webhook_url", "webhook_secret", "token"];
 const MAX_BYTES: u64 = 4 * 1024 * 1024;
 
 #[derive(Debug, Default)]
@@ -36,7 +37,8 @@ pub fn read_text(path: &Path, most: u64) -> anyhow::Result<String> {
 impl Layers {
     pub fn load(command: &Command, file: Option<&Path>) -> anyhow::Result<Self> {
         let mut layers = match file {
-            Some(path) => Self::parse(command, &read_text(path, MAX_BYTES)?).map_err(|error| anyhow!("{}: {error}", path.display()))?,
+            Some(path) => Self::parse(command, &read_text(path, MAX_BYTES)?)
+                .map_err(|error| anyhow!("{}: {error}", path.display()))?,
             None => Self::default(),
         };
         for name in SECRETS {
@@ -44,7 +46,8 @@ impl Layers {
             let is_set = |variable: &str| std::env::var_os(variable).filter(|value| !value.is_empty());
             if let Some(path) = is_set(&format!("{variable}_FILE")) {
                 ensure!(is_set(&variable).is_none(), "Both {variable} and {variable}_FILE are set; unset one.");
-                let secret = read_text(path.as_ref(), MAX_BYTES).map_err(|error| anyhow!("{variable}_FILE: {error}"))?;
+                let secret =
+                    read_text(path.as_ref(), MAX_BYTES).map_err(|error| anyhow!("{variable}_FILE: {error}"))?;
                 ensure!(!secret.trim().is_empty(), "{variable}_FILE names an empty file; put the value in it.");
                 layers.defaults.insert(name.to_owned(), secret.trim().to_owned());
             }
@@ -56,7 +59,10 @@ impl Layers {
         // The parser's own message quotes the line, which may hold a secret.
         let table: Table = text.parse().map_err(|error: toml::de::Error| {
             let line = error.span().map_or(1, |span| text[..span.start].split('\n').count());
-            anyhow!("line {line} is not valid TOML ({}); put text and account ids in quotes.", error.message().trim_end())
+            anyhow!(
+                "line {line} is not valid TOML ({}); put text and account ids in quotes.",
+                error.message().trim_end()
+            )
         })?;
         let mut layers = Self::default();
         for (name, value) in normalized(table)? {
@@ -64,10 +70,12 @@ impl Layers {
                 layers.declarations = declarations(value)?;
                 continue;
             }
-            let setting = find_setting(command, &name).with_context(|| format!("there is no setting {name}; `rollcall serve --help` lists them."))?;
+            let setting = find_setting(command, &name)
+                .with_context(|| format!("there is no setting {name}; `rollcall serve --help` lists them."))?;
             let text = flat(&name, &value)?;
             if !text.is_empty() {
-                let trial = Command::new("").no_binary_name(true).arg(setting.clone().env(Resettable::Reset).global(false));
+                let trial =
+                    Command::new("").no_binary_name(true).arg(setting.clone().env(Resettable::Reset).global(false));
                 let outcome = trial.try_get_matches_from([format!("--{}={text}", name.replace('_', "-"))]);
                 outcome.map_err(|error| anyhow!("{name} has an {}.", first_sentence(&error)))?;
                 layers.defaults.insert(name, text);
@@ -98,7 +106,9 @@ fn first_sentence(error: &clap::Error) -> String {
 
 /// A setting is any flag that has a variable.
 fn find_setting<'a>(command: &'a Command, name: &str) -> Option<&'a Arg> {
-    let own = command.get_arguments().find(|argument| argument.get_id() == name && name != "config" && argument.get_env().is_some());
+    let own = command
+        .get_arguments()
+        .find(|argument| argument.get_id() == name && name != "config" && argument.get_env().is_some());
     own.or_else(|| command.get_subcommands().find_map(|subcommand| find_setting(subcommand, name)))
 }
 
@@ -135,9 +145,17 @@ fn declarations(sets: Value) -> anyhow::Result<Declarations> {
 }
 
 fn declaration(mut fields: BTreeMap<String, Value>) -> anyhow::Result<Declaration> {
-    fn take<T>(fields: &mut BTreeMap<String, Value>, name: &str, parse: fn(&str) -> Result<T, String>) -> anyhow::Result<Vec<T>> {
+    fn take<T>(
+        fields: &mut BTreeMap<String, Value>,
+        name: &str,
+        parse: fn(&str) -> Result<T, String>,
+    ) -> anyhow::Result<Vec<T>> {
         let text = fields.remove(name).map(|value| flat(name, &value)).transpose()?.unwrap_or_default();
-        text.split(',').map(str::trim).filter(|item| !item.is_empty()).map(|item| parse(item).map_err(|why| anyhow!("{why}."))).collect()
+        text.split(',')
+            .map(str::trim)
+            .filter(|item| !item.is_empty())
+            .map(|item| parse(item).map_err(|why| anyhow!("{why}.")))
+            .collect()
     }
     let excluded_accounts = take(&mut fields, "excluded_accounts", AccountId::parse)?;
     let (ous, regions) = (take(&mut fields, "ous", OuId::parse)?, take(&mut fields, "regions", Region::parse)?);
@@ -145,7 +163,10 @@ fn declaration(mut fields: BTreeMap<String, Value>) -> anyhow::Result<Declaratio
         bail!("there is no setting {name}; use excluded_accounts, ous and regions.");
     }
     ensure!(ous.is_empty() == regions.is_empty(), "ous and regions go together; give both.");
-    Ok(Declaration { excluded_accounts, targets: ous.into_iter().map(|ou| Target { ou, regions: regions.clone() }).collect() })
+    Ok(Declaration {
+        excluded_accounts,
+        targets: ous.into_iter().map(|ou| Target { ou, regions: regions.clone() }).collect(),
+    })
 }
 
 #[cfg(test)]
@@ -161,7 +182,8 @@ mod tests {
 
     #[test]
     fn the_documented_example_parses() {
-        let example = include_str!("../../../docs/settings.md").split("```toml").nth(1).unwrap().split("```").next().unwrap();
+        let example =
+            include_str!("../../../docs/settings.md").split("```toml").nth(1).unwrap().split("```").next().unwrap();
         let layers = parse(example).unwrap();
         assert_eq!(layers.defaults["regions"], "us-east-1,eu-west-1");
         assert_eq!(layers.declarations["legacy-vpn"].targets.len(), 1);
@@ -170,8 +192,14 @@ mod tests {
     #[test]
     fn every_setting_is_documented() {
         let command = Cli::command();
-        let flags = command.find_subcommand("serve").unwrap().get_arguments().chain(command.get_arguments()).filter_map(Arg::get_long);
-        let undocumented: Vec<_> = flags.filter(|flag| !include_str!("../../../docs/settings.md").contains(&format!("`--{flag}`"))).collect();
+        let flags = command
+            .find_subcommand("serve")
+            .unwrap()
+            .get_arguments()
+            .chain(command.get_arguments())
+            .filter_map(Arg::get_long);
+        let undocumented: Vec<_> =
+            flags.filter(|flag| !include_str!("../../../docs/settings.md").contains(&format!("`--{flag}`"))).collect();
         assert_eq!(undocumented, [""; 0]);
     }
 

@@ -127,7 +127,13 @@ pub struct Serving {
     #[arg(long, env = "ROLLCALL_OIDC_VIEWERS", value_name = "LIST", value_delimiter = ',')]
     oidc_viewers: Vec<Grant>,
     /// The scopes to ask for, besides openid
-    #[arg(long, env = "ROLLCALL_OIDC_SCOPES", value_name = "LIST", value_delimiter = ',', default_value = "email,profile")]
+    #[arg(
+        long,
+        env = "ROLLCALL_OIDC_SCOPES",
+        value_name = "LIST",
+        value_delimiter = ',',
+        default_value = "email,profile"
+    )]
     oidc_scopes: Vec<String>,
     /// The ID token's claim that lists groups
     #[arg(long, env = "ROLLCALL_OIDC_GROUPS_CLAIM", value_name = "NAME", default_value = "groups")]
@@ -150,7 +156,13 @@ pub struct Alerts {
     #[arg(long, env = "ROLLCALL_WEBHOOK_SECRET", value_name = "KEY")]
     webhook_secret: Option<SecretString>,
     /// The least severity to announce
-    #[arg(long, env = "ROLLCALL_WEBHOOK_MIN_SEVERITY", value_name = "SEVERITY", default_value = "warning", ignore_case = true)]
+    #[arg(
+        long,
+        env = "ROLLCALL_WEBHOOK_MIN_SEVERITY",
+        value_name = "SEVERITY",
+        default_value = "warning",
+        ignore_case = true
+    )]
     webhook_min_severity: AlertSeverity,
 }
 
@@ -159,7 +171,8 @@ impl Storage {
         match &self.database_url {
             Some(url) => url.expose_secret().parse().map_err(|why| anyhow!("--database-url cannot be used: {why}.")),
             None => {
-                let folders = etcetera::choose_base_strategy().context("There is no home folder for the database; name one with --database-url.")?;
+                let folders = etcetera::choose_base_strategy()
+                    .context("There is no home folder for the database; name one with --database-url.")?;
                 Ok(DatabaseUrl::Sqlite(folders.data_dir().join("rollcall").join("rollcall.db")))
             }
         }
@@ -184,7 +197,11 @@ impl Reading {
             regions: (!self.regions.is_empty()).then(|| self.regions.iter().unique().cloned().collect()),
             exclude_accounts: self.exclude_accounts.clone(),
             exclude_ous: self.exclude_ous.clone(),
-            administrators: if is_all { Administrators::All } else { Administrators::These(self.stackset_accounts.clone()) },
+            administrators: if is_all {
+                Administrators::All
+            } else {
+                Administrators::These(self.stackset_accounts.clone())
+            },
             poll_interval: self.poll_interval,
             pass_interval: self.pass_interval,
             full_pass_interval: self.full_pass_interval,
@@ -198,7 +215,11 @@ impl Reading {
 impl Serving {
     pub fn check_exposure(&self) -> anyhow::Result<()> {
         let is_safe = self.auth != AuthMode::None || self.listen.ip().is_loopback();
-        ensure!(is_safe, "Listening on {} would let anyone in; pass --auth token or --auth oidc, or listen on 127.0.0.1.", self.listen);
+        ensure!(
+            is_safe,
+            "Listening on {} would let anyone in; pass --auth token or --auth oidc, or listen on 127.0.0.1.",
+            self.listen
+        );
         Ok(())
     }
 
@@ -207,11 +228,16 @@ impl Serving {
         if self.auth != AuthMode::Oidc {
             return Ok(None);
         }
-        let (Some(issuer), Some(client_id), Some(public_url)) = (&self.oidc_issuer, &self.oidc_client_id, &self.public_url) else {
+        let (Some(issuer), Some(client_id), Some(public_url)) =
+            (&self.oidc_issuer, &self.oidc_client_id, &self.public_url)
+        else {
             bail!("--auth oidc needs --oidc-issuer, --oidc-client-id and --public-url.");
         };
         let roles = RoleMap { operators: self.oidc_operators.clone(), viewers: self.oidc_viewers.clone() };
-        ensure!(!roles.operators.is_empty() || !roles.viewers.is_empty(), "--auth oidc would let nobody in; name people with --oidc-operators or --oidc-viewers.");
+        ensure!(
+            !roles.operators.is_empty() || !roles.viewers.is_empty(),
+            "--auth oidc would let nobody in; name people with --oidc-operators or --oidc-viewers."
+        );
         Ok(Some(OidcSettings {
             issuer: issuer.clone(),
             client_id: client_id.clone(),
@@ -226,7 +252,10 @@ impl Serving {
 
 impl Alerts {
     pub fn webhook(&self, console: Option<Url>) -> anyhow::Result<Option<Webhook>> {
-        self.webhook_url.clone().map(|url| Webhook::new(WebhookSettings { url, secret: self.webhook_secret.clone(), console })).transpose()
+        self.webhook_url
+            .clone()
+            .map(|url| Webhook::new(WebhookSettings { url, secret: self.webhook_secret.clone(), console }))
+            .transpose()
     }
 
     pub fn alerting(&self) -> Alerting {

@@ -19,17 +19,31 @@ impl World {
             ("DescribeStacks", ..) => call.page("Stacks", PAGE, live, stack_summary),
             ("ListImports", ..) => {
                 let name = call.argument("ExportName");
-                let mut importers = live.filter(|stack| stack.contents.imports.iter().any(|import| import == name)).peekable();
-                importers.peek().ok_or_else(|| Refusal::invalid(format!("Export '{name}' is not imported by any stack.")))?;
+                let mut importers =
+                    live.filter(|stack| stack.contents.imports.iter().any(|import| import == name)).peekable();
+                importers
+                    .peek()
+                    .ok_or_else(|| Refusal::invalid(format!("Export '{name}' is not imported by any stack.")))?;
                 call.page("Imports", PAGE, importers, |stack| json!(stack.name))
             }
             (_, "", name) => {
-                let stack = self.find_stack(&call.place, name).ok_or_else(|| Refusal::invalid(format!("Stack with id {name} does not exist")))?;
+                let stack = self
+                    .find_stack(&call.place, name)
+                    .ok_or_else(|| Refusal::invalid(format!("Stack with id {name} does not exist")))?;
                 about_stack(call, stack)
             }
             (_, name, _) => {
                 let set = sets.iter().find(|set| set.id == name || set.name == name);
-                about_set(call, set.ok_or_else(|| Refusal::new(StatusCode::NOT_FOUND, "StackSetNotFoundException", format!("StackSet {name} not found")))?)
+                about_set(
+                    call,
+                    set.ok_or_else(|| {
+                        Refusal::new(
+                            StatusCode::NOT_FOUND,
+                            "StackSetNotFoundException",
+                            format!("StackSet {name} not found"),
+                        )
+                    })?,
+                )
             }
         }
     }
@@ -41,8 +55,11 @@ fn about_stack(call: &Call, stack: &Stack) -> Answer {
         "DescribeStackResourceDrifts" => call.page("StackResourceDrifts", PAGE, &stack.drifts, Value::clone),
         "ListChangeSets" => call.page("Summaries", PAGE, &stack.change_sets, Value::clone),
         "DescribeChangeSet" => {
-            let found = stack.change_sets.iter().find(|change_set| change_set["ChangeSetId"] == call.argument("ChangeSetName"));
-            found.cloned().ok_or_else(|| Refusal::new(StatusCode::NOT_FOUND, "ChangeSetNotFound", "ChangeSet does not exist"))
+            let found =
+                stack.change_sets.iter().find(|change_set| change_set["ChangeSetId"] == call.argument("ChangeSetName"));
+            found
+                .cloned()
+                .ok_or_else(|| Refusal::new(StatusCode::NOT_FOUND, "ChangeSetNotFound", "ChangeSet does not exist"))
         }
         _ => Err(call.unknown_action()),
     }
@@ -122,12 +139,20 @@ fn described(set: &StackSet, operation: &Operation) -> Value {
         Some(only) => (only, Some("INTERSECTION")),
         None => (&request.except, (!request.except.is_empty()).then_some("DIFFERENCE")),
     };
-    let targets = (!set.targets.is_empty()).then(|| json!({"OrganizationalUnitIds": set.targets, "Accounts": accounts, "AccountFilterType": filter}));
-    merged(operation.summary(), json!({"DeploymentTargets": targets, "RetainStacks": (request.action == "DELETE").then_some(request.retain_stacks)}))
+    let targets = (!set.targets.is_empty())
+        .then(|| json!({"OrganizationalUnitIds": set.targets, "Accounts": accounts, "AccountFilterType": filter}));
+    merged(
+        operation.summary(),
+        json!({"DeploymentTargets": targets, "RetainStacks": (request.action == "DELETE").then_some(request.retain_stacks)}),
+    )
 }
 
 fn stack_summary(stack: &Stack) -> Value {
-    let outputs = stack.contents.exports.iter().map(|(name, value)| json!({"OutputKey": "Output", "OutputValue": value, "ExportName": name}));
+    let outputs = stack
+        .contents
+        .exports
+        .iter()
+        .map(|(name, value)| json!({"OutputKey": "Output", "OutputValue": value, "ExportName": name}));
     let checked = stack.drifts.first().map(|drift| &drift["Timestamp"]);
     json!({
         "StackId": stack.id, "StackName": stack.name, "StackStatus": stack.status, "StackStatusReason": stack.reason,

@@ -33,10 +33,18 @@ impl World {
 
     fn assume_role(&self, arn: &str) -> Answer {
         let account = arn.split(':').nth(4).unwrap_or_default();
-        if self.without_role.contains(account) || self.accounts.get(account).is_none_or(|account| account.state != "ACTIVE") {
-            return Err(Refusal::new(StatusCode::FORBIDDEN, "AccessDenied", format!("Not authorized to perform sts:AssumeRole on {arn}")));
+        if self.without_role.contains(account)
+            || self.accounts.get(account).is_none_or(|account| account.state != "ACTIVE")
+        {
+            return Err(Refusal::new(
+                StatusCode::FORBIDDEN,
+                "AccessDenied",
+                format!("Not authorized to perform sts:AssumeRole on {arn}"),
+            ));
         }
         let expiry = Timestamp::now() + SignedDuration::from_hours(1);
-        Ok(json!({"Credentials": {"AccessKeyId": access_key(account), "SecretAccessKey": "demo-secret", "SessionToken": "demo-session", "Expiration": expiry}}))
+        Ok(
+            json!({"Credentials": {"AccessKeyId": access_key(account), "SecretAccessKey": "demo-secret", "SessionToken": "demo-session", "Expiration": expiry}}),
+        )
     }
 }

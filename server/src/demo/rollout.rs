@@ -79,7 +79,11 @@ impl World {
 
     pub fn begin(&mut self, position: usize, request: Request) {
         let (id, created, set) = (self.uuid(), self.now(), &self.sets[position]);
-        let targets: BTreeMap<String, String> = set.targets.iter().flat_map(|ou| self.under(ou).into_iter().map(move |account| (account, ou.clone()))).collect();
+        let targets: BTreeMap<String, String> = set
+            .targets
+            .iter()
+            .flat_map(|ou| self.under(ou).into_iter().map(move |account| (account, ou.clone())))
+            .collect();
         let mut accounts: Vec<String> = match (&request.only, request.action) {
             (Some(only), _) => only.clone(),
             (None, "CREATE") => targets.keys().cloned().collect(),
@@ -87,13 +91,17 @@ impl World {
         };
         accounts.dedup();
         accounts.retain(|account| !request.except.contains(account));
-        let places: Vec<Key> = set.regions.iter().flat_map(|region| accounts.iter().map(|account| key(account, region))).collect();
+        let places: Vec<Key> =
+            set.regions.iter().flat_map(|region| accounts.iter().map(|account| key(account, region))).collect();
         let asked = |name: &str| request.preferences.as_ref().and_then(|preferences| preferences[name].as_u64());
-        let tolerated = asked("FailureToleranceCount").unwrap_or(accounts.len() as u64 * asked("FailureTolerancePercentage").unwrap_or(0) / 100);
+        let tolerated = asked("FailureToleranceCount")
+            .unwrap_or(accounts.len() as u64 * asked("FailureTolerancePercentage").unwrap_or(0) / 100);
 
         let set = &mut self.sets[position];
         // A new template outdates every instance, targeted or not.
-        for instance in set.instances.values_mut().filter(|instance| request.action == "UPDATE" && instance.status != "INOPERABLE") {
+        for instance in
+            set.instances.values_mut().filter(|instance| request.action == "UPDATE" && instance.status != "INOPERABLE")
+        {
             instance.mark("OUTDATED", "PENDING", None);
         }
         let mut queue = VecDeque::new();
@@ -102,7 +110,10 @@ impl World {
                 let target = targets.get(&place.0).cloned().unwrap_or_default();
                 set.instances.entry(place.clone()).or_insert(Instance { target, ..Instance::default() });
             }
-            let Some(instance) = set.instances.get_mut(&place).filter(|instance| instance.status != "INOPERABLE") else { continue };
+            let Some(instance) = set.instances.get_mut(&place).filter(|instance| instance.status != "INOPERABLE")
+            else {
+                continue;
+            };
             instance.last_operation.clone_from(&id);
             if self.accounts.get(&place.0).is_none_or(|account| account.state != "ACTIVE") {
                 instance.mark("OUTDATED", "SKIPPED_SUSPENDED_ACCOUNT", None);
@@ -114,18 +125,33 @@ impl World {
             queue.push_back(place);
         }
         let results = queue.iter().map(|place| (place.clone(), ("PENDING", None))).collect();
-        set.operations.push(Operation { id, request, status: "RUNNING", created, ended: None, results, queue, tolerated, failed: BTreeMap::new() });
+        set.operations.push(Operation {
+            id,
+            request,
+            status: "RUNNING",
+            created,
+            ended: None,
+            results,
+            queue,
+            tolerated,
+            failed: BTreeMap::new(),
+        });
     }
 
     /// Settles up to `count` instances of the set's newest operation, and ends it when none is left.
     pub fn step(&mut self, set: usize, count: usize) {
-        let Some(mut operation) = self.sets[set].operations.pop_if(|operation| operation.status == "RUNNING") else { return };
-        let each = SignedDuration::from_secs(if count == usize::MAX { 1500 } else { 0 }) / (operation.results.len() as i32 + 60);
+        let Some(mut operation) = self.sets[set].operations.pop_if(|operation| operation.status == "RUNNING") else {
+            return;
+        };
+        let each = SignedDuration::from_secs(if count == usize::MAX { 1500 } else { 0 })
+            / (operation.results.len() as i32 + 60);
         for _ in 0..count {
             let Some(place) = operation.queue.pop_front() else { break };
             self.pass_time(each);
             let reason = operation.request.failures.get(&place).cloned();
-            operation.results.insert(place.clone(), (if reason.is_some() { "FAILED" } else { "SUCCEEDED" }, reason.clone()));
+            operation
+                .results
+                .insert(place.clone(), (if reason.is_some() { "FAILED" } else { "SUCCEEDED" }, reason.clone()));
             match reason {
                 Some(reason) => self.fail(set, &mut operation, &place, reason),
                 None => self.succeed(set, &operation.request, &place),
@@ -137,7 +163,11 @@ impl World {
                 self.instance(set, next).mark("OUTDATED", "RUNNING", None);
             }
             None => {
-                operation.status = if operation.failed.values().any(|failed| *failed > operation.tolerated) { "FAILED" } else { "SUCCEEDED" };
+                operation.status = if operation.failed.values().any(|failed| *failed > operation.tolerated) {
+                    "FAILED"
+                } else {
+                    "SUCCEEDED"
+                };
                 operation.ended = Some(self.now());
             }
         }
@@ -160,7 +190,8 @@ impl World {
             }
             (_, true) => {
                 let stack = self.member_stack(set, place);
-                (stack.status, stack.updated, stack.reason, stack.events) = ("UPDATE_COMPLETE", Some(now), None, Vec::new());
+                (stack.status, stack.updated, stack.reason, stack.events) =
+                    ("UPDATE_COMPLETE", Some(now), None, Vec::new());
             }
             (_, false) => self.create_member(set, place),
         }
@@ -175,7 +206,8 @@ impl World {
 
     fn fail(&mut self, set: usize, operation: &mut Operation, place: &Key, reason: String) {
         self.leave_traces(set, place, &reason);
-        let (status, detailed) = if operation.request.action == "DELETE" { ("INOPERABLE", "INOPERABLE") } else { ("OUTDATED", "FAILED") };
+        let (status, detailed) =
+            if operation.request.action == "DELETE" { ("INOPERABLE", "INOPERABLE") } else { ("OUTDATED", "FAILED") };
         self.instance(set, place).mark(status, detailed, Some(reason));
         let failed = operation.failed.entry(place.1.clone()).or_default();
         *failed += 1;
@@ -189,10 +221,14 @@ impl World {
 
     /// A resource's failure shows in the member stack's events, and rolls it back.
     fn leave_traces(&mut self, set: usize, place: &Key, reason: &str) {
-        let parts = reason.strip_prefix("ResourceLogicalId:").and_then(|rest| rest.split_once(", ResourceStatusReason:"));
+        let parts =
+            reason.strip_prefix("ResourceLogicalId:").and_then(|rest| rest.split_once(", ResourceStatusReason:"));
         let Some((resource, message)) = parts.filter(|_| self.instance(set, place).stack_id.is_some()) else { return };
         let (resource, now) = (resource.replace(", ResourceType:", " "), self.now());
-        let summary = format!("The following resource(s) failed to update: [{}].", resource.split(' ').next().unwrap_or_default());
+        let summary = format!(
+            "The following resource(s) failed to update: [{}].",
+            resource.split(' ').next().unwrap_or_default()
+        );
         let stack = self.member_stack(set, place);
         stack.events.clear();
         let rows = [

@@ -11,8 +11,23 @@ const EUROPE: &str = "eu-west-1";
 const REGIONS: [&str; 4] = [HOME, EUROPE, "us-west-2", "ap-southeast-2"];
 const ROLLING: &str = "log-forwarder";
 const TEAMS: [&str; 17] = [
-    "payments", "checkout", "catalog", "search", "identity", "billing", "analytics", "mobile", "shipping", "pricing", "support", "ledger", "media",
-    "partners", "fraud", "reviews", "inventory",
+    "payments",
+    "checkout",
+    "catalog",
+    "search",
+    "identity",
+    "billing",
+    "analytics",
+    "mobile",
+    "shipping",
+    "pricing",
+    "support",
+    "ledger",
+    "media",
+    "partners",
+    "fraud",
+    "reviews",
+    "inventory",
 ];
 
 /// The accounts and OUs that the story names.
@@ -60,13 +75,19 @@ fn careful() -> Value {
 }
 
 fn populate(world: &mut World, accounts: usize) -> Cast {
-    let [security, platform, workloads, sandbox] = ["Security", "Platform", "Workloads", "Sandbox"].map(|name| world.add_unit(name, ROOT));
+    let [security, platform, workloads, sandbox] =
+        ["Security", "Platform", "Workloads", "Sandbox"].map(|name| world.add_unit(name, ROOT));
     for (name, unit) in [("audit", &security), ("log-archive", &security), ("networking", &platform)] {
         world.add_account(name, unit);
     }
-    let stages = [("Prod", "prod"), ("Staging", "staging"), ("Dev", "dev")].map(|(name, suffix)| (world.add_unit(name, &workloads), suffix));
-    let [prod, staging, dev] = stages.each_ref().map(|(unit, suffix)| TEAMS.map(|team| world.add_account(&format!("{team}-{suffix}"), unit)).to_vec());
-    let sandboxes: Vec<String> = ["alpha", "beta", "gamma", "retired"].map(|name| world.add_account(&format!("sandbox-{name}"), &sandbox)).into();
+    let stages = [("Prod", "prod"), ("Staging", "staging"), ("Dev", "dev")]
+        .map(|(name, suffix)| (world.add_unit(name, &workloads), suffix));
+    let [prod, staging, dev] = stages
+        .each_ref()
+        .map(|(unit, suffix)| TEAMS.map(|team| world.add_account(&format!("{team}-{suffix}"), unit)).to_vec());
+    let sandboxes: Vec<String> = ["alpha", "beta", "gamma", "retired"]
+        .map(|name| world.add_account(&format!("sandbox-{name}"), &sandbox))
+        .into();
     let mut unit = String::new();
     for n in 0..accounts - SMALLEST {
         let (group, (stage, suffix)) = (n / 50, &stages[n / 50 % 3]);
@@ -84,18 +105,40 @@ fn deploy_foundations(world: &mut World, cast: &Cast) {
     let (workloads, none) = (cast.workloads.as_str(), Contents::default());
     let network = Contents::new(
         &[("Cidr", "10.0.0.0/16")],
-        &[("network-VpcId", "vpc-{place}"), ("network-SubnetId", "subnet-{place}"), ("network-RouteTableId", "rtb-{place}")],
+        &[
+            ("network-VpcId", "vpc-{place}"),
+            ("network-SubnetId", "subnet-{place}"),
+            ("network-RouteTableId", "rtb-{place}"),
+        ],
         &[],
     );
     let sets = [
         ("security-baseline", "CloudTrail, IAM password policy and the audit role", workloads, 4, none.clone()),
         ("network", "A VPC with a private subnet", workloads, 2, network),
-        ("private-dns", "A private hosted zone for each VPC", workloads, 2, Contents::new(&[], &[("dns-ZoneId", "Z{place}")], &["network-VpcId"])),
-        ("flow-logs", "VPC flow logs to the log archive", &cast.production, 2, Contents::new(&[], &[], &["network-VpcId"])),
+        (
+            "private-dns",
+            "A private hosted zone for each VPC",
+            workloads,
+            2,
+            Contents::new(&[], &[("dns-ZoneId", "Z{place}")], &["network-VpcId"]),
+        ),
+        (
+            "flow-logs",
+            "VPC flow logs to the log archive",
+            &cast.production,
+            2,
+            Contents::new(&[], &[], &["network-VpcId"]),
+        ),
         ("config-rules", "AWS Config recorders and managed rules", workloads, 3, none.clone()),
         ("iam-guardrails", "Permission boundaries for developer roles", workloads, 1, none.clone()),
         (ROLLING, "Ships CloudWatch logs to the log archive", workloads, 3, none.clone()),
-        ("budget-alerts", "A monthly budget with alerts", ROOT, 1, Contents::new(&[("MonthlyLimit", "5000")], &[], &[])),
+        (
+            "budget-alerts",
+            "A monthly budget with alerts",
+            ROOT,
+            1,
+            Contents::new(&[("MonthlyLimit", "5000")], &[], &[]),
+        ),
         ("guardduty", "GuardDuty detectors", workloads, 2, none.clone()),
         ("patch-manager", "Patch baselines and maintenance windows", &cast.sandbox, 1, none.clone()),
         ("ebs-encryption", "Encrypts new volumes by default", workloads, 4, none.clone()),
@@ -115,12 +158,14 @@ fn deploy_foundations(world: &mut World, cast: &Cast) {
     world.roll_out(backups, Request { except: vec![cast.prod[6].clone()], ..Request::new("CREATE").with(careful()) });
     let control_tower = world.add_set("AWSControlTowerBP-BASELINE-CONFIG", &[], &REGIONS[..2]);
     world.sets[control_tower].description = "Managed by AWS Control Tower";
-    let hasty = json!({"FailureTolerancePercentage": 100, "MaxConcurrentPercentage": 100, "RegionConcurrencyType": "PARALLEL"});
+    let hasty =
+        json!({"FailureTolerancePercentage": 100, "MaxConcurrentPercentage": 100, "RegionConcurrencyType": "PARALLEL"});
     world.roll_out(control_tower, Request::new("CREATE").with(hasty).only(&world.under(workloads)));
 }
 
 fn deploy_applications(world: &mut World, cast: &Cast) {
-    let database = Contents::new(&[], &[("database-Endpoint", "db-{place}.internal")], &["network-VpcId", "network-SubnetId"]);
+    let database =
+        Contents::new(&[], &[("database-Endpoint", "db-{place}.internal")], &["network-VpcId", "network-SubnetId"]);
     let service = Contents::new(&[("Replicas", "3")], &[], &["network-VpcId", "dns-ZoneId", "database-Endpoint"]);
     for account in world.under(&cast.production).iter().chain(&cast.staging[..8]) {
         for place in REGIONS[..2].iter().map(|region| key(account, region)) {
@@ -139,7 +184,10 @@ fn weeks_ago(world: &mut World, cast: &Cast) {
     world.go_back(20 * 24);
     world.account(&cast.sandboxes[3]).state = "CLOSED";
     let budgets = position(world, "budget-alerts");
-    world.roll_out(budgets, Request::new("UPDATE").with(json!({"FailureTolerancePercentage": 100, "MaxConcurrentPercentage": 100})));
+    world.roll_out(
+        budgets,
+        Request::new("UPDATE").with(json!({"FailureTolerancePercentage": 100, "MaxConcurrentPercentage": 100})),
+    );
     world.member_stack(budgets, &key(&cast.dev[6], HOME)).contents.parameters = vec![key("MonthlyLimit", "500000")];
     let guardduty = position(world, "guardduty");
     world.roll_out(guardduty, Request::new("UPDATE").with(json!({"MaxConcurrentPercentage": 100})));
@@ -149,12 +197,18 @@ fn weeks_ago(world: &mut World, cast: &Cast) {
     world.sets[vpn].description = "Site-to-site VPN, on its way out";
     let (users, lax) = (&cast.prod[13..], json!({"FailureToleranceCount": 0}));
     world.roll_out(vpn, Request::new("CREATE").only(users));
-    let held = resource_failure("Gateway", "AWS::EC2::VPNGateway", "The gateway has dependencies and cannot be deleted");
+    let held =
+        resource_failure("Gateway", "AWS::EC2::VPNGateway", "The gateway has dependencies and cannot be deleted");
     world.roll_out(vpn, Request::new("DELETE").only(&users[..1]).failing(&users[0], HOME, held));
     let distrusted = |account: &str| {
-        format!("Account {account} should have 'AWSCloudFormationStackSetExecutionRole' role with trust relationship to Role 'AWSCloudFormationStackSetAdministrationRole'.")
+        format!(
+            "Account {account} should have 'AWSCloudFormationStackSetExecutionRole' role with trust relationship to Role 'AWSCloudFormationStackSetAdministrationRole'."
+        )
     };
-    world.roll_out(vpn, Request::new("UPDATE").with(lax).only(&users[1..]).failing(&users[1], HOME, distrusted(&users[1])));
+    world.roll_out(
+        vpn,
+        Request::new("UPDATE").with(lax).only(&users[1..]).failing(&users[1], HOME, distrusted(&users[1])),
+    );
 
     world.go_back(4 * 24);
     let backups = position(world, "backup-policy");
@@ -172,14 +226,25 @@ fn weeks_ago(world: &mut World, cast: &Cast) {
 fn lately(world: &mut World, cast: &Cast) {
     world.go_back(50);
     let rules = position(world, "config-rules");
-    let quota = resource_failure("Recorder", "AWS::Config::ConfigurationRecorder", "The maximum number of configuration recorders has been reached");
-    let halting = Request::new("UPDATE").with(json!({"FailureToleranceCount": 1, "MaxConcurrentCount": 2, "RegionOrder": &REGIONS[..3]}));
-    world.roll_out(rules, halting.failing(&cast.dev[1], REGIONS[2], &quota).failing(&cast.staging[3], REGIONS[2], &quota));
+    let quota = resource_failure(
+        "Recorder",
+        "AWS::Config::ConfigurationRecorder",
+        "The maximum number of configuration recorders has been reached",
+    );
+    let halting = Request::new("UPDATE")
+        .with(json!({"FailureToleranceCount": 1, "MaxConcurrentCount": 2, "RegionOrder": &REGIONS[..3]}));
+    world.roll_out(
+        rules,
+        halting.failing(&cast.dev[1], REGIONS[2], &quota).failing(&cast.staging[3], REGIONS[2], &quota),
+    );
 
     world.go_back(26);
     let newcomer = [world.add_account("loyalty-prod", &cast.production)];
     for set in 0..world.sets.len() {
-        let is_reached = world.sets[set].targets.iter().any(|target| [ROOT, &cast.workloads, &cast.production].contains(&target.as_str()));
+        let is_reached = world.sets[set]
+            .targets
+            .iter()
+            .any(|target| [ROOT, &cast.workloads, &cast.production].contains(&target.as_str()));
         if is_reached && world.sets[set].name != "backup-policy" {
             world.roll_out(set, Request::new("CREATE").only(&newcomer));
         }
@@ -197,7 +262,11 @@ fn lately(world: &mut World, cast: &Cast) {
         baseline = baseline.failing(account, region, resource_failure("Trail", "AWS::CloudTrail::Trail", &denial));
     }
     for account in [&cast.prod[4], &cast.dev[8]] {
-        baseline = baseline.failing(account, HOME, resource_failure("AuditRole", "AWS::IAM::Role", "security-audit already exists"));
+        baseline = baseline.failing(
+            account,
+            HOME,
+            resource_failure("AuditRole", "AWS::IAM::Role", "security-audit already exists"),
+        );
     }
     world.roll_out(position(world, "security-baseline"), baseline);
 
@@ -210,9 +279,15 @@ fn lately(world: &mut World, cast: &Cast) {
 
     world.go_back_seconds(120);
     let rolling = position(world, ROLLING);
-    let accounts: Vec<String> = world.sets[rolling].instances.keys().filter(|(_, region)| region == HOME).map(|(account, _)| account.clone()).collect();
+    let accounts: Vec<String> = world.sets[rolling]
+        .instances
+        .keys()
+        .filter(|(_, region)| region == HOME)
+        .map(|(account, _)| account.clone())
+        .collect();
     let throttled = resource_failure("Subscription", "AWS::Logs::SubscriptionFilter", "Rate exceeded");
-    let request = Request::new("UPDATE").with(json!({"FailureToleranceCount": 2, "MaxConcurrentCount": 3, "RegionOrder": &REGIONS[..3]}));
+    let request = Request::new("UPDATE")
+        .with(json!({"FailureToleranceCount": 2, "MaxConcurrentCount": 3, "RegionOrder": &REGIONS[..3]}));
     world.begin(rolling, request.failing(&accounts[1], EUROPE, &throttled).failing(&accounts[3], EUROPE, &throttled));
     world.step(rolling, accounts.len() + 6);
 }

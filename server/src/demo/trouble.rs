@@ -10,11 +10,20 @@ const STARTED: &str = "User Initiated";
 pub(super) fn add(world: &mut World, cast: &Cast) {
     world.go_back(3 * 24);
     dead_with_nested_cause(world, &key(&cast.dev[0], HOME));
-    fail_rollback(world, &key(&cast.prod[7], HOME), "service", ("Cache AWS::ElastiCache::CacheCluster", "Cache cluster sessions does not exist"));
+    fail_rollback(
+        world,
+        &key(&cast.prod[7], HOME),
+        "service",
+        ("Cache AWS::ElastiCache::CacheCluster", "Cache cluster sessions does not exist"),
+    );
 
     world.go_back(30);
     let refusal = "Cannot update export database-Endpoint as it is in use by service.";
-    let rows = [("", "UPDATE_IN_PROGRESS", STARTED), ("", "UPDATE_ROLLBACK_IN_PROGRESS", refusal), ("", "UPDATE_ROLLBACK_COMPLETE", "")];
+    let rows = [
+        ("", "UPDATE_IN_PROGRESS", STARTED),
+        ("", "UPDATE_ROLLBACK_IN_PROGRESS", refusal),
+        ("", "UPDATE_ROLLBACK_COMPLETE", ""),
+    ];
     world.play(&key(&cast.staging[0], HOME), "database", &rows);
     let rows = [
         ("", "UPDATE_IN_PROGRESS", STARTED),
@@ -23,7 +32,14 @@ pub(super) fn add(world: &mut World, cast: &Cast) {
         ("", "UPDATE_COMPLETE", "Update successful. One or more resources could not be deleted."),
     ];
     world.play(&key(&cast.staging[2], HOME), "service", &rows);
-    let opened = drift(world, "Ingress", "AWS::EC2::SecurityGroup", "/SecurityGroupIngress/0/CidrIp", "10.0.0.0/16", "0.0.0.0/0");
+    let opened = drift(
+        world,
+        "Ingress",
+        "AWS::EC2::SecurityGroup",
+        "/SecurityGroupIngress/0/CidrIp",
+        "10.0.0.0/16",
+        "0.0.0.0/0",
+    );
     world.stack(&key(&cast.staging[4], HOME), "service").drifts = vec![opened];
     pending_change_set(world, &key(&cast.prod[0], HOME));
 
@@ -38,7 +54,14 @@ pub(super) fn add(world: &mut World, cast: &Cast) {
     world.play(&place, "certificates", &rows);
 }
 
-pub(super) fn drift(world: &mut World, logical_id: &str, kind: &str, path: &str, expected: &str, actual: &str) -> Value {
+pub(super) fn drift(
+    world: &mut World,
+    logical_id: &str,
+    kind: &str,
+    path: &str,
+    expected: &str,
+    actual: &str,
+) -> Value {
     json!({
         "LogicalResourceId": logical_id, "ResourceType": kind, "StackResourceDriftStatus": "MODIFIED", "Timestamp": world.now(),
         "PropertyDifferences": [{"PropertyPath": path, "ExpectedValue": expected, "ActualValue": actual, "DifferenceType": "NOT_EQUAL"}],
@@ -46,7 +69,8 @@ pub(super) fn drift(world: &mut World, logical_id: &str, kind: &str, path: &str,
 }
 
 pub(super) fn fail_rollback(world: &mut World, place: &Key, stack: &str, (resource, reason): (&str, &str)) {
-    let summary = format!("The following resource(s) failed to update: [{}].", resource.split(' ').next().unwrap_or_default());
+    let summary =
+        format!("The following resource(s) failed to update: [{}].", resource.split(' ').next().unwrap_or_default());
     let rows = [
         ("", "UPDATE_IN_PROGRESS", STARTED),
         (resource, "UPDATE_IN_PROGRESS", ""),
@@ -63,7 +87,8 @@ fn dead_with_nested_cause(world: &mut World, place: &Key) {
     let child = world.add_stack(place, "web-Fleet-1K8Q", &Contents::default());
     child.root = Some(parent);
     let (child, fleet) = (child.id.clone(), format!("Fleet {}", child.id));
-    let (group, summary) = ("Servers AWS::AutoScaling::AutoScalingGroup", "The following resource(s) failed to create: [Servers].");
+    let (group, summary) =
+        ("Servers AWS::AutoScaling::AutoScalingGroup", "The following resource(s) failed to create: [Servers].");
     world.play(place, "web", &[("", "CREATE_IN_PROGRESS", STARTED), (&fleet, "CREATE_IN_PROGRESS", "")]);
     let rows = [
         ("", "CREATE_IN_PROGRESS", STARTED),
@@ -75,7 +100,11 @@ fn dead_with_nested_cause(world: &mut World, place: &Key) {
     let rows = [
         (fleet.as_str(), "CREATE_FAILED", &*format!("Embedded stack {child} was not successfully created: {summary}")),
         ("Assets AWS::S3::Bucket", "CREATE_FAILED", "Resource creation cancelled"),
-        ("", "ROLLBACK_IN_PROGRESS", "The following resource(s) failed to create: [Fleet, Assets]. Rollback requested by user."),
+        (
+            "",
+            "ROLLBACK_IN_PROGRESS",
+            "The following resource(s) failed to create: [Fleet, Assets]. Rollback requested by user.",
+        ),
     ];
     world.play(place, "web", &rows);
     world.play(place, &child, &[("", "DELETE_IN_PROGRESS", STARTED), ("", "DELETE_COMPLETE", "")]);

@@ -44,24 +44,32 @@ impl Refusal {
 }
 
 pub fn router(world: SharedWorld) -> Router {
-    let answer = async |State(world): State<SharedWorld>, headers: HeaderMap, body: String| match Call::parse(&headers, &body) {
-        Some(call) => {
-            let answer = world.lock().answer(&call);
-            call.encode(answer)
-        }
-        None => StatusCode::BAD_REQUEST.into_response(),
-    };
+    let answer =
+        async |State(world): State<SharedWorld>, headers: HeaderMap, body: String| match Call::parse(&headers, &body) {
+            Some(call) => {
+                let answer = world.lock().answer(&call);
+                call.encode(answer)
+            }
+            None => StatusCode::BAD_REQUEST.into_response(),
+        };
     Router::new().fallback(answer).with_state(world)
 }
 
 impl World {
     pub fn answer(&mut self, call: &Call) -> Answer {
         match call.service.as_str() {
-            _ if self.credentials_expired => Err(Refusal::new(StatusCode::FORBIDDEN, "ExpiredToken", "The security token included in the request is expired")),
+            _ if self.credentials_expired => Err(Refusal::new(
+                StatusCode::FORBIDDEN,
+                "ExpiredToken",
+                "The security token included in the request is expired",
+            )),
             "cloudformation" if self.denied_by_policy.contains(&call.place) => Err(Refusal::new(
                 StatusCode::FORBIDDEN,
                 "AccessDenied",
-                format!("User is not authorized to perform: cloudformation:{} with an explicit deny in a service control policy", call.action),
+                format!(
+                    "User is not authorized to perform: cloudformation:{} with an explicit deny in a service control policy",
+                    call.action
+                ),
             )),
             "cloudformation" => self.cloudformation(call),
             _ => self.organizations(call),
@@ -75,7 +83,9 @@ impl Call {
         let scope: Vec<&str> = header("authorization")?.split_once("Credential=DEMO")?.1.split('/').collect();
         let [account, _, region, service, ..] = scope[..] else { return None };
         let mut arguments: HashMap<String, String> = match serde_json::from_str::<HashMap<String, Value>>(body) {
-            Ok(fields) => fields.into_iter().map(|(name, value)| (name, value.as_str().unwrap_or_default().to_owned())).collect(),
+            Ok(fields) => {
+                fields.into_iter().map(|(name, value)| (name, value.as_str().unwrap_or_default().to_owned())).collect()
+            }
             Err(_) => serde_urlencoded::from_str(body).ok()?,
         };
         let target = header("x-amz-target").and_then(|target| target.rsplit('.').next());
@@ -87,7 +97,13 @@ impl Call {
         self.arguments.get(name).map_or("", String::as_str)
     }
 
-    pub fn page<T>(&self, field: &str, size: usize, items: impl IntoIterator<Item = T>, render: impl FnMut(T) -> Value) -> Answer {
+    pub fn page<T>(
+        &self,
+        field: &str,
+        size: usize,
+        items: impl IntoIterator<Item = T>,
+        render: impl FnMut(T) -> Value,
+    ) -> Answer {
         let start: usize = self.argument("NextToken").parse().unwrap_or(0);
         let mut rest = items.into_iter().skip(start);
         let page: Vec<Value> = rest.by_ref().take(size).map(render).collect();
@@ -104,11 +120,20 @@ impl Call {
         let is_json = matches!(self.service.as_str(), "organizations" | "account");
         let (status, body) = match answer {
             Ok(result) if is_json => (StatusCode::OK, result.to_string()),
-            Ok(result) => (StatusCode::OK, format!("<{0}Response><{0}Result>{1}</{0}Result></{0}Response>", self.action, xml(&result))),
-            Err(refusal) if is_json => (refusal.status, json!({"__type": refusal.code, "Message": refusal.message}).to_string()),
-            Err(refusal) => (refusal.status, xml(&json!({"ErrorResponse": {"Error": {"Code": refusal.code, "Message": refusal.message}}}))),
+            Ok(result) => (
+                StatusCode::OK,
+                format!("<{0}Response><{0}Result>{1}</{0}Result></{0}Response>", self.action, xml(&result)),
+            ),
+            Err(refusal) if is_json => {
+                (refusal.status, json!({"__type": refusal.code, "Message": refusal.message}).to_string())
+            }
+            Err(refusal) => (
+                refusal.status,
+                xml(&json!({"ErrorResponse": {"Error": {"Code": refusal.code, "Message": refusal.message}}})),
+            ),
         };
-        (status, [(CONTENT_TYPE, if is_json { "application/x-amz-json-1.1" } else { "text/xml" })], body).into_response()
+        (status, [(CONTENT_TYPE, if is_json { "application/x-amz-json-1.1" } else { "text/xml" })], body)
+            .into_response()
     }
 }
 
@@ -120,7 +145,9 @@ fn xml(value: &Value) -> String {
             out.extend(["</", name, ">"]);
         };
         match value {
-            Value::Object(fields) => fields.iter().filter(|(_, value)| !value.is_null()).for_each(|(name, value)| element(name, value)),
+            Value::Object(fields) => {
+                fields.iter().filter(|(_, value)| !value.is_null()).for_each(|(name, value)| element(name, value))
+            }
             Value::Array(items) => items.iter().for_each(|item| element("member", item)),
             Value::String(text) => out.push_str(&quick_xml::escape::escape(text)),
             other => write!(out, "{other}").unwrap_or_default(),

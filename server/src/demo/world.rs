@@ -109,7 +109,11 @@ impl StackSet {
 impl Contents {
     pub fn new(parameters: &[(&str, &str)], exports: &[(&str, &str)], imports: &[&str]) -> Self {
         let owned = |pairs: &[(&str, &str)]| pairs.iter().map(|(name, value)| key(name, value)).collect();
-        Self { parameters: owned(parameters), exports: owned(exports), imports: imports.iter().map(ToString::to_string).collect() }
+        Self {
+            parameters: owned(parameters),
+            exports: owned(exports),
+            imports: imports.iter().map(ToString::to_string).collect(),
+        }
     }
 }
 
@@ -172,7 +176,11 @@ impl World {
     }
 
     fn add_account_with_id(&mut self, id: String, name: &str, parent: &str) -> String {
-        let account = Account { node: Node { id: id.clone(), name: name.to_owned(), parent: parent.to_owned() }, state: "ACTIVE", joined: self.now() };
+        let account = Account {
+            node: Node { id: id.clone(), name: name.to_owned(), parent: parent.to_owned() },
+            state: "ACTIVE",
+            joined: self.now(),
+        };
         self.accounts.insert(id.clone(), account);
         id
     }
@@ -183,7 +191,8 @@ impl World {
 
     /// The accounts that a service-managed set aimed at `parent` reaches.
     pub fn under(&self, parent: &str) -> Vec<String> {
-        let own = self.accounts.values().filter(|account| account.node.parent == parent && account.node.id != MANAGEMENT);
+        let own =
+            self.accounts.values().filter(|account| account.node.parent == parent && account.node.id != MANAGEMENT);
         let below = self.units.iter().filter(|unit| unit.parent == parent).flat_map(|unit| self.under(&unit.id));
         own.map(|account| account.node.id.clone()).chain(below).collect()
     }
@@ -194,13 +203,23 @@ impl World {
         for (_, value) in &mut contents.exports {
             *value = value.replace("{place}", &format!("{:017x}", self.random.u64(..)));
         }
-        let stack = Stack { id, name: name.to_owned(), status: "CREATE_COMPLETE", created: self.now(), contents, ..Stack::default() };
+        let stack = Stack {
+            id,
+            name: name.to_owned(),
+            status: "CREATE_COMPLETE",
+            created: self.now(),
+            contents,
+            ..Stack::default()
+        };
         self.stacks.entry(at.clone()).or_default().push_mut(stack)
     }
 
     /// By its ARN, or by its name if it is live.
     pub fn find_stack(&mut self, at: &Key, name_or_id: &str) -> Option<&mut Stack> {
-        self.stacks.get_mut(at)?.iter_mut().find(|stack| stack.id == name_or_id || (stack.name == name_or_id && stack.is_live()))
+        self.stacks
+            .get_mut(at)?
+            .iter_mut()
+            .find(|stack| stack.id == name_or_id || (stack.name == name_or_id && stack.is_live()))
     }
 
     pub fn stack(&mut self, at: &Key, name_or_id: &str) -> &mut Stack {
@@ -215,8 +234,16 @@ impl World {
     /// Gives its position. Nothing is deployed yet.
     pub fn add_set(&mut self, name: &str, targets: &[&str], regions: &[&str]) -> usize {
         let owned = |texts: &[&str]| texts.iter().map(ToString::to_string).collect();
-        let (id, template) = (format!("{name}:{}", self.uuid()), "Resources:\n  Topic:\n    Type: AWS::SNS::Topic\n".to_owned());
-        self.sets.push(StackSet { id, name: name.to_owned(), targets: owned(targets), regions: owned(regions), template, ..StackSet::default() });
+        let (id, template) =
+            (format!("{name}:{}", self.uuid()), "Resources:\n  Topic:\n    Type: AWS::SNS::Topic\n".to_owned());
+        self.sets.push(StackSet {
+            id,
+            name: name.to_owned(),
+            targets: owned(targets),
+            regions: owned(regions),
+            template,
+            ..StackSet::default()
+        });
         self.sets.len() - 1
     }
 

@@ -44,10 +44,12 @@ impl Fleet {
     pub fn grid(&self, position: usize) -> &Grid {
         self.index.grids[position].get_or_init(|| {
             let set = &self.sets[position];
-            let instances = set.instances().iter().enumerate().map(|(at, instance)| (&instance.place, Cell::Instance(at)));
+            let instances =
+                set.instances().iter().enumerate().map(|(at, instance)| (&instance.place, Cell::Instance(at)));
             let gaps = set.verdict.coverage.gaps.iter().map(|gap| (&gap.place, Cell::Gap(gap.state())));
             let cells: Vec<(&Place, Cell)> = instances.chain(gaps).collect();
-            let regions: Vec<Region> = cells.iter().map(|(place, _)| &place.region).collect::<BTreeSet<_>>().into_iter().cloned().collect();
+            let regions: Vec<Region> =
+                cells.iter().map(|(place, _)| &place.region).collect::<BTreeSet<_>>().into_iter().cloned().collect();
             let mut rows: BTreeMap<&AccountId, Vec<Option<Cell>>> = BTreeMap::new();
             for (place, cell) in cells {
                 let column = regions.partition_point(|region| *region < place.region);
@@ -56,7 +58,11 @@ impl Fleet {
             let urgency = |account: &GridAccount| {
                 let of_cell = |cell: &Cell| match *cell {
                     Cell::Gap(state) => (state == GapState::Missing).then_some(InstanceState::Inoperable),
-                    Cell::Instance(at) if set.members.checks[at].is_some_and(|check| check <= StackCheck::Unhealthy) => Some(InstanceState::Failed),
+                    Cell::Instance(at)
+                        if set.members.checks[at].is_some_and(|check| check <= StackCheck::Unhealthy) =>
+                    {
+                        Some(InstanceState::Failed)
+                    }
                     Cell::Instance(at) => Some(set.verdict.states[at]).filter(|state| *state <= InstanceState::Running),
                 };
                 account.cells.iter().flatten().filter_map(of_cell).min().unwrap_or(InstanceState::Current)
@@ -64,7 +70,10 @@ impl Fleet {
             let mut units: BTreeMap<_, Vec<GridAccount>> = BTreeMap::new();
             for (id, cells) in rows {
                 let parent = self.directory.account(id).map(|account| &account.parent);
-                units.entry((parent.is_none(), self.directory.path_of(id), parent)).or_default().push(GridAccount { id: id.clone(), cells });
+                units
+                    .entry((parent.is_none(), self.directory.path_of(id), parent))
+                    .or_default()
+                    .push(GridAccount { id: id.clone(), cells });
             }
             let unit = |((.., ou), mut accounts): ((_, _, Option<&OuId>), Vec<GridAccount>)| {
                 accounts.sort_by_cached_key(|account| (urgency(account), self.directory.name_of(&account.id)));

@@ -15,7 +15,7 @@ pub use grid::{Cell, Grid, GridAccount, GridUnit};
 pub use query::*;
 pub use search::Hits;
 pub use sort::Sort;
-pub use summaries::{AccountSummary, ExportName, Unread, UnreadGroup};
+pub use summaries::{AccountSummary, ExportName, Unread};
 
 use self::index::Index;
 use crate::assess::survey::{AssessedSet, Survey};
@@ -45,7 +45,11 @@ pub enum SetLookupError {
 }
 
 /// The set with this id, or the only one with this name.
-pub fn pick_set<T>(sets: impl Iterator<Item = T>, summary: impl Fn(&T) -> &SetSummary, key: &str) -> Result<T, SetLookupError> {
+pub fn pick_set<T>(
+    sets: impl Iterator<Item = T>,
+    summary: impl Fn(&T) -> &SetSummary,
+    key: &str,
+) -> Result<T, SetLookupError> {
     let mut found: Vec<T> = sets.filter(|set| &*summary(set).id == key || summary(set).name == key).collect();
     match found.len() {
         0 => Err(SetLookupError::NotFound),

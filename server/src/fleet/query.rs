@@ -153,7 +153,9 @@ impl Fleet {
     pub fn select_sets(&self, query: &SetQuery) -> Vec<usize> {
         let needle = Needle::new(&query.q);
         let is_wanted = |set: &AssessedSet| {
-            allows(&query.state, &set.verdict.state) && allows(&query.coverage, &set.verdict.coverage.state) && needle.is_in(&set.summary.name)
+            allows(&query.state, &set.verdict.state)
+                && allows(&query.coverage, &set.verdict.coverage.state)
+                && needle.is_in(&set.summary.name)
         };
         let mut rows: Vec<usize> = (0..self.sets.len()).filter(|&at| is_wanted(&self.sets[at])).collect();
         if let Some(sort) = query.sort {
@@ -164,7 +166,9 @@ impl Fleet {
                 SetColumn::Current => sort.apply(&mut rows, |at| verdict(at).counts.current),
                 SetColumn::Behind => sort.apply(&mut rows, |at| verdict(at).counts.behind()),
                 SetColumn::Missing => sort.apply(&mut rows, |at| verdict(at).coverage.missing),
-                SetColumn::Deployed => sort.apply(&mut rows, |&at| self.sets[at].last_operation().map(|it| it.created_at)),
+                SetColumn::Deployed => {
+                    sort.apply(&mut rows, |&at| self.sets[at].last_operation().map(|it| it.created_at))
+                }
             }
         }
         rows
@@ -183,7 +187,8 @@ impl Fleet {
                         && query.stack_check.is_none_or(|check| set.members.checks[at] == Some(check))
                         && allows(&query.region, &instance.place.region)
                         && query.ou.as_ref().is_none_or(|ou| self.directory.is_in(&instance.place.account, ou))
-                        && (self.account_matches(&needle, &instance.place.account) || instance.reason.as_ref().is_some_and(|it| needle.is_in(it)))
+                        && (self.account_matches(&needle, &instance.place.account)
+                            || instance.reason.as_ref().is_some_and(|it| needle.is_in(it)))
                 };
                 let range = query.account.as_ref().map_or(0..set.instances().len(), |account| set.range_of(account));
                 rows.extend(range.filter(is_wanted).map(|at| Spot::new(position, at)));
@@ -195,7 +200,9 @@ impl Fleet {
                     InstanceColumn::Account => sort.apply(&mut rows, |row| self.directory.name_of(&place(row).account)),
                     InstanceColumn::Ou => sort.apply(&mut rows, |row| self.directory.path_of(&place(row).account)),
                     InstanceColumn::Region => sort.apply(&mut rows, |row| &place(row).region),
-                    InstanceColumn::State => sort.apply(&mut rows, |row| self.sets[row.site()].verdict.states[row.item()]),
+                    InstanceColumn::State => {
+                        sort.apply(&mut rows, |row| self.sets[row.site()].verdict.states[row.item()])
+                    }
                 }
             }
             rows
@@ -208,14 +215,18 @@ impl Fleet {
             let mut rows = Vec::new();
             for (position, site) in self.sites_in(&query.account, &query.region) {
                 let wanted = site.stacks().iter().enumerate();
-                let wanted = wanted.filter(|(_, stack)| query.health.is_none_or(|health| Health::of(&stack.status) == health) && needle.is_in(&stack.name));
+                let wanted = wanted.filter(|(_, stack)| {
+                    query.health.is_none_or(|health| Health::of(&stack.status) == health) && needle.is_in(&stack.name)
+                });
                 rows.extend(wanted.map(|(at, _)| Spot::new(position, at)));
             }
             if let Some(sort) = query.sort {
                 let stack = |row: &Spot| self.places.stack(*row).1;
                 match sort.key {
                     StackColumn::Name => sort.apply(&mut rows, |row| &stack(row).name),
-                    StackColumn::Account => sort.apply(&mut rows, |row| self.directory.name_of(&self.place_of(row).account)),
+                    StackColumn::Account => {
+                        sort.apply(&mut rows, |row| self.directory.name_of(&self.place_of(row).account))
+                    }
                     StackColumn::Region => sort.apply(&mut rows, |row| &self.place_of(row).region),
                     StackColumn::Health => sort.apply(&mut rows, |row| Health::of(&stack(row).status)),
                     StackColumn::Changed => sort.apply(&mut rows, |row| stack(row).changed_at()),
@@ -231,14 +242,18 @@ impl Fleet {
             let mut rows = Vec::new();
             for (position, site) in self.sites_in(&query.account, &query.region) {
                 let wanted = site.exports().iter().enumerate().filter(|(_, export)| {
-                    allows(&query.state, &ExportState::of(export)) && allows(&query.name.as_deref(), &export.name.as_str()) && needle.is_in(&export.name)
+                    allows(&query.state, &ExportState::of(export))
+                        && allows(&query.name.as_deref(), &export.name.as_str())
+                        && needle.is_in(&export.name)
                 });
                 rows.extend(wanted.map(|(at, _)| Spot::new(position, at)));
             }
             if let Some(sort) = query.sort {
                 match sort.key {
                     ExportColumn::Name => sort.apply(&mut rows, |row| &self.places.export(*row).1.name),
-                    ExportColumn::Account => sort.apply(&mut rows, |row| self.directory.name_of(&self.place_of(row).account)),
+                    ExportColumn::Account => {
+                        sort.apply(&mut rows, |row| self.directory.name_of(&self.place_of(row).account))
+                    }
                     ExportColumn::Region => sort.apply(&mut rows, |row| &self.place_of(row).region),
                     ExportColumn::State => sort.apply(&mut rows, |row| ExportState::of(self.places.export(*row).1)),
                 }
@@ -251,15 +266,20 @@ impl Fleet {
     pub fn select_accounts(&self, query: &AccountQuery) -> Selection {
         self.index.select(query, || {
             let (needle, accounts) = (Needle::new(&query.q), self.directory.accounts());
-            let is_wanted = |id: &AccountId| query.ou.as_ref().is_none_or(|ou| self.directory.is_in(id, ou)) && self.account_matches(&needle, id);
-            let mut rows: Vec<Spot> = (0..accounts.len()).filter(|&at| is_wanted(&accounts[at].id)).map(|at| Spot::new(0, at)).collect();
+            let is_wanted = |id: &AccountId| {
+                query.ou.as_ref().is_none_or(|ou| self.directory.is_in(id, ou)) && self.account_matches(&needle, id)
+            };
+            let mut rows: Vec<Spot> =
+                (0..accounts.len()).filter(|&at| is_wanted(&accounts[at].id)).map(|at| Spot::new(0, at)).collect();
             if let Some(sort) = query.sort {
                 match sort.key {
                     AccountColumn::Name => sort.apply(&mut rows, |row| accounts[row.item()].name.to_lowercase()),
                     AccountColumn::Id => sort.apply(&mut rows, |row| row.item()),
                     AccountColumn::Ou => sort.apply(&mut rows, |row| self.directory.path(&accounts[row.item()].parent)),
                     AccountColumn::Joined => sort.apply(&mut rows, |row| accounts[row.item()].joined_at),
-                    AccountColumn::Behind => sort.apply(&mut rows, |row| self.account_summaries()[row.item()].counts.behind()),
+                    AccountColumn::Behind => {
+                        sort.apply(&mut rows, |row| self.account_summaries()[row.item()].counts.behind())
+                    }
                     AccountColumn::Missing => sort.apply(&mut rows, |row| self.account_summaries()[row.item()].missing),
                 }
             }
@@ -269,7 +289,9 @@ impl Fleet {
 
     pub fn select_sites(&self, query: &SiteQuery) -> Selection {
         self.index.select(query, || {
-            let sites = self.sites_in(&query.account, &query.region).filter(|(_, site)| allows(&query.state, &site.observed.read.state));
+            let sites = self
+                .sites_in(&query.account, &query.region)
+                .filter(|(_, site)| allows(&query.state, &site.observed.read.state));
             sites.map(|(position, _)| Spot::new(position, 0)).collect()
         })
     }
@@ -279,7 +301,11 @@ impl Fleet {
         self.index.select(&(only_set, query), || {
             let mut rows = Vec::new();
             for (position, set) in self.sets.iter().enumerate().filter(|(position, _)| allows(&only_set, position)) {
-                let wanted = set.operations().iter().enumerate().filter(|(_, operation)| allows(&query.active, &operation.is_active()));
+                let wanted = set
+                    .operations()
+                    .iter()
+                    .enumerate()
+                    .filter(|(_, operation)| allows(&query.active, &operation.is_active()));
                 rows.extend(wanted.map(|(at, _)| Spot::new(position, at)));
             }
             rows.sort_by_key(|row| std::cmp::Reverse(self.operation(*row).1.created_at));
@@ -313,9 +339,15 @@ impl Fleet {
         unread.max((!self.directory.is_known()).into())
     }
 
-    fn sites_in<'a>(&'a self, account: &Option<AccountId>, region: &'a Option<Region>) -> impl Iterator<Item = (usize, &'a Site)> + use<'a> {
+    fn sites_in<'a>(
+        &'a self,
+        account: &Option<AccountId>,
+        region: &'a Option<Region>,
+    ) -> impl Iterator<Item = (usize, &'a Site)> + use<'a> {
         let range = account.as_ref().map_or(0..self.places.all.len(), |account| self.places.range_of(account));
-        range.map(|position| (position, &self.places.all[position])).filter(|(_, site)| allows(region, &site.place.region))
+        range
+            .map(|position| (position, &self.places.all[position]))
+            .filter(|(_, site)| allows(region, &site.place.region))
     }
 
     fn place_of(&self, row: &Spot) -> &Place {

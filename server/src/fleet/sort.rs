@@ -26,7 +26,9 @@ impl<'de, K: FromStr + VariantArray + std::fmt::Display> Deserialize<'de> for So
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let text = String::deserialize(deserializer)?;
         let name = text.strip_prefix('-').unwrap_or(&text);
-        let unknown = |_| serde::de::Error::custom(format!("cannot sort by {name:?}; use one of {}", K::VARIANTS.iter().join(", ")));
+        let unknown = |_| {
+            serde::de::Error::custom(format!("cannot sort by {name:?}; use one of {}", K::VARIANTS.iter().join(", ")))
+        };
         Ok(Self { key: name.parse().map_err(unknown)?, is_reversed: name != text })
     }
 }

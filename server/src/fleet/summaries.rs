@@ -86,10 +86,13 @@ impl Fleet {
             for (position, site) in self.places.all.iter().enumerate() {
                 let party = |stack: &Text| {
                     let spot = self.places.all[position].inventory().and_then(|inventory| inventory.position(stack));
-                    spot.and_then(|at| self.links.owner(crate::assess::places::Spot::new(position, at))).ok_or_else(|| stack.clone())
+                    spot.and_then(|at| self.links.owner(crate::assess::places::Spot::new(position, at)))
+                        .ok_or_else(|| stack.clone())
                 };
                 for export in site.exports() {
-                    let row = names.entry(&export.name).or_insert_with(|| ExportName { name: export.name.clone(), ..ExportName::default() });
+                    let row = names
+                        .entry(&export.name)
+                        .or_insert_with(|| ExportName { name: export.name.clone(), ..ExportName::default() });
                     row.total += 1;
                     row.pinned += usize::from(ExportState::of(export) == ExportState::Pinned);
                     row.unknown += usize::from(ExportState::of(export) == ExportState::Unknown);
@@ -122,7 +125,9 @@ impl Fleet {
                     (state, Some(error)) => {
                         unread.faults += usize::from(state.is_fault());
                         faulty.extend(state.is_fault().then_some(&place.account));
-                        refusing.extend((state == ReadState::Denied && read.last_success_at.is_none()).then_some(&place.account));
+                        refusing.extend(
+                            (state == ReadState::Denied && read.last_success_at.is_none()).then_some(&place.account),
+                        );
                         let error = error.replace(&*place.account, "<account>").replace(&*place.region, "<region>");
                         let group = groups.entry((Reverse(state), error.clone())).or_insert_with(|| UnreadGroup {
                             state,
@@ -140,7 +145,12 @@ impl Fleet {
                 }
             }
             let lacks_reader_role = refusing.len() > 1 && refusing.len() * 2 > accounts.len();
-            Unread { groups: groups.into_values().collect(), faulty_accounts: faulty.len(), lacks_reader_role, ..unread }
+            Unread {
+                groups: groups.into_values().collect(),
+                faulty_accounts: faulty.len(),
+                lacks_reader_role,
+                ..unread
+            }
         })
     }
 

@@ -60,6 +60,7 @@ pub struct ReadFailure {
     pub message: String,
 }
 
+#[cfg(test)]
 impl ReadFailure {
     pub fn error(message: impl Into<String>) -> Self {
         Self { state: ReadState::Error, message: message.into() }

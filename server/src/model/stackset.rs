@@ -35,15 +35,11 @@ impl SetSummary {
     pub fn is_control_towers(&self) -> bool {
         self.name.starts_with("AWSControlTower")
     }
-
-    pub fn deploys_automatically(&self) -> bool {
-        self.auto_deployment.as_ref().is_some_and(|auto| auto.enabled)
-    }
 }
 
 aws_enum!(PermissionModel { ServiceManaged, SelfManaged });
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct AutoDeployment {
     pub enabled: bool,
     pub retain_stacks_on_removal: bool,

@@ -74,8 +74,9 @@ impl FromStr for Time {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let moment: jiff::Timestamp =
-            text.parse().map_err(|_| format!("{text:?} is not an RFC 3339 time; write it like 2026-03-01T14:05:00Z"))?;
+        let moment: jiff::Timestamp = text
+            .parse()
+            .map_err(|_| format!("{text:?} is not an RFC 3339 time; write it like 2026-03-01T14:05:00Z"))?;
         Ok(Self(moment.as_millisecond()))
     }
 }

@@ -39,17 +39,36 @@ impl<'a> Message<'a> {
         let is_summary = alert.findings.len() > 1;
         let (mut lines, path) = if is_summary {
             let titles = alert.findings.iter().take(LINES_IN_A_SUMMARY).map(|finding| format!("• {}", finding.title));
-            let heading = format!("[{label}] {} findings of the kind {}, among them:", number(alert.findings.len()), first.kind);
+            let heading =
+                format!("[{label}] {} findings of the kind {}, among them:", number(alert.findings.len()), first.kind);
             ([heading].into_iter().chain(titles).collect::<Vec<_>>(), format!("/findings?kind={}", first.kind))
         } else {
             let evidence = first.evidence.iter().take(if alert.event == AlertEvent::FindingOpened { 3 } else { 0 });
-            ([format!("[{label}] {}", first.title)].into_iter().chain(evidence.map(|line| format!("• {line}"))).collect(), first.subject.path())
+            (
+                [format!("[{label}] {}", first.title)]
+                    .into_iter()
+                    .chain(evidence.map(|line| format!("• {line}")))
+                    .collect(),
+                first.subject.path(),
+            )
         };
         lines.iter_mut().for_each(|line| *line = inert(&shorten(line, 400)));
         let url = console.and_then(|console| console.join(&path).ok());
         lines.extend(url.as_ref().map(Url::to_string));
-        let briefs = alert.findings.iter().filter(|_| is_summary).map(|it| Brief { id: &it.id, subject: &it.subject, title: &it.title });
-        Self { id: &alert.id, event: alert.event, at: alert.at, text: lines.join("\n"), finding: first, findings: briefs.collect(), url }
+        let briefs = alert.findings.iter().filter(|_| is_summary).map(|it| Brief {
+            id: &it.id,
+            subject: &it.subject,
+            title: &it.title,
+        });
+        Self {
+            id: &alert.id,
+            event: alert.event,
+            at: alert.at,
+            text: lines.join("\n"),
+            finding: first,
+            findings: briefs.collect(),
+            url,
+        }
     }
 }
 

@@ -56,9 +56,12 @@ impl Courier {
             outcome
         });
         let outcomes = join_all(deliveries).await;
-        for (alert, error) in alerts.iter().zip(&outcomes).filter_map(|(alert, outcome)| Some((alert, outcome.as_ref().err()?))) {
+        for (alert, error) in
+            alerts.iter().zip(&outcomes).filter_map(|(alert, outcome)| Some((alert, outcome.as_ref().err()?)))
+        {
             let attempts = self.refused.get(&alert.id).map_or(0, |(attempts, _)| *attempts);
-            let pause = Duration::from_secs(RETRY_SECONDS[attempts.min(RETRY_SECONDS.len() - 1)]).mul_f64(0.8 + fastrand::f64() / 5.0);
+            let pause = Duration::from_secs(RETRY_SECONDS[attempts.min(RETRY_SECONDS.len() - 1)])
+                .mul_f64(0.8 + fastrand::f64() / 5.0);
             tracing::warn!(alert = alert.id, attempt = attempts + 1, "{error}");
             self.refused.insert(alert.id.clone(), (attempts + 1, Instant::now() + pause));
         }

@@ -49,7 +49,9 @@ impl Webhook {
         }
         match request.body(body).send().await.map(|response| response.status()) {
             Ok(status) if status.is_success() => Ok(()),
-            Ok(status) if status.is_redirection() => bail!("The webhook answered {status}, and redirects are not followed; give the final URL."),
+            Ok(status) if status.is_redirection() => {
+                bail!("The webhook answered {status}, and redirects are not followed; give the final URL.")
+            }
             Ok(status) => bail!("The webhook answered {status}; check --webhook-url and the receiver's log."),
             Err(error) if error.is_timeout() => bail!("The webhook did not answer in time; check the receiver."),
             Err(_) => bail!("The webhook could not be reached; check --webhook-url and the network."),
@@ -75,13 +77,17 @@ impl Webhook {
 
 fn signer(secret: &str) -> anyhow::Result<Hmac<sha2::Sha256>> {
     let key = STANDARD.decode(secret.strip_prefix("whsec_").unwrap_or(secret)).ok().filter(|key| key.len() >= 16);
-    let key = key.context("--webhook-secret must be at least 16 bytes in base64; make one with `openssl rand -base64 32`.")?;
+    let key =
+        key.context("--webhook-secret must be at least 16 bytes in base64; make one with `openssl rand -base64 32`.")?;
     Ok(Hmac::new_from_slice(&key)?)
 }
 
 /// After the Standard Webhooks convention.
 fn signature(signer: &Hmac<sha2::Sha256>, id: &str, timestamp: i64, body: &str) -> String {
-    format!("v1,{}", STANDARD.encode(signer.clone().chain_update(format!("{id}.{timestamp}.{body}")).finalize().into_bytes()))
+    format!(
+        "v1,{}",
+        STANDARD.encode(signer.clone().chain_update(format!("{id}.{timestamp}.{body}")).finalize().into_bytes())
+    )
 }
 
 #[cfg(test)]

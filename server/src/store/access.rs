@@ -26,7 +26,11 @@ impl Store {
         let rows: Vec<(_, _, _, i64, Option<i64>)> = sqlx::query_as(sql).fetch_all(&self.pool).await?;
         let tokens = rows.into_iter().filter_map(|(name, role, expires_at, created_at, last_used_at)| {
             let identity = identity((name, role, expires_at))?;
-            Some(Token { identity, created_at: Time::from_millis(created_at), last_used_at: last_used_at.map(Time::from_millis) })
+            Some(Token {
+                identity,
+                created_at: Time::from_millis(created_at),
+                last_used_at: last_used_at.map(Time::from_millis),
+            })
         });
         Ok(tokens.collect())
     }
@@ -46,11 +50,21 @@ impl Store {
     }
 
     pub async fn note_token_use(&self, secret_hash: &str, at: Time) -> Result<()> {
-        sqlx::query("UPDATE tokens SET last_used_at = $1 WHERE secret_hash = $2").bind(at.millis()).bind(secret_hash).execute(&self.pool).await?;
+        sqlx::query("UPDATE tokens SET last_used_at = $1 WHERE secret_hash = $2")
+            .bind(at.millis())
+            .bind(secret_hash)
+            .execute(&self.pool)
+            .await?;
         Ok(())
     }
 
-    pub async fn add_sign_in(&self, secret_hash: &str, identity: &Identity, until: Time, token: Option<&str>) -> Result<()> {
+    pub async fn add_sign_in(
+        &self,
+        secret_hash: &str,
+        identity: &Identity,
+        until: Time,
+        token: Option<&str>,
+    ) -> Result<()> {
         sqlx::query("INSERT INTO sign_ins VALUES ($1, $2, $3, $4, $5)")
             .bind(secret_hash)
             .bind(storable(&identity.name))

@@ -29,23 +29,37 @@ pub struct Batch {
 
 impl Batch {
     pub fn is_empty(&self) -> bool {
-        self.reads.is_empty() && self.findings.is_empty() && self.lapsed_mutes.is_empty() && self.events.is_empty() && self.journal.is_none()
+        self.reads.is_empty()
+            && self.findings.is_empty()
+            && self.lapsed_mutes.is_empty()
+            && self.events.is_empty()
+            && self.journal.is_none()
     }
 }
 
 impl Store {
     /// Fails, changing nothing, if `holder` no longer has the lease. Renews it until `lease_until()` otherwise.
-    pub async fn commit(&self, holder: &str, facts: &Facts, batch: &Batch, lease_until: impl Fn() -> Time) -> Result<()> {
+    pub async fn commit(
+        &self,
+        holder: &str,
+        facts: &Facts,
+        batch: &Batch,
+        lease_until: impl Fn() -> Time,
+    ) -> Result<()> {
         let mut transaction = self.begin().await?;
         let sql = "UPDATE collector SET revision = revision + 1 WHERE holder = $1 RETURNING revision";
         let revision: Option<i64> = sqlx::query_scalar(sql).bind(holder).fetch_optional(&mut *transaction).await?;
         let mut writer = Writer { connection: &mut transaction, revision: revision.ok_or(StoreError::LeaseLost)? };
 
-        let reads = batch.reads.iter().map(|scope| (to_json(scope), facts.get(scope).map(|stored| to_json(stored.read()))));
+        let reads =
+            batch.reads.iter().map(|scope| (to_json(scope), facts.get(scope).map(|stored| to_json(stored.read()))));
         writer.put("reads", "scope", reads).await?;
-        let documents = batch.documents.iter().map(|scope| (to_json(scope), facts.get(scope).and_then(|stored| stored.to_json())));
+        let documents =
+            batch.documents.iter().map(|scope| (to_json(scope), facts.get(scope).and_then(|stored| stored.to_json())));
         writer.put("scopes", "scope", documents).await?;
-        writer.put("findings", "id", batch.findings.iter().map(|(id, open)| (id.clone(), open.as_ref().map(to_json)))).await?;
+        writer
+            .put("findings", "id", batch.findings.iter().map(|(id, open)| (id.clone(), open.as_ref().map(to_json))))
+            .await?;
         let revision = writer.revision;
         for (id, mute) in &batch.lapsed_mutes {
             let query = sqlx::query("DELETE FROM mutes WHERE id = $1 AND document = $2");
@@ -56,7 +70,8 @@ impl Store {
 
         let sql = "UPDATE collector SET lease_until = $1, journal = COALESCE($2, journal), organization = COALESCE(organization, $3)";
         let organization = facts.organization.data.as_ref().map(|organization| organization.id.to_string());
-        let query = sqlx::query(sql).bind(lease_until().millis()).bind(batch.journal.as_ref().map(to_json)).bind(organization);
+        let query =
+            sqlx::query(sql).bind(lease_until().millis()).bind(batch.journal.as_ref().map(to_json)).bind(organization);
         query.execute(&mut *transaction).await?;
         Ok(transaction.commit().await?)
     }
@@ -69,7 +84,12 @@ struct Writer<'a> {
 
 impl Writer<'_> {
     /// Stores each document under its key, and deletes the keys that have none.
-    async fn put(&mut self, table: &'static str, key: &'static str, mut rows: impl Iterator<Item = (String, Option<String>)>) -> Result<()> {
+    async fn put(
+        &mut self,
+        table: &'static str,
+        key: &'static str,
+        mut rows: impl Iterator<Item = (String, Option<String>)>,
+    ) -> Result<()> {
         loop {
             let mut bytes = 0;
             let chunk = rows.by_ref().take(ROWS_AT_ONCE).take_while_inclusive(|(_, document)| {
@@ -81,7 +101,10 @@ impl Writer<'_> {
                 return Ok(());
             }
             for (name, _) in gone {
-                sqlx::query(AssertSqlSafe(format!("DELETE FROM {table} WHERE {key} = $1"))).bind(name).execute(&mut *self.connection).await?;
+                sqlx::query(AssertSqlSafe(format!("DELETE FROM {table} WHERE {key} = $1")))
+                    .bind(name)
+                    .execute(&mut *self.connection)
+                    .await?;
             }
             if !kept.is_empty() {
                 let values = (1..=kept.len()).map(|row| format!("(${}, ${}, $1)", 2 * row, 2 * row + 1)).join(", ");

@@ -33,7 +33,8 @@ pub struct Journal {
 impl Store {
     pub async fn collector_row(&self) -> Result<CollectorRow> {
         let sql = "SELECT organization, revision, journal, refresh_wanted_at, full_refresh_wanted_at FROM collector";
-        let (organization, revision, journal, refresh, full): (_, _, String, _, _) = sqlx::query_as(sql).fetch_one(&self.pool).await?;
+        let (organization, revision, journal, refresh, full): (_, _, String, _, _) =
+            sqlx::query_as(sql).fetch_one(&self.pool).await?;
         Ok(CollectorRow {
             organization,
             revision,
@@ -45,7 +46,8 @@ impl Store {
 
     /// Takes the lease if it is free or has lapsed.
     pub async fn take_lease(&self, holder: &str, now: Time, until: Time) -> Result<bool> {
-        let query = sqlx::query("UPDATE collector SET holder = $1, lease_until = $2 WHERE lease_until < $3 OR holder = $1");
+        let query =
+            sqlx::query("UPDATE collector SET holder = $1, lease_until = $2 WHERE lease_until < $3 OR holder = $1");
         Ok(query.bind(holder).bind(until.millis()).bind(now.millis()).execute(&self.pool).await?.rows_affected() > 0)
     }
 

@@ -13,7 +13,6 @@ pub use batch::Batch;
 pub use collector::{CollectorRow, Journal};
 pub use history::HistoryFilter;
 pub use open::DatabaseUrl;
-pub use snapshot::Update;
 
 #[derive(Clone)]
 pub struct Store {
@@ -44,7 +43,9 @@ impl Store {
 
 /// A damaged row is left out, so that it costs only itself.
 fn parse_or_warn<T: serde::de::DeserializeOwned>(table: &str, key: &str, document: &str) -> Option<T> {
-    serde_json::from_str(document).inspect_err(|error| tracing::warn!(table, key, %error, "ignoring a damaged row")).ok()
+    serde_json::from_str(document)
+        .inspect_err(|error| tracing::warn!(table, key, %error, "ignoring a damaged row"))
+        .ok()
 }
 
 /// PostgreSQL cannot hold a NUL in text.

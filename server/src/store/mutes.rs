@@ -5,7 +5,8 @@ use crate::model::{Event, Mute, Mutes, to_json};
 
 impl Store {
     pub async fn mutes(&self) -> Result<Mutes> {
-        let rows: Vec<(String, String)> = sqlx::query_as("SELECT id, document FROM mutes").fetch_all(&self.pool).await?;
+        let rows: Vec<(String, String)> =
+            sqlx::query_as("SELECT id, document FROM mutes").fetch_all(&self.pool).await?;
         Ok(rows.iter().filter_map(|(id, mute)| Some((id.clone(), parse_or_warn("mutes", id, mute)?))).collect())
     }
 
@@ -14,7 +15,8 @@ impl Store {
         let mut transaction = self.begin().await?;
         let query = match mute {
             Some(mute) => {
-                let sql = "INSERT INTO mutes VALUES ($1, $2) ON CONFLICT (id) DO UPDATE SET document = excluded.document";
+                let sql =
+                    "INSERT INTO mutes VALUES ($1, $2) ON CONFLICT (id) DO UPDATE SET document = excluded.document";
                 sqlx::query(sql).bind(finding).bind(to_json(mute))
             }
             None => sqlx::query("DELETE FROM mutes WHERE id = $1").bind(finding),

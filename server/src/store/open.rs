@@ -29,9 +29,10 @@ impl FromStr for DatabaseUrl {
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         match text.split_once("://").map(|(scheme, rest)| (scheme.to_ascii_lowercase(), rest)) {
             Some((scheme, path)) if scheme == "sqlite" && !path.is_empty() => Ok(Self::Sqlite(path.into())),
-            Some((scheme, _)) if scheme == "postgres" || scheme == "postgresql" => {
-                text.parse().map(Self::Postgres).map_err(|_| "it is not a valid URL; percent-encode any special characters in the password")
-            }
+            Some((scheme, _)) if scheme == "postgres" || scheme == "postgresql" => text
+                .parse()
+                .map(Self::Postgres)
+                .map_err(|_| "it is not a valid URL; percent-encode any special characters in the password"),
             _ => Err("it must be sqlite://PATH or postgres://USER@HOST/DATABASE"),
         }
     }
@@ -41,7 +42,13 @@ impl fmt::Display for DatabaseUrl {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Sqlite(path) => write!(f, "{}", path.display()),
-            Self::Postgres(url) => write!(f, "postgres://{}:{}{}", url.host_str().unwrap_or_default(), url.port().unwrap_or(5432), url.path()),
+            Self::Postgres(url) => write!(
+                f,
+                "postgres://{}:{}{}",
+                url.host_str().unwrap_or_default(),
+                url.port().unwrap_or(5432),
+                url.path()
+            ),
         }
     }
 }
@@ -49,9 +56,13 @@ impl fmt::Display for DatabaseUrl {
 impl Store {
     pub async fn open(url: &DatabaseUrl) -> anyhow::Result<Self> {
         sqlx::any::install_default_drivers();
-        let unusable = |error: &dyn fmt::Display| anyhow!("The database {url} cannot be used ({error}); fix that, or name another with --database-url.");
+        let unusable = |error: &dyn fmt::Display| {
+            anyhow!("The database {url} cannot be used ({error}); fix that, or name another with --database-url.")
+        };
         let (address, set_up) = match url {
-            DatabaseUrl::Postgres(url) => (url.to_string(), "SET statement_timeout = '60s'; SET client_min_messages = warning"),
+            DatabaseUrl::Postgres(url) => {
+                (url.to_string(), "SET statement_timeout = '60s'; SET client_min_messages = warning")
+            }
             DatabaseUrl::Sqlite(path) => {
                 create_private_file(path).map_err(|error| unusable(&error))?;
                 let path = std::path::absolute(path)?;
@@ -65,7 +76,9 @@ impl Store {
         first.execute(set_up).await.map_err(|error| unusable(&error))?;
         match migrate(&mut first).await {
             Err(MigrateError::VersionMissing(version)) => {
-                bail!("The database {url} has format {version}, from a newer Rollcall; upgrade Rollcall, or restore a backup.")
+                bail!(
+                    "The database {url} has format {version}, from a newer Rollcall; upgrade Rollcall, or restore a backup."
+                )
             }
             outcome => outcome.map_err(|error| unusable(&error))?,
         }
@@ -74,7 +87,8 @@ impl Store {
         }
         first.close().await?;
         let options = AnyPoolOptions::new().max_connections(8).acquire_timeout(Duration::from_secs(3));
-        let options = options.after_connect(move |connection, _| Box::pin(async move { connection.execute(set_up).await.map(drop) }));
+        let options = options
+            .after_connect(move |connection, _| Box::pin(async move { connection.execute(set_up).await.map(drop) }));
         Ok(Self { pool: options.connect_lazy(&address).context("The database URL is not valid")? })
     }
 }

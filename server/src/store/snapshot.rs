@@ -30,10 +30,13 @@ impl Store {
         }
         drop(documents);
 
-        let reads: Vec<(String, String)> = sqlx::query_as("SELECT scope, document FROM reads").fetch_all(&self.pool).await?;
+        let reads: Vec<(String, String)> =
+            sqlx::query_as("SELECT scope, document FROM reads").fetch_all(&self.pool).await?;
         let mut reads: BTreeMap<Scope, Read> = reads
             .iter()
-            .filter_map(|(key, read)| Some((parse_or_warn("reads", key, key)?, parse_or_warn("reads", key, read).unwrap_or(Read::PENDING))))
+            .filter_map(|(key, read)| {
+                Some((parse_or_warn("reads", key, key)?, parse_or_warn("reads", key, read).unwrap_or(Read::PENDING)))
+            })
             .collect();
         for scope in facts.scopes().iter().filter(|scope| !reads.contains_key(scope)) {
             facts.remove(scope);
@@ -46,8 +49,10 @@ impl Store {
             *facts.entry(scope).read_mut() = read;
         }
 
-        let findings: Vec<(String, String)> = sqlx::query_as("SELECT id, document FROM findings").fetch_all(&self.pool).await?;
-        let findings = findings.iter().filter_map(|(id, open)| Some((id.clone(), parse_or_warn("findings", id, open)?))).collect();
+        let findings: Vec<(String, String)> =
+            sqlx::query_as("SELECT id, document FROM findings").fetch_all(&self.pool).await?;
+        let findings =
+            findings.iter().filter_map(|(id, open)| Some((id.clone(), parse_or_warn("findings", id, open)?))).collect();
         Ok(Update { row, facts, findings })
     }
 }

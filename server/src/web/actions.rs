@@ -15,7 +15,10 @@ use crate::assess::survey::AssessedSet;
 use crate::assess::tolerance::validate;
 use crate::collect::OnDemandError;
 use crate::fleet::Fleet;
-use crate::model::{Account, AccountId, DAY, Event, EventKind, Mute, Operation, OperationReport, Place, Preferences, PublishedFinding, Region, Time};
+use crate::model::{
+    Account, AccountId, DAY, Event, EventKind, Mute, Operation, OperationReport, Place, Preferences, PublishedFinding,
+    Region, Time,
+};
 
 use crate::store::HistoryFilter;
 
@@ -48,9 +51,14 @@ pub fn find_stack(fleet: &Fleet, path: &StackPath) -> Result<Spot> {
 }
 
 /// With its results counted. A failed read falls back on what is stored, and is given beside it.
-pub async fn read_operation(app: &App, set: &AssessedSet, id: &str) -> Result<(Operation, Result<Arc<OperationReport>, OnDemandError>)> {
+pub async fn read_operation(
+    app: &App,
+    set: &AssessedSet,
+    id: &str,
+) -> Result<(Operation, Result<Arc<OperationReport>, OnDemandError>)> {
     let stored = set.data().and_then(|data| data.operation(id));
-    let is_plausible = (1..=128).contains(&id.len()) && id.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '-');
+    let is_plausible =
+        (1..=128).contains(&id.len()) && id.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '-');
     if stored.is_none() && !is_plausible {
         return Err(Error::NotFound(format!("{} has no operation {id}.", set.summary.name)));
     }
@@ -67,7 +75,9 @@ pub async fn read_operation(app: &App, set: &AssessedSet, id: &str) -> Result<(O
 /// Mutes the finding with this reason and end, or unmutes it without them.
 pub async fn set_mute(app: &App, id: &str, by: String, terms: Option<(String, Time)>) -> Result<PublishedFinding> {
     let (fleet, now) = (app.fleet(), Time::now());
-    let open = fleet.finding(id).ok_or_else(|| Error::NotFound(format!("No open finding has the id {id}; it may have been resolved.")))?;
+    let open = fleet
+        .finding(id)
+        .ok_or_else(|| Error::NotFound(format!("No open finding has the id {id}; it may have been resolved.")))?;
     let mute = match terms.map(|(reason, until)| (reason.trim().to_owned(), until)) {
         Some((reason, _)) if reason.is_empty() || reason.chars().count() > MAX_REASON => {
             return Err(Error::BadRequest(format!("A mute needs a reason, of at most {MAX_REASON} characters.")));
@@ -78,7 +88,10 @@ pub async fn set_mute(app: &App, id: &str, by: String, terms: Option<(String, Ti
         terms => terms.map(|(reason, until)| Mute { reason, until, by: by.clone(), extent: open.finding.extent }),
     };
     let (kind, summary) = match &mute {
-        Some(mute) => (EventKind::FindingMuted, format!("Muted until {} ({}): {}", mute.until.readable(), mute.reason, open.finding.title)),
+        Some(mute) => (
+            EventKind::FindingMuted,
+            format!("Muted until {} ({}): {}", mute.until.readable(), mute.reason, open.finding.title),
+        ),
         None => (EventKind::FindingUnmuted, format!("Unmuted: {}", open.finding.title)),
     };
     let event = Event { actor: Some(by), ..Event::about_finding(now, kind, &open.finding, summary) };
@@ -95,24 +108,46 @@ pub fn plan(accounts: usize, regions: usize, preferences: &Preferences) -> Resul
     Ok(Plan::new(accounts, regions, preferences))
 }
 
-pub async fn predict(app: &App, set: &str, source: String, parameters: BTreeMap<String, String>, preferences: Option<Preferences>) -> Result<Prediction> {
+pub async fn predict(
+    app: &App,
+    set: &str,
+    source: String,
+    parameters: BTreeMap<String, String>,
+    preferences: Option<Preferences>,
+) -> Result<Prediction> {
     let fleet = app.fleet();
     let (position, set) = find_set(&fleet, set)?;
     preferences.iter().try_for_each(validate).map_err(Error::BadRequest)?;
-    let slot = app.predictions.clone().try_acquire_owned().map_err(|_| Error::Busy("Too many predictions are running; try again in a moment.".to_owned()))?;
+    let slot = app
+        .predictions
+        .clone()
+        .try_acquire_owned()
+        .map_err(|_| Error::Busy("Too many predictions are running; try again in a moment.".to_owned()))?;
     let (template, slot) = off_the_workers(move || Ok((Template::parse(&source)?, slot))).await?;
     // Without the present template, more is undecided and nothing is guessed.
     let described = match app.collector.on_demand.definition(set).await {
         Err(busy @ OnDemandError::Busy) => return Err(busy.into()),
-        Err(error) if set.data().is_none_or(|data| data.definition.arn.is_none()) => return Err(Error::Upstream(error.to_string())),
+        Err(error) if set.data().is_none_or(|data| data.definition.arn.is_none()) => {
+            return Err(Error::Upstream(error.to_string()));
+        }
         described => described.ok(),
     };
     off_the_workers(move || {
         let (set, _slot) = (&fleet.sets[position], slot);
         let running = described.as_ref().and_then(|described| Template::parse(described.1.as_ref()?).ok());
-        let definition = described.as_ref().map(|described| &described.0).or(set.data().map(|data| &data.definition)).cloned().unwrap_or_default();
+        let definition = described
+            .as_ref()
+            .map(|described| &described.0)
+            .or(set.data().map(|data| &data.definition))
+            .cloned()
+            .unwrap_or_default();
         let present = Present { template: running.as_ref(), parameters: &definition.parameters };
-        Ok(preflight::predict(&fleet, set, &present, &Proposal { template: &template, parameters: &parameters, preferences: preferences.as_ref() })?)
+        Ok(preflight::predict(
+            &fleet,
+            set,
+            &present,
+            &Proposal { template: &template, parameters: &parameters, preferences: preferences.as_ref() },
+        )?)
     })
     .await
 }
@@ -134,7 +169,13 @@ pub struct HistoryQuery {
 
 impl HistoryQuery {
     pub fn resolve(self, fleet: &Fleet) -> Result<HistoryFilter> {
-        let id_of = |key: String| if key.contains(':') { Ok(key.as_str().into()) } else { find_set(fleet, &key).map(|(_, set)| set.summary.id.clone()) };
+        let id_of = |key: String| {
+            if key.contains(':') {
+                Ok(key.as_str().into())
+            } else {
+                find_set(fleet, &key).map(|(_, set)| set.summary.id.clone())
+            }
+        };
         Ok(HistoryFilter { stackset: self.stackset.map(id_of).transpose()?, account: self.account, kind: self.kind })
     }
 }

@@ -1,13 +1,13 @@
 //! One error type, shown as a problem document to scripts and as a page to people.
 
-use axum::extract::{Request, State};
+use axum::extract::Request;
 use axum::http::header::{CONTENT_LENGTH, CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE};
 use axum::http::{HeaderValue, StatusCode};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use serde::{Deserialize, Serialize};
 
-use super::{App, pages};
+use super::pages;
 use crate::assess::preflight::TemplateError;
 use crate::aws::FailureKind;
 use crate::collect::OnDemandError;
@@ -57,7 +57,9 @@ pub struct Problem {
 impl Error {
     pub fn of_set(key: &str, error: SetLookupError) -> Self {
         match error {
-            SetLookupError::NotFound => Self::NotFound(format!("No StackSet is called {key}; check the name, and that its region is read.")),
+            SetLookupError::NotFound => {
+                Self::NotFound(format!("No StackSet is called {key}; check the name, and that its region is read."))
+            }
             SetLookupError::Ambiguous(ids) => Self::Ambiguous(ids),
         }
     }
@@ -113,7 +115,9 @@ impl IntoResponse for Error {
         let mut response = self.status().into_response();
         match self {
             Self::Ambiguous(ids) => problem.candidates = ids,
-            Self::Unauthenticated => drop(response.headers_mut().insert(WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"))),
+            Self::Unauthenticated => {
+                drop(response.headers_mut().insert(WWW_AUTHENTICATE, HeaderValue::from_static("Bearer")))
+            }
             Self::Busy(_) => drop(response.headers_mut().insert(RETRY_AFTER, HeaderValue::from(2))),
             Self::Store(error) => tracing::warn!(%error, "a request could not use the database"),
             Self::Internal(error) => tracing::error!(%error, "a request failed"),
@@ -125,7 +129,7 @@ impl IntoResponse for Error {
 }
 
 /// Gives every error its body, those that the framework makes included.
-pub async fn dress(State(app): State<App>, request: Request, next: Next) -> Response {
+pub async fn dress(request: Request, next: Next) -> Response {
     let wants_page = pages::is_page(request.uri().path());
     let response = next.run(request).await;
     let is_page = response.headers().get(CONTENT_TYPE).is_some_and(|kind| kind.as_bytes().starts_with(b"text/html"));
@@ -147,7 +151,7 @@ pub async fn dress(State(app): State<App>, request: Request, next: Next) -> Resp
             Problem::new(parts.status, detail.into_owned())
         }
     };
-    let (kind, body) = match wants_page.then(|| pages::error_page(&app, &problem)) {
+    let (kind, body) = match wants_page.then(|| pages::error_page(&problem)) {
         Some(Ok(page)) => ("text/html; charset=utf-8", page),
         _ => ("application/problem+json", to_json(&problem)),
     };

@@ -25,8 +25,12 @@ pub async fn admit(State(app): State<App>, mut request: Request, next: Next) -> 
         return Ok(next.run(request).await);
     }
     // Without sign-in, a web page could reach the console through a name of its own that it points at loopback.
-    if matches!(app.access, Access::Open { any_host: false }) && !is_loopback(header(headers, "host").unwrap_or_default()) {
-        return Err(Error::Forbidden("Without sign-in, Rollcall answers only as localhost. Use --auth to serve other names.".to_owned()));
+    if matches!(app.access, Access::Open { any_host: false })
+        && !is_loopback(header(headers, "host").unwrap_or_default())
+    {
+        return Err(Error::Forbidden(
+            "Without sign-in, Rollcall answers only as localhost. Use --auth to serve other names.".to_owned(),
+        ));
     }
     if !request.method().is_safe() && is_cross_site(&app, headers) {
         return Err(Error::Forbidden("Another site may not make changes here.".to_owned()));
@@ -48,7 +52,9 @@ async fn identify(app: &App, headers: &HeaderMap) -> Result<Option<Identity>> {
     let Some(authenticator) = app.authenticator() else {
         return Ok(Some(Identity { name: "local".to_owned(), role: Role::Operator, expires_at: None }));
     };
-    let bearer = header(headers, "authorization").and_then(|value| value.split_once(' ')).filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
+    let bearer = header(headers, "authorization")
+        .and_then(|value| value.split_once(' '))
+        .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
     Ok(match (bearer, CookieJar::from_headers(headers).get(SIGN_IN_COOKIE)) {
         (Some((_, token)), _) => authenticator.identify(Credential::Token, token.trim()).await?,
         (None, Some(cookie)) => authenticator.identify(Credential::SignIn, cookie.value()).await?,
@@ -63,7 +69,8 @@ fn header<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
 fn is_loopback(host: &str) -> bool {
     host.parse::<Authority>().is_ok_and(|authority| {
         let name = authority.host();
-        name.eq_ignore_ascii_case("localhost") || name.trim_matches(['[', ']']).parse::<IpAddr>().is_ok_and(|address| address.is_loopback())
+        name.eq_ignore_ascii_case("localhost")
+            || name.trim_matches(['[', ']']).parse::<IpAddr>().is_ok_and(|address| address.is_loopback())
     })
 }
 

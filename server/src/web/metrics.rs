@@ -55,18 +55,31 @@ pub async fn show(State(app): State<App>) -> Result<impl IntoResponse> {
     let ages = [("organization", fleet.organization.last_success_at), ("stacks", fleet.unread().oldest)];
     let ages = ages.into_iter().filter_map(|(scope, read_at)| Some((vec![("scope", scope.to_owned())], age(read_at?))));
     metrics.gauges("data_age_seconds", "Since the tree was read, and the stalest readable account-region", ages);
-    metrics.gauge("unreadable_accounts", "Accounts with a region that is denied or failing", fleet.unread().faulty_accounts as f64);
+    metrics.gauge(
+        "unreadable_accounts",
+        "Accounts with a region that is denied or failing",
+        fleet.unread().faulty_accounts as f64,
+    );
     metrics.gauge("collector", "1 in the process that collects", f64::from(status.is_leader));
     let depth = app.store.outbox_depth().await.ok();
     metrics.gauge("outbox_depth", "Alerts that have not been delivered", depth.map(|depth| depth as f64));
-    metrics.gauge("database_up", "0 while the database cannot be read or written", f64::from(depth.is_some() && status.database_error.is_none()));
+    metrics.gauge(
+        "database_up",
+        "0 while the database cannot be read or written",
+        f64::from(depth.is_some() && status.database_error.is_none()),
+    );
     metrics.counters("passes", "Passes finished", [(Labels::new(), status.passes)]);
     let tallies = || Api::VARIANTS.iter().map(|&api| (vec![("api", api.to_string())], app.collector.aws.tally(api)));
     metrics.counters("aws_calls", "Attempts at AWS calls", tallies().map(|(labels, (calls, _))| (labels, calls)));
-    metrics.counters("aws_throttles", "Attempts that AWS throttled", tallies().map(|(labels, (_, throttled))| (labels, throttled)));
+    metrics.counters(
+        "aws_throttles",
+        "Attempts that AWS throttled",
+        tallies().map(|(labels, (_, throttled))| (labels, throttled)),
+    );
 
     let mut text = String::new();
-    prometheus_client::encoding::prometheus_text::encode(&mut text, &metrics.0).map_err(|error| Error::Internal(error.into()))?;
+    prometheus_client::encoding::prometheus_text::encode(&mut text, &metrics.0)
+        .map_err(|error| Error::Internal(error.into()))?;
     Ok(([(CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], text))
 }
 
@@ -77,26 +90,45 @@ fn age(moment: Time) -> f64 {
 fn describe_sets(metrics: &mut Metrics, fleet: &Fleet) {
     // A name is unique only within one administrator and region.
     let labels = |set: &AssessedSet, state: Option<String>| {
-        let own = [("stackset", set.summary.name.to_string()), ("administrator", set.administrator.to_string()), ("region", set.route.region.to_string())];
+        let own = [
+            ("stackset", set.summary.name.to_string()),
+            ("administrator", set.administrator.to_string()),
+            ("region", set.route.region.to_string()),
+        ];
         own.into_iter().chain(state.map(|state| ("state", state))).collect::<Labels>()
     };
     let read = fleet.sets.iter().filter(|set| set.data().is_some());
-    let instances = iproduct!(read.clone(), InstanceState::VARIANTS).map(|(set, &state)| (labels(set, Some(state.to_string())), set.verdict.counts.of(state) as f64));
+    let instances = iproduct!(read.clone(), InstanceState::VARIANTS)
+        .map(|(set, &state)| (labels(set, Some(state.to_string())), set.verdict.counts.of(state) as f64));
     metrics.gauges("instances", "Stack instances by set and state", instances);
-    let states = iproduct!(&fleet.sets, RolloutState::VARIANTS).map(|(set, &state)| (labels(set, Some(state.to_string())), f64::from(set.verdict.state == state)));
+    let states = iproduct!(&fleet.sets, RolloutState::VARIANTS)
+        .map(|(set, &state)| (labels(set, Some(state.to_string())), f64::from(set.verdict.state == state)));
     metrics.gauges("rollout_state", "1 for the state that each set's rollout is in", states);
     let covered = read.filter(|set| set.verdict.coverage.why_unknown.is_none());
-    metrics.gauges("missing_instances", "Account-regions that should have an instance and have none", covered.map(|set| (labels(set, None), set.verdict.coverage.missing as f64)));
+    metrics.gauges(
+        "missing_instances",
+        "Account-regions that should have an instance and have none",
+        covered.map(|set| (labels(set, None), set.verdict.coverage.missing as f64)),
+    );
     let ages = fleet.sets.iter().filter_map(|set| Some((labels(set, None), age(set.observed.read.last_success_at?))));
     metrics.gauges("stackset_age_seconds", "Since each set was last read", ages);
-    metrics.gauge("unreadable_stacksets", "Sets whose latest read failed", fleet.sets.iter().filter(|set| set.observed.read.error.is_some()).count() as f64);
+    metrics.gauge(
+        "unreadable_stacksets",
+        "Sets whose latest read failed",
+        fleet.sets.iter().filter(|set| set.observed.read.error.is_some()).count() as f64,
+    );
 }
 
 fn describe_findings(metrics: &mut Metrics, fleet: &Fleet) {
-    let open = fleet.findings.iter().counts_by(|open| (open.finding.kind, open.finding.severity, fleet.mute_of(open).is_some()));
-    let samples = iproduct!(FindingKind::VARIANTS, Severity::VARIANTS, [false, true]).map(|(&kind, &severity, muted)| {
-        let labels = vec![("kind", kind.to_string()), ("severity", severity.to_string()), ("muted", muted.to_string())];
-        (labels, open.get(&(kind, severity, muted)).copied().unwrap_or(0) as f64)
-    });
+    let open = fleet
+        .findings
+        .iter()
+        .counts_by(|open| (open.finding.kind, open.finding.severity, fleet.mute_of(open).is_some()));
+    let samples =
+        iproduct!(FindingKind::VARIANTS, Severity::VARIANTS, [false, true]).map(|(&kind, &severity, muted)| {
+            let labels =
+                vec![("kind", kind.to_string()), ("severity", severity.to_string()), ("muted", muted.to_string())];
+            (labels, open.get(&(kind, severity, muted)).copied().unwrap_or(0) as f64)
+        });
     metrics.gauges("findings", "Open findings", samples);
 }

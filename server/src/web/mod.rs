@@ -39,7 +39,10 @@ const MAX_BODY: usize = 64 * 1024;
 const MAX_TEMPLATE_BODY: usize = 4 * 1024 * 1024;
 
 const HEADERS: [(&str, &str); 6] = [
-    ("content-security-policy", "default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'; object-src 'none'"),
+    (
+        "content-security-policy",
+        "default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'; object-src 'none'",
+    ),
     ("x-content-type-options", "nosniff"),
     ("x-frame-options", "DENY"),
     ("referrer-policy", "same-origin"),
@@ -49,7 +52,9 @@ const HEADERS: [(&str, &str); 6] = [
 
 pub enum Access {
     /// Anyone who can connect is an operator. Unless `any_host`, only under a loopback name.
-    Open { any_host: bool },
+    Open {
+        any_host: bool,
+    },
     Tokens(Authenticator),
     Oidc(Authenticator, Box<Oidc>),
 }
@@ -109,11 +114,15 @@ pub fn router(services: Services) -> Router {
         .layer(middleware::from_fn_with_state(app.clone(), guard::admit))
         .layer(TimeoutLayer::with_status_code(StatusCode::GATEWAY_TIMEOUT, REQUEST_TIMEOUT))
         .layer(CatchPanicLayer::new())
-        .layer(middleware::from_fn_with_state(app.clone(), error::dress))
+        .layer(middleware::from_fn(error::dress))
         .layer(CompressionLayer::new().quality(CompressionLevel::Fastest));
-    let headers = HEADERS.into_iter().chain(app.is_https().then_some(("strict-transport-security", "max-age=31536000")));
+    let headers =
+        HEADERS.into_iter().chain(app.is_https().then_some(("strict-transport-security", "max-age=31536000")));
     let with_header = |routes: Router<App>, (name, value)| {
-        routes.layer(SetResponseHeaderLayer::if_not_present(HeaderName::from_static(name), HeaderValue::from_static(value)))
+        routes.layer(SetResponseHeaderLayer::if_not_present(
+            HeaderName::from_static(name),
+            HeaderValue::from_static(value),
+        ))
     };
     headers.fold(routes, with_header).with_state(app)
 }
@@ -121,5 +130,9 @@ pub fn router(services: Services) -> Router {
 /// Ready as soon as it listens, since what is stored is loaded first. It stays ready without the database: taking
 /// every replica out of service would hide the last good data just when it is needed.
 async fn ready(State(app): State<App>) -> Result<&'static str, Error> {
-    if app.shutdown.is_cancelled() { Err(Error::Unavailable("Rollcall is shutting down.".to_owned())) } else { Ok("ready\n") }
+    if app.shutdown.is_cancelled() {
+        Err(Error::Unavailable("Rollcall is shutting down.".to_owned()))
+    } else {
+        Ok("ready\n")
+    }
 }

@@ -22,12 +22,18 @@ impl Pairs {
     }
 
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T> {
-        let read = |pairs: &[(String, String)]| serde_urlencoded::from_str::<T>(&serde_urlencoded::to_string(pairs).unwrap_or_default());
+        let read = |pairs: &[(String, String)]| {
+            serde_urlencoded::from_str::<T>(&serde_urlencoded::to_string(pairs).unwrap_or_default())
+        };
         read(&self.0).map_err(|error| {
             // Serde does not say which value it could not read.
-            let culprit = self.0.chunks(1).find(|pair| read(pair).is_err_and(|alone| alone.to_string() == error.to_string()));
+            let culprit =
+                self.0.chunks(1).find(|pair| read(pair).is_err_and(|alone| alone.to_string() == error.to_string()));
             let name = culprit.map_or("The query", |pair| &pair[0].0);
-            Error::BadRequest(format!("{name} is not valid: {}.", error.to_string().replace("field", "filter").replace("variant", "value")))
+            Error::BadRequest(format!(
+                "{name} is not valid: {}.",
+                error.to_string().replace("field", "filter").replace("variant", "value")
+            ))
         })
     }
 }

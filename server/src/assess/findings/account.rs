@@ -47,9 +47,13 @@ pub(super) fn find(sheet: &mut Sheet, survey: &Survey) {
                 failed => format!("{label} cannot be read in {} of {}", failed, count(sites.len(), "region")),
             };
             let unread = if has_good_region { faults.clone() } else { reads.collect() };
-            let errors = unread.into_iter().chain(lists.iter().map(|(_, read)| read)).filter_map(|read| read.error.clone());
-            let fix = Fix::advice("Run `rollcall doctor`. If the reader role is missing there, deploy it: `rollcall iam reader-role` prints the template.");
-            let draft = sheet.raise(AccountUnreadable, &subject, title).info_if(account.state == AccountState::PendingClosure);
+            let errors =
+                unread.into_iter().chain(lists.iter().map(|(_, read)| read)).filter_map(|read| read.error.clone());
+            let fix = Fix::advice(
+                "Run `rollcall doctor`. If the reader role is missing there, deploy it: `rollcall iam reader-role` prints the template.",
+            );
+            let draft =
+                sheet.raise(AccountUnreadable, &subject, title).info_if(account.state == AccountState::PendingClosure);
             draft.evidence(errors.unique()).fix(fix);
         }
     }

@@ -53,8 +53,11 @@ pub(super) fn find(sheet: &mut Sheet, survey: &Survey, position: usize) {
 /// Whether the set was seen whole and at rest after the stack was made, so that it would own the stack if it were its.
 pub(super) fn disowns(set: &AssessedSet, place: &Place, stack: &Stack) -> bool {
     set.data().is_some_and(|data| {
-        let has_nameless_instance = data.position(place).is_some_and(|position| data.instances[position].stack_id.is_none());
-        data.active_deployment().is_none() && !has_nameless_instance && set.observed.read.last_success_at >= Some(stack.created_at)
+        let has_nameless_instance =
+            data.position(place).is_some_and(|position| data.instances[position].stack_id.is_none());
+        data.active_deployment().is_none()
+            && !has_nameless_instance
+            && set.observed.read.last_success_at >= Some(stack.created_at)
     })
 }
 
@@ -70,10 +73,14 @@ impl Case<'_> {
             sheet.hold(InstanceStackMissing, &self.subject);
         } else if !missing.is_empty() {
             let stacks = agree(missing.len(), "its stack is", "their stacks are");
-            let title = format!("AWS calls {} of {} current, but {stacks} gone", count(missing.len(), "instance"), self.name);
-            let summary = "The stack was deleted in the member account. Take the instance out of the set, then create it again.";
+            let title =
+                format!("AWS calls {} of {} current, but {stacks} gone", count(missing.len(), "instance"), self.name);
+            let summary =
+                "The stack was deleted in the member account. Take the instance out of the set, then create it again.";
             let draft = sheet.raise(InstanceStackMissing, &self.subject, title).covering(self.accounts_of(missing));
-            draft.evidence(missing.iter().map(|&at| self.name_instance(at))).fix(self.fixes.fix(summary, || self.fixes.recreate(missing)));
+            draft
+                .evidence(missing.iter().map(|&at| self.name_instance(at)))
+                .fix(self.fixes.fix(summary, || self.fixes.recreate(missing)));
         }
     }
 
@@ -82,38 +89,67 @@ impl Case<'_> {
         if unhealthy.is_empty() {
             return;
         }
-        let stacks = unhealthy.iter().filter_map(|&at| Some((at, self.survey.places.stack(self.set.members.stacks[at]?))));
+        let stacks =
+            unhealthy.iter().filter_map(|&at| Some((at, self.survey.places.stack(self.set.members.stacks[at]?))));
         let subject = agree(unhealthy.len(), "its stack is", "their stacks are");
-        let title = format!("AWS calls {} of {} current, but {subject} broken", count(unhealthy.len(), "instance"), self.name);
+        let title =
+            format!("AWS calls {} of {} current, but {subject} broken", count(unhealthy.len(), "instance"), self.name);
         let steps = || {
-            let fixes = stacks.clone().filter_map(|(_, (site, stack))| StackFixes { place: &site.place, stack, trail: None }.for_status(stack.changed_at()));
+            let fixes = stacks.clone().filter_map(|(_, (site, stack))| {
+                StackFixes { place: &site.place, stack, trail: None }.for_status(stack.changed_at())
+            });
             fixes.flat_map(|fix| fix.steps).take(MAX_STACK_STEPS).sorted_by_key(|step| step.destructive).collect()
         };
-        let fix = self.fixes.fix("Somebody changed these stacks directly. Repair each in its account; its page has the root cause.", steps);
+        let fix = self.fixes.fix(
+            "Somebody changed these stacks directly. Repair each in its account; its page has the root cause.",
+            steps,
+        );
         let lines = stacks.map(|(at, (_, stack))| format!("{}: {}", self.name_instance(at), stack.status));
-        sheet.raise(InstanceStackUnhealthy, &self.subject, title).evidence(lines).covering(self.accounts_of(unhealthy)).fix(fix);
+        sheet
+            .raise(InstanceStackUnhealthy, &self.subject, title)
+            .evidence(lines)
+            .covering(self.accounts_of(unhealthy))
+            .fix(fix);
     }
 
     fn orphans(&self, sheet: &mut Sheet, ties: &Ties) {
         let twins: Vec<_> = self.survey.sets.iter().filter(|other| other.summary.name == self.name).collect();
         let is_orphan = |spot: &&Spot| {
             let (site, stack) = self.survey.places.stack(**spot);
-            let deploys_there = |set: &&&AssessedSet| set.instances().iter().any(|it| it.place.region == site.place.region);
-            let likeliest = if twins.len() > 1 { twins.iter().find(deploys_there).unwrap_or(&twins[0]) } else { &twins[0] };
+            let deploys_there =
+                |set: &&&AssessedSet| set.instances().iter().any(|it| it.place.region == site.place.region);
+            let likeliest =
+                if twins.len() > 1 { twins.iter().find(deploys_there).unwrap_or(&twins[0]) } else { &twins[0] };
             likeliest.summary.id == self.set.summary.id && twins.iter().all(|set| disowns(set, &site.place, stack))
         };
-        let orphans: Vec<_> = ties.namesakes.iter().filter(is_orphan).map(|&spot| self.survey.places.stack(spot)).collect();
+        let orphans: Vec<_> =
+            ties.namesakes.iter().filter(is_orphan).map(|&spot| self.survey.places.stack(spot)).collect();
         if orphans.is_empty() {
             return;
         }
-        let title = format!("{} left by {} no longer {} its updates", count(orphans.len(), "stack"), self.name, agree(orphans.len(), "gets", "get"));
-        let lines = orphans.iter().map(|(site, stack)| format!("{} in {}, {}", stack.name, self.survey.directory.label(&site.place.account), site.place.region));
+        let title = format!(
+            "{} left by {} no longer {} its updates",
+            count(orphans.len(), "stack"),
+            self.name,
+            agree(orphans.len(), "gets", "get")
+        );
+        let lines = orphans.iter().map(|(site, stack)| {
+            format!("{} in {}, {}", stack.name, self.survey.directory.label(&site.place.account), site.place.region)
+        });
         let steps = || {
-            let fixes = orphans.iter().take(MAX_STACK_STEPS).map(|(site, stack)| StackFixes { place: &site.place, stack, trail: None });
+            let fixes = orphans.iter().take(MAX_STACK_STEPS).map(|(site, stack)| StackFixes {
+                place: &site.place,
+                stack,
+                trail: None,
+            });
             fixes.map(|fixes| fixes.delete("Deletes the stack and its resources.")).collect()
         };
         let fix = self.fixes.fix("They were retained when their instances were removed. Keep them, import them into the set, or delete them.", steps);
-        sheet.raise(OrphanedStack, &self.subject, title).evidence(lines).covering(orphans.iter().map(|(site, _)| &site.place.account)).fix(fix);
+        sheet
+            .raise(OrphanedStack, &self.subject, title)
+            .evidence(lines)
+            .covering(orphans.iter().map(|(site, _)| &site.place.account))
+            .fix(fix);
     }
 
     fn outliers(&self, sheet: &mut Sheet) {
@@ -123,14 +159,29 @@ impl Case<'_> {
             return;
         }
         let parameters = list(outliers.iter().map(|outlier| &outlier.parameter).unique());
-        let title = format!("{} of {} {} from the rest in {parameters}", count(places.len(), "instance"), self.name, agree(places.len(), "differs", "differ"));
+        let title = format!(
+            "{} of {} {} from the rest in {parameters}",
+            count(places.len(), "instance"),
+            self.name,
+            agree(places.len(), "differs", "differ")
+        );
         let lines = outliers.iter().map(|it| {
             let account = self.survey.directory.label(&it.place.account);
-            format!("{account} in {}: {} is {:?}, where most have {:?}", it.place.region, it.parameter, it.value, it.usual)
+            format!(
+                "{account} in {}: {} is {:?}, where most have {:?}",
+                it.place.region, it.parameter, it.value, it.usual
+            )
         });
         let steps = || places.iter().take(3).map(|place| self.fixes.show_overrides(place)).collect();
-        let fix = self.fixes.fix("Check that this is meant. An account that joins later gets the set's values, not the others' overrides.", steps);
-        sheet.raise(ParameterOutlier, &self.subject, title).evidence(lines).covering(places.iter().map(|place| &place.account)).fix(fix);
+        let fix = self.fixes.fix(
+            "Check that this is meant. An account that joins later gets the set's values, not the others' overrides.",
+            steps,
+        );
+        sheet
+            .raise(ParameterOutlier, &self.subject, title)
+            .evidence(lines)
+            .covering(places.iter().map(|place| &place.account))
+            .fix(fix);
     }
 
     fn pins(&self, sheet: &mut Sheet, ties: &Ties) {
@@ -139,17 +190,26 @@ impl Case<'_> {
             return;
         }
         let title = format!("Exports of {} are pinned in {}", self.name, count(sites.len(), "account-region"));
-        let lines = ties.dependencies.iter().filter(|((relation, _), _)| *relation == Relation::PinnedBy).map(|((_, other), dependency)| {
-            let importer = other.map_or("Stacks outside any set", |other| &self.survey.sets[other].summary.name);
-            format!("{importer}: {} in {}", list(&dependency.exports), count(dependency.sites.len(), "account-region"))
-        });
+        let lines = ties.dependencies.iter().filter(|((relation, _), _)| *relation == Relation::PinnedBy).map(
+            |((_, other), dependency)| {
+                let importer = other.map_or("Stacks outside any set", |other| &self.survey.sets[other].summary.name);
+                format!(
+                    "{importer}: {} in {}",
+                    list(&dependency.exports),
+                    count(dependency.sites.len(), "account-region")
+                )
+            },
+        );
         let draft = sheet.raise(StacksetPinned, &self.subject, title).evidence(lines);
-        draft.covering(sites.iter().map(|&site| &self.survey.places.all[site].place.account)).fix(self.fixes.fix(WAY_OUT_OF_A_PIN, Vec::new));
+        draft
+            .covering(sites.iter().map(|&site| &self.survey.places.all[site].place.account))
+            .fix(self.fixes.fix(WAY_OUT_OF_A_PIN, Vec::new));
     }
 
     fn ordering(&self, sheet: &mut Sheet, ties: &Ties) {
         let Some(auto) = self.set.auto_deployment().filter(|auto| auto.enabled) else { return };
-        let is_declared = |other: &AssessedSet| auto.depends_on.iter().any(|arn| arn.rsplit('/').next() == Some(&other.summary.id));
+        let is_declared =
+            |other: &AssessedSet| auto.depends_on.iter().any(|arn| arn.rsplit('/').next() == Some(&other.summary.id));
         let imports = ties.dependencies.iter().filter(|((relation, _), _)| *relation == Relation::ImportsFrom);
         let undeclared: Vec<_> = imports
             .filter_map(|((_, other), dependency)| Some((&self.survey.sets[(*other)?], dependency)))
@@ -160,10 +220,16 @@ impl Case<'_> {
         }
         let names = list(undeclared.iter().map(|(other, _)| &other.summary.name));
         let title = format!("In a new account, {} may deploy before {names}, which it imports from", self.name);
-        let lines = undeclared.iter().map(|(other, dependency)| format!("It imports {} from {}", list(&dependency.exports), other.summary.name));
-        let arns = undeclared.iter().map(|(other, _)| other.data().and_then(|data| data.definition.arn.as_deref()).unwrap_or(&other.summary.id)).join(", ");
+        let lines = undeclared
+            .iter()
+            .map(|(other, dependency)| format!("It imports {} from {}", list(&dependency.exports), other.summary.name));
+        let arns = undeclared
+            .iter()
+            .map(|(other, _)| other.data().and_then(|data| data.definition.arn.as_deref()).unwrap_or(&other.summary.id))
+            .join(", ");
         // No command: UpdateStackSet would redeploy every instance, far more than this needs.
-        let fix = self.fixes.fix(format!("Add {arns} to AutoDeployment.DependsOn where this set is defined."), Vec::new);
+        let fix =
+            self.fixes.fix(format!("Add {arns} to AutoDeployment.DependsOn where this set is defined."), Vec::new);
         let sites = undeclared.iter().flat_map(|(_, dependency)| &dependency.sites);
         let draft = sheet.raise(DependsOnMissing, &self.subject, title).evidence(lines);
         draft.covering(sites.map(|&site| &self.survey.places.all[site].place.account)).fix(fix);

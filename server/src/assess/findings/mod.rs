@@ -21,7 +21,8 @@ const MAX_EVIDENCE: usize = 5;
 
 /// `open` is what was found last time. Whatever cannot be judged now stays as it was.
 pub fn find<'a>(survey: &Survey, open: impl Iterator<Item = &'a Finding>, now: Time) -> Findings {
-    let mut sheet = Sheet { open: open.map(|finding| (finding.id.as_str(), finding)).collect(), found: Findings::new() };
+    let mut sheet =
+        Sheet { open: open.map(|finding| (finding.id.as_str(), finding)).collect(), found: Findings::new() };
     account::organization(&mut sheet, survey);
     if survey.directory.is_known() {
         for position in 0..survey.sets.len() {
@@ -46,7 +47,9 @@ fn is_out_of_sight(subject: &Subject, survey: &Survey) -> bool {
             Some(set) => !set.observed.read.is_ok(),
             None => survey.unlisted.contains(&subject.id.as_str().into()),
         },
-        SubjectType::Stack => subject.place().and_then(|place| survey.places.site(&place)).is_some_and(|site| !site.observed.read.is_ok()),
+        SubjectType::Stack => {
+            subject.place().and_then(|place| survey.places.site(&place)).is_some_and(|site| !site.observed.read.is_ok())
+        }
         SubjectType::Account => !survey.organization.is_ok(),
     }
 }
@@ -85,7 +88,8 @@ impl Sheet<'_> {
 
     /// Holds the finding if one of the accounts that it is about cannot be judged.
     fn hold_if_any(&mut self, kind: FindingKind, subject: &Subject, is_unseen: impl Fn(&AccountId) -> bool) {
-        if self.open.get(Finding::id_of(kind, subject).as_str()).is_some_and(|open| open.accounts.iter().any(is_unseen)) {
+        if self.open.get(Finding::id_of(kind, subject).as_str()).is_some_and(|open| open.accounts.iter().any(is_unseen))
+        {
             self.hold(kind, subject);
         }
     }
@@ -124,10 +128,26 @@ fn usual_severity(kind: FindingKind) -> Severity {
     use FindingKind::*;
     match kind {
         CollectorFailing | FailuresMasked | RolloutFailed | InstanceStackMissing | StackStuck => Severity::Critical,
-        ToleranceSpent | RolloutPartial | RolloutStalled | CoverageGap | InstanceInoperable | InstanceStackUnhealthy
-        | InstancesRemoved | ExportBlocking | AccountUnreadable | StackDead | StackHanging | Drifted | DependsOnMissing
+        ToleranceSpent
+        | RolloutPartial
+        | RolloutStalled
+        | CoverageGap
+        | InstanceInoperable
+        | InstanceStackUnhealthy
+        | InstancesRemoved
+        | ExportBlocking
+        | AccountUnreadable
+        | StackDead
+        | StackHanging
+        | Drifted
+        | DependsOnMissing
         | ToleranceUnlimited => Severity::Warning,
-        StacksetPinned | ConcurrencyClamped | ClosedAccountInstances | OrphanedStack | ParameterOutlier | StackRolledBack
+        StacksetPinned
+        | ConcurrencyClamped
+        | ClosedAccountInstances
+        | OrphanedStack
+        | ParameterOutlier
+        | StackRolledBack
         | ResourcesLeftBehind => Severity::Info,
     }
 }

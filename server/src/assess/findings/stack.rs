@@ -19,7 +19,8 @@ pub(super) fn find(sheet: &mut Sheet, survey: &Survey) {
             is_listing || survey.sets.iter().any(|set| set.summary.name == name && !disowns(set, &site.place, stack))
         });
         if may_be_owned {
-            let kinds = [StackStuck, StackDead, StackHanging, StackRolledBack, ExportBlocking, ResourcesLeftBehind, Drifted];
+            let kinds =
+                [StackStuck, StackDead, StackHanging, StackRolledBack, ExportBlocking, ResourcesLeftBehind, Drifted];
             kinds.into_iter().for_each(|kind| sheet.hold(kind, &Subject::stack(&site.place, stack)));
         } else {
             examine(sheet, survey, site, stack);
@@ -39,8 +40,12 @@ fn examine(sheet: &mut Sheet, survey: &Survey, site: &Site, stack: &Stack) {
         Health::Stuck => Some((StackStuck, format!("{name} is stuck in {status}"))),
         Health::Dead => Some((StackDead, format!("{name} failed to create and can only be deleted"))),
         Health::RolledBack => Some((StackRolledBack, format!("{name} rolled back its last change"))),
-        _ if is_hanging(stack, seen_at) => Some((StackHanging, format!("{name} has been {status} since {}", stack.changed_at().readable()))),
-        _ if left_resources_behind(stack) => Some((ResourcesLeftBehind, format!("{name} left resources behind in its last update"))),
+        _ if is_hanging(stack, seen_at) => {
+            Some((StackHanging, format!("{name} has been {status} since {}", stack.changed_at().readable())))
+        }
+        _ if left_resources_behind(stack) => {
+            Some((ResourcesLeftBehind, format!("{name} left resources behind in its last update")))
+        }
         _ => None,
     };
     if let Some((kind, title)) = by_status {

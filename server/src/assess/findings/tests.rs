@@ -51,13 +51,19 @@ fn an_account_that_cannot_be_read_resolves_nothing() {
     let open = judge(&world, &Findings::new());
     assert_eq!(kinds(&open), ["critical instance_stack_missing", "warning stack_dead"]);
     world.inventories.get_mut(&place(1)).unwrap().record(NOW, Err(ReadFailure::error("down")));
-    assert_eq!(kinds(&judge(&world, &open)), ["warning account_unreadable", "critical instance_stack_missing", "warning stack_dead"]);
+    assert_eq!(
+        kinds(&judge(&world, &open)),
+        ["warning account_unreadable", "critical instance_stack_missing", "warning stack_dead"]
+    );
 }
 
 #[test]
 fn a_stack_read_before_the_deployment_ended_is_not_called_missing() {
     let mut world = World::new(1).with_instances(&[CURRENT]);
     world.stacks(1, Vec::new());
-    world.set.operations.push(Operation { ended_at: Some(NOW + crate::model::MINUTE), ..operation("CREATE", "SUCCEEDED") });
+    world
+        .set
+        .operations
+        .push(Operation { ended_at: Some(NOW + crate::model::MINUTE), ..operation("CREATE", "SUCCEEDED") });
     assert!(judge(&world, &Findings::new()).is_empty());
 }

@@ -46,13 +46,18 @@ impl SetFixes<'_> {
     pub fn catch_up(&self) -> Fix {
         let counts = &self.set.verdict.counts;
         let summary = match self.set.verdict.causes.as_slice() {
-            [] if counts.broken() == 0 => "If the last update was a canary and went well, roll it out to the rest.".to_owned(),
-            [] => "Nothing failed by itself: the operation was stopped. Deploy to the instances that it left.".to_owned(),
+            [] if counts.broken() == 0 => {
+                "If the last update was a canary and went well, roll it out to the rest.".to_owned()
+            }
+            [] => {
+                "Nothing failed by itself: the operation was stopped. Deploy to the instances that it left.".to_owned()
+            }
             [cause] => format!("{} Then retry.", cause.entry.remedy),
             causes => format!("Clear the {}, then retry.", count(causes.len(), "cause")),
         };
         self.fix(summary, || {
-            let tried = self.set.positions_in(|state| matches!(state, InstanceState::Failed | InstanceState::Cancelled));
+            let tried =
+                self.set.positions_in(|state| matches!(state, InstanceState::Failed | InstanceState::Cancelled));
             let left_out = self.set.positions_in(|state| state == InstanceState::Outdated);
             [self.update(&tried, "Retries"), self.update(&left_out, "Rolls the set's present template out to")].concat()
         })
@@ -61,7 +66,9 @@ impl SetFixes<'_> {
     pub fn for_cause(&self, cause: &Cause) -> Fix {
         let is_inoperable = |position: &usize| self.set.verdict.states[*position] == InstanceState::Inoperable;
         let (inoperable, failed): (Vec<usize>, Vec<usize>) = cause.members.iter().copied().partition(is_inoperable);
-        self.fix(cause.entry.remedy, || [self.update(&failed, "Afterwards, retries"), self.detach(&inoperable)].concat())
+        self.fix(cause.entry.remedy, || {
+            [self.update(&failed, "Afterwards, retries"), self.detach(&inoperable)].concat()
+        })
     }
 
     pub fn update(&self, instances: &[usize], verb: &str) -> Vec<Step> {
@@ -73,7 +80,8 @@ impl SetFixes<'_> {
     }
 
     pub fn create<'p>(&self, places: impl Iterator<Item = (&'p Place, &'p OuId)>) -> Vec<Step> {
-        let step = |batch: Batch| self.aimed("create-stack-instances", &batch).step(format!("Creates {}.", batch.describe()));
+        let step =
+            |batch: Batch| self.aimed("create-stack-instances", &batch).step(format!("Creates {}.", batch.describe()));
         batches(places.map(|(place, ou)| (place, Some(ou)))).map(step).collect()
     }
 
@@ -177,7 +185,11 @@ fn batches<'a>(places: impl Iterator<Item = (&'a Place, Option<&'a OuId>)>) -> i
                 batch.accounts.push(account);
                 batch.ous.extend(ou);
             }
-            None => group.push(Batch { accounts: vec![account], regions: regions.into_iter().collect(), ous: ou.into_iter().collect() }),
+            None => group.push(Batch {
+                accounts: vec![account],
+                regions: regions.into_iter().collect(),
+                ous: ou.into_iter().collect(),
+            }),
         }
     }
     groups.into_values().flatten()
@@ -197,7 +209,9 @@ mod tests {
         let after = |flag: &str| -> Vec<&String> {
             words.iter().skip_while(|word| *word != flag).skip(1).take_while(|word| !word.starts_with("--")).collect()
         };
-        let targets = after("--deployment-targets").into_iter().flat_map(|word| word.strip_prefix("Accounts=").unwrap().split(','));
+        let targets = after("--deployment-targets")
+            .into_iter()
+            .flat_map(|word| word.strip_prefix("Accounts=").unwrap().split(','));
         let accounts = targets.chain(after("--accounts").into_iter().map(String::as_str));
         let pairs = accounts.cartesian_product(after("--regions"));
         pairs.map(|(account, region)| Place { account: account.into(), region: region.as_str().into() }).collect()

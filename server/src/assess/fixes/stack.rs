@@ -26,17 +26,27 @@ impl StackFixes<'_> {
         Some(match self.stack.status.as_str() {
             "ROLLBACK_COMPLETE" => self.after_remedy(
                 "Its first creation failed, so it can only be deleted. Delete it, then create it again.",
-                vec![self.delete("Deletes the stack. The rollback has already removed its resources, but for any that it retained.")],
+                vec![self.delete(
+                    "Deletes the stack. The rollback has already removed its resources, but for any that it retained.",
+                )],
             ),
             "UPDATE_ROLLBACK_FAILED" => self.continue_rollback(),
             "DELETE_FAILED" | "ROLLBACK_FAILED" => self.finish_delete(),
-            "CREATE_FAILED" | "UPDATE_FAILED" => self.after_remedy(
-                "It stopped part-way with rollback switched off. Deploy it again to go on, or roll it back.",
-                vec![self.command("rollback-stack").destructive_step("Undoes the failed operation. After a failed create, that deletes the stack.")],
-            ),
-            _ if health == Health::Stuck => self.after_remedy("Its rollback failed. Clear the cause, then try the operation again.", Vec::new()),
+            "CREATE_FAILED" | "UPDATE_FAILED" => {
+                self.after_remedy(
+                    "It stopped part-way with rollback switched off. Deploy it again to go on, or roll it back.",
+                    vec![self.command("rollback-stack").destructive_step(
+                        "Undoes the failed operation. After a failed create, that deletes the stack.",
+                    )],
+                )
+            }
+            _ if health == Health::Stuck => {
+                self.after_remedy("Its rollback failed. Clear the cause, then try the operation again.", Vec::new())
+            }
             _ if export_refusal(self.stack).is_some() => self.unpin(),
-            _ if health == Health::RolledBack => self.after_remedy("It runs its old template. Deploy the change again.", Vec::new()),
+            _ if health == Health::RolledBack => {
+                self.after_remedy("It runs its old template. Deploy the change again.", Vec::new())
+            }
             _ if is_hanging(self.stack, seen_at) => self.unhang(),
             _ if left_resources_behind(self.stack) => self.sweep(),
             _ => return None,
@@ -67,7 +77,9 @@ impl StackFixes<'_> {
         if skipped.is_empty() {
             skipped = self.resources_in_reason();
         }
-        let plain = self.command("continue-update-rollback").step("Try this first, once what blocked the rollback is repaired.");
+        let plain = self
+            .command("continue-update-rollback")
+            .step("Try this first, once what blocked the rollback is repaired.");
         let skipping = (!skipped.is_empty()).then(|| {
             self.command("continue-update-rollback").list("--resources-to-skip", &skipped).destructive_step(format!(
                 "If that fails again. CloudFormation then takes {} as rolled back, though they no longer match the \
@@ -75,7 +87,10 @@ impl StackFixes<'_> {
                 list(&skipped)
             ))
         });
-        self.after_remedy("Its rollback failed, and it takes no update until that is finished.", [plain].into_iter().chain(skipping).collect())
+        self.after_remedy(
+            "Its rollback failed, and it takes no update until that is finished.",
+            [plain].into_iter().chain(skipping).collect(),
+        )
     }
 
     fn finish_delete(&self) -> Fix {
@@ -86,11 +101,15 @@ impl StackFixes<'_> {
         }
         // AWS accepts --retain-resources only after a failed delete.
         let retaining = (self.stack.status == "DELETE_FAILED" && !blocked.is_empty()).then(|| {
-            let note = format!("If that fails again: deletes the stack and leaves {} behind, untracked.", list(&blocked));
+            let note =
+                format!("If that fails again: deletes the stack and leaves {} behind, untracked.", list(&blocked));
             self.command("delete-stack").list("--retain-resources", &blocked).destructive_step(note)
         });
         let steps = [self.delete("Deletes the stack and what is left of its resources.")].into_iter().chain(retaining);
-        self.after_remedy("Some of its resources could not be deleted. Clear what holds them, then delete it.", steps.collect())
+        self.after_remedy(
+            "Some of its resources could not be deleted. Clear what holds them, then delete it.",
+            steps.collect(),
+        )
     }
 
     fn unhang(&self) -> Fix {
@@ -98,20 +117,29 @@ impl StackFixes<'_> {
         let has_type = |wanted: fn(&str) -> bool| waiting.iter().any(|event| wanted(&event.resource_type));
         let hint = if has_type(|kind| kind.starts_with("Custom::") || kind.ends_with("::CustomResource")) {
             "A custom resource that never answers holds a stack for an hour: read its function's logs."
-        } else if has_type(|kind| ["::Instance", "::AutoScalingGroup", "::WaitCondition"].iter().any(|end| kind.ends_with(end))) {
+        } else if has_type(|kind| {
+            ["::Instance", "::AutoScalingGroup", "::WaitCondition"].iter().any(|end| kind.ends_with(end))
+        }) {
             "It may be waiting for a cfn-signal that never comes: read the instance's boot log."
         } else {
             "Look at that resource in its own service's console."
         };
         let names = list(waiting.iter().map(|event| format!("{} ({})", event.logical_id, event.resource_type)));
-        let summary = if waiting.is_empty() { "Its events show which resource it is waiting on.".to_owned() } else { format!("It is waiting on {names}. {hint}") };
+        let summary = if waiting.is_empty() {
+            "Its events show which resource it is waiting on.".to_owned()
+        } else {
+            format!("It is waiting on {names}. {hint}")
+        };
         let cancel = (self.stack.status == "UPDATE_IN_PROGRESS" && self.stack.root_id.is_none())
             .then(|| self.command("cancel-update-stack").destructive_step("Stops the update and rolls it back."));
         Fix { summary, steps: cancel.into_iter().collect() }
     }
 
     fn after_remedy(&self, summary: &str, steps: Vec<Step>) -> Fix {
-        let remedy = self.trail.and_then(Trail::root_cause).map(|cause| format!(" So that it does not fail again: {}", cause.entry.remedy));
+        let remedy = self
+            .trail
+            .and_then(Trail::root_cause)
+            .map(|cause| format!(" So that it does not fail again: {}", cause.entry.remedy));
         Fix { summary: format!("{summary}{}", remedy.unwrap_or_default()), steps }
     }
 

@@ -85,7 +85,8 @@ impl Node {
     fn new(content: Content, at: &Node) -> Self {
         let mut node = Self { content, weight: 1, depth: 0, ..*at };
         let children = node.items().iter().map(|item| ("", item)).chain(node.entries());
-        let (weight, depth) = children.fold((0, 0), |(weight, depth), (key, child)| (weight + key.len() + child.weight, child.depth.max(depth)));
+        let (weight, depth) = children
+            .fold((0, 0), |(weight, depth), (key, child)| (weight + key.len() + child.weight, child.depth.max(depth)));
         (node.weight, node.depth) = (1 + weight + node.text().map_or(0, str::len), depth + 1);
         node
     }
@@ -109,20 +110,31 @@ pub fn read(source: &str) -> Result<Node, TemplateError> {
         return Err(TemplateError::new("The template is over 1 MB, which CloudFormation refuses too; split it"));
     }
     let source = as_yaml(source.trim_start_matches('\u{feff}'));
-    let (mut open, mut anchors, mut root, mut expanded) = (Vec::<Open>::new(), HashMap::<usize, Node>::new(), None::<Node>, 0);
+    let (mut open, mut anchors, mut root, mut expanded) =
+        (Vec::<Open>::new(), HashMap::<usize, Node>::new(), None::<Node>, 0);
     for event in Parser::new_from_str(&source) {
         let (event, span) = event.map_err(|error| TemplateError::at(&Node::at(error.marker()), error.info()))?;
         let here = Node::at(&span.start);
         let (node, anchor) = match event {
-            Event::Scalar(text, style, anchor, tag) => (called(function_of(tag), Node::new(scalar(&text, style), &here)), anchor),
+            Event::Scalar(text, style, anchor, tag) => {
+                (called(function_of(tag), Node::new(scalar(&text, style), &here)), anchor)
+            }
             Event::Alias(anchor) => {
-                let node = anchors.get(&anchor).ok_or_else(|| TemplateError::at(&here, "an alias cannot be used inside its own anchor"))?;
+                let node = anchors
+                    .get(&anchor)
+                    .ok_or_else(|| TemplateError::at(&here, "an alias cannot be used inside its own anchor"))?;
                 expanded += node.weight;
                 (node.clone(), 0)
             }
             Event::SequenceStart(anchor, ref tag) | Event::MappingStart(anchor, ref tag) if open.len() < MAX_DEPTH => {
                 let is_map = matches!(event, Event::MappingStart(..));
-                open.push(Open { start: here, is_map, anchor, function: function_of(tag.clone()), children: Vec::new() });
+                open.push(Open {
+                    start: here,
+                    is_map,
+                    anchor,
+                    function: function_of(tag.clone()),
+                    children: Vec::new(),
+                });
                 continue;
             }
             Event::SequenceStart(..) | Event::MappingStart(..) => return Err(too_deep(&here)),
@@ -145,7 +157,9 @@ pub fn read(source: &str) -> Result<Node, TemplateError> {
             (Some(parent), _) => parent.children.push(node),
             (None, _) if matches!(node.content, Content::Null) => {}
             (None, None) => root = Some(node),
-            (None, Some(_)) => return Err(TemplateError::at(&node, "a second document begins; keep one template in a file")),
+            (None, Some(_)) => {
+                return Err(TemplateError::at(&node, "a second document begins; keep one template in a file"));
+            }
         }
     }
     root.ok_or_else(|| TemplateError::new("The template is empty"))
@@ -181,7 +195,11 @@ fn scalar(text: &str, style: ScalarStyle) -> Content {
 /// The long name of a short tag such as `!Sub`.
 fn function_of(tag: Option<Cow<Tag>>) -> Option<String> {
     let tag = tag.filter(|tag| tag.handle == "!" && !tag.suffix.is_empty())?;
-    Some(if matches!(tag.suffix.as_str(), "Ref" | "Condition") { tag.suffix.clone() } else { format!("Fn::{}", tag.suffix) })
+    Some(if matches!(tag.suffix.as_str(), "Ref" | "Condition") {
+        tag.suffix.clone()
+    } else {
+        format!("Fn::{}", tag.suffix)
+    })
 }
 
 fn called(function: Option<String>, argument: Node) -> Node {

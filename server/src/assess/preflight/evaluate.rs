@@ -40,7 +40,9 @@ impl<'a> Evaluator<'a> {
         if let Some(known) = self.conditions.get(name) {
             return known.clone();
         }
-        let value = template.entry("Conditions", name).map_or_else(|| Value::unknown(format!("the condition {name}")), |it| self.value(it));
+        let value = template
+            .entry("Conditions", name)
+            .map_or_else(|| Value::unknown(format!("the condition {name}")), |it| self.value(it));
         self.conditions.entry(name.into()).or_insert(value).clone()
     }
 
@@ -53,7 +55,9 @@ impl<'a> Evaluator<'a> {
             (_, Some((function, argument))) => self.call(function, argument),
             (Content::Null, _) => Value::Absent,
             (Content::Text(text), _) => self.text(text),
-            (Content::List(items), _) => Value::List(items.iter().map(|item| self.value(item)).filter(|item| *item != Value::Absent).collect()),
+            (Content::List(items), _) => {
+                Value::List(items.iter().map(|item| self.value(item)).filter(|item| *item != Value::Absent).collect())
+            }
             (Content::Map(_), _) => {
                 let entries = node.entries().map(|(key, value)| (key.into(), self.value(value)));
                 Value::Map(std::sync::Arc::new(entries.filter(|(_, value)| *value != Value::Absent).collect()))
@@ -70,7 +74,11 @@ impl<'a> Evaluator<'a> {
 
     fn text(&self, text: &str) -> Value {
         self.spend(text.len() / 64);
-        if text.contains("{{resolve:") { Value::volatile(format!("the dynamic reference {text}")) } else { Value::Text(text.into()) }
+        if text.contains("{{resolve:") {
+            Value::volatile(format!("the dynamic reference {text}"))
+        } else {
+            Value::Text(text.into())
+        }
     }
 
     fn call(&mut self, function: &str, argument: &Node) -> Value {
@@ -108,7 +116,9 @@ impl<'a> Evaluator<'a> {
                 self.concatenate(parts.collect())
             }
             ("Fn::Select", [Text(index), List(items)]) => items.get(index.parse::<usize>().ok()?)?.clone(),
-            ("Fn::Split", [Text(separator), Text(text)]) if !separator.is_empty() => self.split(text.split(separator.as_str())),
+            ("Fn::Split", [Text(separator), Text(text)]) if !separator.is_empty() => {
+                self.split(text.split(separator.as_str()))
+            }
             ("Fn::FindInMap", [Text(map), Text(first), Text(second)]) => {
                 let template = self.template;
                 self.value(template.entry("Mappings", map)?.get(first)?.get(second)?)
@@ -119,9 +129,13 @@ impl<'a> Evaluator<'a> {
                 Value::blocked(function, &[keys, &[self.value(template.entry("Mappings", map)?)]].concat())
             }
             ("Fn::GetAtt", [Text(resource), Text(attribute)]) => Value::of_resource(resource, Some(attribute)),
-            ("Fn::GetAtt", [Text(resource), attribute]) => Value::blocked(function, &[Value::of_resource(resource, None), attribute.clone()]),
+            ("Fn::GetAtt", [Text(resource), attribute]) => {
+                Value::blocked(function, &[Value::of_resource(resource, None), attribute.clone()])
+            }
             ("Fn::ImportValue", [Text(name)]) => self.ask(Input::Export(name.clone())),
-            ("Fn::GetStackOutput", _) => Value::blocked(function, &[&[Value::volatile("another stack's output")], arguments].concat()),
+            ("Fn::GetStackOutput", _) => {
+                Value::blocked(function, &[&[Value::volatile("another stack's output")], arguments].concat())
+            }
             ("Fn::Equals", [a, b]) if a.unknowns().is_empty() && b.unknowns().is_empty() => Value::truth(a == b),
             ("Fn::Not", [operand]) => Value::truth(!operand.as_truth()?),
             ("Fn::And" | "Fn::Or", operands) => {
@@ -144,8 +158,12 @@ impl<'a> Evaluator<'a> {
         };
         let kind = parameter.get("Type").and_then(Node::text).unwrap_or_default();
         match self.ask(Input::Parameter(self.side, name.into())) {
-            key if kind.starts_with("AWS::SSM::Parameter::Value") => Value::blocked("SSM", &[Value::volatile(format!("the SSM parameter {name}")), key]),
-            Value::Text(text) if kind == "CommaDelimitedList" || kind.starts_with("List<") => self.split(text.split(',').map(str::trim)),
+            key if kind.starts_with("AWS::SSM::Parameter::Value") => {
+                Value::blocked("SSM", &[Value::volatile(format!("the SSM parameter {name}")), key])
+            }
+            Value::Text(text) if kind == "CommaDelimitedList" || kind.starts_with("List<") => {
+                self.split(text.split(',').map(str::trim))
+            }
             Value::Text(text) => self.text(&text),
             other => other,
         }
@@ -161,7 +179,8 @@ impl<'a> Evaluator<'a> {
 
     fn substitute(&mut self, text: &Node, variables: Option<&Node>) -> Value {
         let Some(text) = text.text() else { return Value::blocked("Fn::Sub", &[self.value(text)]) };
-        let own: HashMap<&str, Value> = variables.into_iter().flat_map(Node::entries).map(|(name, it)| (name, self.value(it))).collect();
+        let own: HashMap<&str, Value> =
+            variables.into_iter().flat_map(Node::entries).map(|(name, it)| (name, self.value(it))).collect();
         let mut parts = Vec::new();
         for (literal, variable) in substitutions(text) {
             parts.push(Value::Text(literal.into()));
@@ -173,8 +192,12 @@ impl<'a> Evaluator<'a> {
     /// `Fn::Sub` and `Fn::Join` both come to this, so rewriting one as the other changes nothing.
     fn concatenate(&mut self, parts: Vec<Value>) -> Value {
         let length: usize = parts.iter().filter_map(Value::text).map(|text| text.len()).sum();
-        if !self.spend(parts.len() + length / 64) || length > MAX_TEXT || parts.iter().any(|part| matches!(part, Value::List(_) | Value::Map(_))) {
-            let scalars = parts.into_iter().filter(|part| self.fuel.get() > 0 && !matches!(part, Value::List(_) | Value::Map(_)));
+        if !self.spend(parts.len() + length / 64)
+            || length > MAX_TEXT
+            || parts.iter().any(|part| matches!(part, Value::List(_) | Value::Map(_)))
+        {
+            let scalars =
+                parts.into_iter().filter(|part| self.fuel.get() > 0 && !matches!(part, Value::List(_) | Value::Map(_)));
             return Value::blocked("Fn::Join", &scalars.collect::<Vec<_>>());
         }
         let mut merged = Vec::new();

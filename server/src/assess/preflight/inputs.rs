@@ -46,7 +46,9 @@ impl Inputs<'_> {
                 ("AWS::Region", _) => Value::Text((*self.place.region).into()),
                 ("AWS::Partition", _) => Value::Text(self.partition.clone()),
                 ("AWS::URLSuffix", _) if self.partition == "aws-cn" => Value::Text("amazonaws.com.cn".into()),
-                ("AWS::URLSuffix", _) if matches!(self.partition.as_str(), "aws" | "aws-us-gov") => Value::Text("amazonaws.com".into()),
+                ("AWS::URLSuffix", _) if matches!(self.partition.as_str(), "aws" | "aws-us-gov") => {
+                    Value::Text("amazonaws.com".into())
+                }
                 ("AWS::StackName", Some(stack)) => Value::Text(stack.name.clone()),
                 ("AWS::StackId", Some(stack)) => Value::Text(stack.id.clone()),
                 _ => Value::unknown(name.clone()),
@@ -59,13 +61,21 @@ impl Inputs<'_> {
         let stored = self.present.parameters.get(name).map(Text::as_str);
         let present = stored.or_else(|| self.present.template?.default_of(name));
         let own = self.stack.and_then(|stack| stack.parameter(name)).map(Text::as_str);
-        let proposed = self.proposal.parameters.get(name).map(String::as_str).or(stored).or(self.proposal.template.default_of(name));
+        let proposed = self
+            .proposal
+            .parameters
+            .get(name)
+            .map(String::as_str)
+            .or(stored)
+            .or(self.proposal.template.default_of(name));
         let chosen = match (side, own) {
             (Side::Present, _) => own.or(present),
             (Side::Proposed, None) => proposed,
             (Side::Proposed, Some(_)) if own == present || own == proposed => proposed,
             (Side::Proposed, Some(own)) if self.is_current || is_masked(own) => Some(own),
-            (Side::Proposed, Some(_)) => return Value::unknown(format!("the parameter {name}, whose value here may be an override or just old")),
+            (Side::Proposed, Some(_)) => {
+                return Value::unknown(format!("the parameter {name}, whose value here may be an override or just old"));
+            }
         };
         match chosen {
             Some(value) if is_masked(value) => Value::unknown(format!("the masked parameter {name}")),

@@ -59,7 +59,13 @@ impl Problems {
     fn into_one(mut self) -> Option<Problem> {
         self.0.sort_by_key(|problem| (!problem.blocks, problem.obstacle));
         let &Problem { blocks, obstacle, .. } = self.0.first()?;
-        let detail = self.0.iter().filter(|problem| problem.blocks == blocks).take(MAX_DETAILS).map(|problem| &problem.detail).join("; ");
+        let detail = self
+            .0
+            .iter()
+            .filter(|problem| problem.blocks == blocks)
+            .take(MAX_DETAILS)
+            .map(|problem| &problem.detail)
+            .join("; ");
         Some(Problem { blocks, obstacle, detail })
     }
 }
@@ -75,7 +81,9 @@ impl<'a> Examiner<'a> {
         let mut problems = Problems::default();
         self.look(position, &mut problems);
         if self.fuel.get() == 0 {
-            return Err(TemplateError::new("The template takes too much work to evaluate; simplify its outputs and imports"));
+            return Err(TemplateError::new(
+                "The template takes too much work to evaluate; simplify its outputs and imports",
+            ));
         }
         Ok(problems.into_one())
     }
@@ -86,18 +94,27 @@ impl<'a> Examiner<'a> {
         let site = survey.places.site(place);
         let Some(inventory) = site.filter(|site| site.observed.read.is_ok()).and_then(|site| site.inventory()) else {
             let why = site.and_then(|site| site.observed.read.error.clone());
-            return problems.doubt(Obstacle::AccountUnreadable, why.unwrap_or_else(|| "This account and region has not been read".to_owned()));
+            return problems.doubt(
+                Obstacle::AccountUnreadable,
+                why.unwrap_or_else(|| "This account and region has not been read".to_owned()),
+            );
         };
         let stack = set.members.stacks[position].map(|spot| survey.places.stack(spot).1);
         let check = set.members.checks[position];
         if stack.is_none() && check == Some(StackCheck::Unverified) {
-            return problems.doubt(Obstacle::AccountUnreadable, "Its stack has not been seen since the last deployment".to_owned());
+            return problems.doubt(
+                Obstacle::AccountUnreadable,
+                "Its stack has not been seen since the last deployment".to_owned(),
+            );
         }
         if let Some(stack) = stack.filter(|stack| refuses_updates(&stack.status)) {
             problems.block_unless(&None, Obstacle::StackNotUpdatable, format!("Its stack is in {}", stack.status));
         }
         if template.has_transform {
-            return problems.doubt(Obstacle::NameUnknown, "The template has a transform, which may change any import or export".to_owned());
+            return problems.doubt(
+                Obstacle::NameUnknown,
+                "The template has a transform, which may change any import or export".to_owned(),
+            );
         }
         let inputs = Inputs {
             present: self.present,
@@ -118,7 +135,9 @@ impl<'a> Examiner<'a> {
             let mut evaluator = Evaluator::new(template, Side::Proposed, inputs, &self.fuel);
             (interface::imports(template, &mut evaluator), evaluator.asked)
         });
-        for (name, doubt) in imports.known.iter().filter(|(name, _)| inputs.inventory.export(name).is_none()).take(MAX_DETAILS) {
+        for (name, doubt) in
+            imports.known.iter().filter(|(name, _)| inputs.inventory.export(name).is_none()).take(MAX_DETAILS)
+        {
             problems.block_unless(doubt, Obstacle::ExportMissing, format!("No export named {name} is here to import"));
         }
         if let Some(source) = &imports.unknown {
@@ -142,7 +161,11 @@ impl<'a> Examiner<'a> {
             let (name, proposed) = (&export.name, exports.known.get(&export.name));
             if inputs.stack.is_none_or(|own| own.name != export.stack_name) {
                 if let Some(proposed) = proposed {
-                    problems.block_unless(&proposed.doubt, Obstacle::ExportDuplicate, format!("{name} is already exported by {}", export.stack_name));
+                    problems.block_unless(
+                        &proposed.doubt,
+                        Obstacle::ExportDuplicate,
+                        format!("{name} is already exported by {}", export.stack_name),
+                    );
                 }
             } else if export.importers.as_ref().is_none_or(|importers| !importers.is_empty()) {
                 let (fate, doubt) = match proposed {
@@ -158,8 +181,15 @@ impl<'a> Examiner<'a> {
                     },
                 };
                 match &export.importers {
-                    Some(importers) => problems.block_unless(&doubt, Obstacle::ExportInUse, format!("{name} would {fate} while imported by {}", list(importers))),
-                    None => problems.doubt(Obstacle::ImportersUnknown, format!("{name} would {fate}, and its importers could not be read")),
+                    Some(importers) => problems.block_unless(
+                        &doubt,
+                        Obstacle::ExportInUse,
+                        format!("{name} would {fate} while imported by {}", list(importers)),
+                    ),
+                    None => problems.doubt(
+                        Obstacle::ImportersUnknown,
+                        format!("{name} would {fate}, and its importers could not be read"),
+                    ),
                 }
             }
         }
@@ -167,17 +197,28 @@ impl<'a> Examiner<'a> {
 
     fn change(&mut self, inputs: &Inputs, export: &Export, proposed: &Exported) -> Change {
         // An instance that is behind runs some older template.
-        let Some(running) = self.present.template.filter(|template| inputs.is_current && !template.has_transform) else {
+        let Some(running) = self.present.template.filter(|template| inputs.is_current && !template.has_transform)
+        else {
             return interface::change(&export.value, None, &proposed.value, |_| None);
         };
         let before = self.present_exports.recall(inputs, || {
             let mut evaluator = Evaluator::new(running, Side::Present, inputs, &self.fuel);
             (interface::exports(running, &mut evaluator), evaluator.asked)
         });
-        interface::change(&export.value, before.known.get(&export.name).map(|it| &it.value), &proposed.value, |resources| {
-            let sides = [(running, Side::Present), (self.proposal.template, Side::Proposed)];
-            let compare = || interface::first_edited(resources, sides.map(|(template, side)| (template, Evaluator::new(template, side, inputs, &self.fuel))));
-            Option::clone(&self.edits.entry(resources.clone()).or_default().recall(inputs, compare))
-        })
+        interface::change(
+            &export.value,
+            before.known.get(&export.name).map(|it| &it.value),
+            &proposed.value,
+            |resources| {
+                let sides = [(running, Side::Present), (self.proposal.template, Side::Proposed)];
+                let compare = || {
+                    interface::first_edited(
+                        resources,
+                        sides.map(|(template, side)| (template, Evaluator::new(template, side, inputs, &self.fuel))),
+                    )
+                };
+                Option::clone(&self.edits.entry(resources.clone()).or_default().recall(inputs, compare))
+            },
+        )
     }
 }

@@ -58,7 +58,9 @@ fn collect_imports(node: &Node, doubt: Doubt, evaluator: &mut Evaluator, names: 
     match node.call().map(|(function, argument)| (function, argument, argument.items())) {
         Some(("Fn::If", _, [condition, yes, no])) => {
             let holds = evaluator.condition(condition);
-            for (_, branch) in [(true, yes), (false, no)].into_iter().filter(|(taken, _)| holds.as_truth() != Some(!taken)) {
+            for (_, branch) in
+                [(true, yes), (false, no)].into_iter().filter(|(taken, _)| holds.as_truth() != Some(!taken))
+            {
                 collect_imports(branch, doubt.clone().or(doubt_of(&holds)), evaluator, names);
             }
             return;
@@ -86,9 +88,16 @@ pub fn exports(template: &Template, evaluator: &mut Evaluator) -> Names<Exported
         }
         match export.get("Name").map_or(Value::Absent, |name| evaluator.value(name)) {
             Value::Text(name) => {
-                let exported = Exported { value: output.get("Value").map_or(Value::Absent, |it| evaluator.value(it)), doubt: doubt_of(&exists) };
+                let exported = Exported {
+                    value: output.get("Value").map_or(Value::Absent, |it| evaluator.value(it)),
+                    doubt: doubt_of(&exists),
+                };
                 let is_certain = exported.doubt.is_none();
-                if names.known.insert(name.clone(), exported).is_some_and(|earlier| is_certain && earlier.doubt.is_none()) {
+                if names
+                    .known
+                    .insert(name.clone(), exported)
+                    .is_some_and(|earlier| is_certain && earlier.doubt.is_none())
+                {
                     names.repeated = Some(name);
                 }
             }
@@ -103,22 +112,38 @@ fn doubt_of(condition: &Value) -> Doubt {
 }
 
 /// Compares a value as it would be with the `actual` one, which came from `before` if that is known.
-pub fn change(actual: &Text, before: Option<&Value>, after: &Value, edited: impl FnOnce(&BTreeSet<Text>) -> Option<Text>) -> Change {
+pub fn change(
+    actual: &Text,
+    before: Option<&Value>,
+    after: &Value,
+    edited: impl FnOnce(&BTreeSet<Text>) -> Option<Text>,
+) -> Change {
     let is_same = before == Some(after);
     match (before, after) {
-        (_, Value::Text(text)) => if is_same || text == actual { Change::None } else { Change::Certain },
-        (_, Value::Unknown(new)) if new.is_volatile => Change::Possible(format!("it comes from {}", new.source)),
-        (_, Value::Unknown(new)) if is_same => {
-            edited(&new.resources).map_or(Change::None, |resource| Change::Possible(format!("{resource} is edited, and may be replaced")))
+        (_, Value::Text(text)) => {
+            if is_same || text == actual {
+                Change::None
+            } else {
+                Change::Certain
+            }
         }
+        (_, Value::Unknown(new)) if new.is_volatile => Change::Possible(format!("it comes from {}", new.source)),
+        (_, Value::Unknown(new)) if is_same => edited(&new.resources)
+            .map_or(Change::None, |resource| Change::Possible(format!("{resource} is edited, and may be replaced"))),
         (Some(Value::Unknown(old)), Value::Unknown(new)) if old.is_reference && new.is_reference => Change::Certain,
         (Some(_), _) => Change::Possible(format!("it is now worked out differently, from {}", after.source())),
-        (None, _) => Change::Possible(format!("it comes from {}, and the template that this stack runs is not known", after.source())),
+        (None, _) => Change::Possible(format!(
+            "it comes from {}, and the template that this stack runs is not known",
+            after.source()
+        )),
     }
 }
 
 /// The first of these resources, or of those that they are built from, whose type or properties differ.
-pub fn first_edited(resources: &BTreeSet<Text>, mut sides: [(&Template, Evaluator); 2]) -> (Option<Text>, BTreeSet<super::inputs::Input>) {
+pub fn first_edited(
+    resources: &BTreeSet<Text>,
+    mut sides: [(&Template, Evaluator); 2],
+) -> (Option<Text>, BTreeSet<super::inputs::Input>) {
     let (mut seen, mut waiting): (BTreeSet<Text>, Vec<Text>) = (resources.clone(), resources.iter().cloned().collect());
     let mut edited = None;
     while let Some(name) = waiting.pop().filter(|_| edited.is_none()) {
@@ -128,7 +153,9 @@ pub fn first_edited(resources: &BTreeSet<Text>, mut sides: [(&Template, Evaluato
             Some(Value::List([part("Type"), part("Properties"), evaluator.exists(resource)].into()))
         });
         match after.filter(|after| before.as_ref() == Some(after)) {
-            Some(same) => waiting.extend(same.unknowns().iter().flat_map(|it| &it.resources).filter(|it| seen.insert((*it).clone())).cloned()),
+            Some(same) => waiting.extend(
+                same.unknowns().iter().flat_map(|it| &it.resources).filter(|it| seen.insert((*it).clone())).cloned(),
+            ),
             None => edited = Some(name),
         }
     }

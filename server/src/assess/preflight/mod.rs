@@ -119,9 +119,16 @@ const NOT_CHECKED: [&str; 4] = [
     "Overrides that equal the set's present value, which look like none",
 ];
 
-pub fn predict(survey: &Survey, set: &AssessedSet, present: &Present, proposal: &Proposal) -> Result<Prediction, TemplateError> {
+pub fn predict(
+    survey: &Survey,
+    set: &AssessedSet,
+    present: &Present,
+    proposal: &Proposal,
+) -> Result<Prediction, TemplateError> {
     if let Some(unknown) = proposal.parameters.keys().find(|name| proposal.template.parameter(name).is_none()) {
-        return Err(TemplateError::new(format!("The template has no parameter {unknown}; check the spelling and the letter case")));
+        return Err(TemplateError::new(format!(
+            "The template has no parameter {unknown}; check the spelling and the letter case"
+        )));
     }
     let mut examiner = Examiner::new(survey, set, present, proposal);
     let (mut blocked, mut undecided) = (Vec::new(), Vec::new());
@@ -130,7 +137,13 @@ pub fn predict(survey: &Survey, set: &AssessedSet, present: &Present, proposal: 
         let Some(problem) = examiner.examine(position)? else { continue };
         let place = set.instances()[position].place.clone();
         let account_name = survey.directory.name_of(&place.account).map(str::to_owned);
-        let affected = Affected { account_id: place.account, account_name, region: place.region, category: problem.obstacle, detail: problem.detail };
+        let affected = Affected {
+            account_id: place.account,
+            account_name,
+            region: place.region,
+            category: problem.obstacle,
+            detail: problem.detail,
+        };
         if problem.blocks { &mut blocked } else { &mut undecided }.push(affected);
     }
     let accounts = reached.iter().map(|&position| &set.instances()[position].place.region).counts();
@@ -153,26 +166,47 @@ pub fn predict(survey: &Survey, set: &AssessedSet, present: &Present, proposal: 
     })
 }
 
-fn conclude(set: &AssessedSet, reached: usize, halt: Option<&RegionOutlook>, blocked: &[Affected], undecided: &[Affected]) -> (PreflightVerdict, String) {
+fn conclude(
+    set: &AssessedSet,
+    reached: usize,
+    halt: Option<&RegionOutlook>,
+    blocked: &[Affected],
+    undecided: &[Affected],
+) -> (PreflightVerdict, String) {
     let of_all = |some: &[Affected]| format!("{} of {}", number(some.len()), count(reached, "instance"));
     if let Some(region) = halt {
         let (failures, tolerated) = (count(region.blocked, "failure"), region.tolerated_failures);
-        let summary = format!("It would halt in {}, with {failures} against a tolerance of {tolerated}. In all, {} would fail.", region.region, of_all(blocked));
+        let summary = format!(
+            "It would halt in {}, with {failures} against a tolerance of {tolerated}. In all, {} would fail.",
+            region.region,
+            of_all(blocked)
+        );
         (PreflightVerdict::Halts, summary)
     } else if !blocked.is_empty() {
         (PreflightVerdict::Partial, format!("{} would fail, and AWS would still say SUCCEEDED.", of_all(blocked)))
     } else if !undecided.is_empty() {
         let reasons = list(undecided.iter().map(|it| it.category.to_string().replace('_', " ")).unique());
-        (PreflightVerdict::Undecided, format!("No blocker was found, but {} could not be decided: {reasons}.", of_all(undecided)))
+        (
+            PreflightVerdict::Undecided,
+            format!("No blocker was found, but {} could not be decided: {reasons}.", of_all(undecided)),
+        )
     } else if !set.observed.read.is_ok() {
         (PreflightVerdict::Undecided, "No blocker was found, but the set's instances could not be read.".to_owned())
     } else {
-        (PreflightVerdict::NoBlockers, format!("Nothing that Rollcall checks would block any of {}.", count(reached, "instance")))
+        (
+            PreflightVerdict::NoBlockers,
+            format!("Nothing that Rollcall checks would block any of {}.", count(reached, "instance")),
+        )
     }
 }
 
 /// In the order asked for, then by name.
-fn outlooks(accounts: std::collections::HashMap<&Region, usize>, blocked: &[Affected], undecided: &[Affected], preferences: Option<&Preferences>) -> Vec<RegionOutlook> {
+fn outlooks(
+    accounts: std::collections::HashMap<&Region, usize>,
+    blocked: &[Affected],
+    undecided: &[Affected],
+    preferences: Option<&Preferences>,
+) -> Vec<RegionOutlook> {
     let order = preferences.map_or(&[][..], |preferences| &preferences.region_order);
     let outlook = |(region, accounts): (&Region, usize)| RegionOutlook {
         region: region.clone(),
@@ -187,13 +221,15 @@ fn outlooks(accounts: std::collections::HashMap<&Region, usize>, blocked: &[Affe
 
 fn group(affected: &[Affected], blocks: bool) -> impl Iterator<Item = PredictedCause> {
     let groups = affected.iter().into_group_map_by(|it| it.category).into_iter();
-    groups.sorted_by_key(|(category, members)| (std::cmp::Reverse(members.len()), *category)).map(move |(category, members)| PredictedCause {
-        category,
-        blocks,
-        count: members.len(),
-        remedy: category.remedy().to_owned(),
-        examples: members.into_iter().take(EXAMPLES).cloned().collect(),
-    })
+    groups.sorted_by_key(|(category, members)| (std::cmp::Reverse(members.len()), *category)).map(
+        move |(category, members)| PredictedCause {
+            category,
+            blocks,
+            count: members.len(),
+            remedy: category.remedy().to_owned(),
+            examples: members.into_iter().take(EXAMPLES).cloned().collect(),
+        },
+    )
 }
 
 impl Obstacle {
@@ -206,7 +242,9 @@ impl Obstacle {
             Self::AccountUnreadable => "Make the account readable; `rollcall doctor` says how.",
             Self::NameUnknown => "Check these by hand, or give the parameter's value with the request.",
             Self::ImportersUnknown => "Refresh, so that the export's importers are asked for again.",
-            Self::ValueMayChange => "Create a change set on one member stack: it says whether the resource would be replaced.",
+            Self::ValueMayChange => {
+                "Create a change set on one member stack: it says whether the resource would be replaced."
+            }
         }
     }
 }

@@ -16,11 +16,16 @@ pub struct Template {
 impl Template {
     pub fn parse(source: &str) -> Result<Self, TemplateError> {
         let root = document::read(source)?;
-        let has_key = |node: &Node, is_wanted: fn(&str) -> bool| node.descendants().flat_map(Node::entries).any(|(key, _)| is_wanted(key));
-        let has_transform = root.get("Transform").is_some() || has_key(&root, |key| key == "Fn::Transform" || key.starts_with("Fn::ForEach"));
+        let has_key = |node: &Node, is_wanted: fn(&str) -> bool| {
+            node.descendants().flat_map(Node::entries).any(|(key, _)| is_wanted(key))
+        };
+        let has_transform = root.get("Transform").is_some()
+            || has_key(&root, |key| key == "Fn::Transform" || key.starts_with("Fn::ForEach"));
         let mut template = Self { root, has_transform, importers: Vec::new() };
         if template.section("Resources").next().is_none() {
-            return Err(TemplateError::new("The template has no resources; it needs a Resources section, spelt just so"));
+            return Err(TemplateError::new(
+                "The template has no resources; it needs a Resources section, spelt just so",
+            ));
         }
         if !has_transform {
             template.check_resources()?;
@@ -58,7 +63,10 @@ impl Template {
         let mut uses = DiGraphMap::<&str, ()>::new();
         let mut used: Vec<&Node> = Vec::new();
         for (name, condition) in self.section("Conditions") {
-            let others = condition.descendants().filter_map(|node| node.call().filter(|(function, _)| *function == "Condition")).map(|(_, it)| it);
+            let others = condition
+                .descendants()
+                .filter_map(|node| node.call().filter(|(function, _)| *function == "Condition"))
+                .map(|(_, it)| it);
             for other in others.chain(chosen_by(condition)) {
                 uses.add_edge(name, other.text().unwrap_or_default(), ());
                 used.push(other);
@@ -67,19 +75,30 @@ impl Template {
         for (_, unit) in self.section("Resources").chain(self.section("Outputs")) {
             used.extend(unit.get("Condition").into_iter().chain(chosen_by(unit)));
         }
-        if let Some(unknown) = used.iter().find(|name| self.entry("Conditions", name.text().unwrap_or_default()).is_none()) {
-            return Err(TemplateError::at(unknown, format!("the condition {} is not defined", unknown.text().unwrap_or("here"))));
+        if let Some(unknown) =
+            used.iter().find(|name| self.entry("Conditions", name.text().unwrap_or_default()).is_none())
+        {
+            return Err(TemplateError::at(
+                unknown,
+                format!("the condition {} is not defined", unknown.text().unwrap_or("here")),
+            ));
         }
         petgraph::algo::toposort(&uses, None).map(drop).map_err(|cycle| {
             let name = cycle.node_id();
-            TemplateError::at(self.entry("Conditions", name).unwrap_or(&self.root), format!("the condition {name} is part of a cycle; break it"))
+            TemplateError::at(
+                self.entry("Conditions", name).unwrap_or(&self.root),
+                format!("the condition {name} is part of a cycle; break it"),
+            )
         })
     }
 }
 
 /// The names of the conditions of every `Fn::If` inside `node`.
 fn chosen_by(node: &Node) -> impl Iterator<Item = &Node> {
-    node.descendants().filter_map(Node::call).filter(|(function, _)| *function == "Fn::If").filter_map(|(_, arguments)| arguments.items().first())
+    node.descendants()
+        .filter_map(Node::call)
+        .filter(|(function, _)| *function == "Fn::If")
+        .filter_map(|(_, arguments)| arguments.items().first())
 }
 
 /// The pieces of an `Fn::Sub` string: literal text, and the name of the variable that follows it.
@@ -87,7 +106,9 @@ pub(super) fn substitutions(text: &str) -> impl Iterator<Item = (&str, Option<&s
     let mut rest = Some(text);
     std::iter::from_fn(move || {
         let text = rest.take()?;
-        let Some((start, (name, after))) = text.find("${").and_then(|start| Some((start, text[start + 2..].split_once('}')?))) else {
+        let Some((start, (name, after))) =
+            text.find("${").and_then(|start| Some((start, text[start + 2..].split_once('}')?)))
+        else {
             return Some((text, None));
         };
         // `${!name}` stands for the literal `${name}`.

@@ -25,15 +25,27 @@ Outputs:
 
 /// The prediction for one instance that runs `NETWORK`, whose export `dev-subnet` is pinned.
 fn predict_one(source: &str, parameters: &[(&str, &str)]) -> Result<Prediction, TemplateError> {
-    let values = [("Cidr", "10.0.0.0/16"), ("Secret", "****"), ("Stage", "dev")].map(|(name, value)| (Text::from(name), Text::from(value)));
+    let values = [("Cidr", "10.0.0.0/16"), ("Secret", "****"), ("Stage", "dev")]
+        .map(|(name, value)| (Text::from(name), Text::from(value)));
     let mut world = World::new(1).with_instances(&[("CURRENT", "SUCCEEDED")]);
-    let stacks = vec![stack("app", "CREATE_COMPLETE"), Stack { parameters: values.to_vec(), ..stack("member", "CREATE_COMPLETE") }];
-    let exports = vec![Export { value: "subnet-1".into(), ..export("dev-subnet", "member", Some(&["app"])) }, export("use1-zone", "app", Some(&[]))];
+    let stacks = vec![
+        stack("app", "CREATE_COMPLETE"),
+        Stack { parameters: values.to_vec(), ..stack("member", "CREATE_COMPLETE") },
+    ];
+    let exports = vec![
+        Export { value: "subnet-1".into(), ..export("dev-subnet", "member", Some(&["app"])) },
+        export("use1-zone", "app", Some(&[])),
+    ];
     world.inventory(1, Inventory { stacks, exports });
     let (survey, running, template) = (world.survey(), Template::parse(NETWORK)?, Template::parse(source)?);
     let parameters = parameters.iter().map(|&(name, value)| (name.to_owned(), value.to_owned())).collect();
     let present = Present { template: Some(&running), parameters: &values.into() };
-    predict(&survey, &survey.sets[0], &present, &Proposal { template: &template, parameters: &parameters, preferences: None })
+    predict(
+        &survey,
+        &survey.sets[0],
+        &present,
+        &Proposal { template: &template, parameters: &parameters, preferences: None },
+    )
 }
 
 fn outcome(source: &str, parameters: &[(&str, &str)]) -> String {
@@ -80,14 +92,19 @@ fn imports_and_duplicates_are_worked_out_through_functions_and_conditions() {
     assert_eq!(importing("{'Fn::ImportValue': !Select [1, !Split [',', 'use1-zone,other']]}"), "halts export_missing");
     assert_eq!(importing("!If [Prod, !ImportValue other, none]"), "no_blockers");
     assert_eq!(importing("!If [Hidden, !ImportValue other, none]"), "undecided export_missing");
-    assert_eq!(edited("Outputs:\n", &format!("Outputs:\n  Zone: {{Value: z, Export: {{Name: {zone}}}}}\n")), "halts export_duplicate");
+    assert_eq!(
+        edited("Outputs:\n", &format!("Outputs:\n  Zone: {{Value: z, Export: {{Name: {zone}}}}}\n")),
+        "halts export_duplicate"
+    );
 }
 
 #[test]
 fn json_and_yaml_give_the_same_result_however_they_were_saved() {
     let yaml = "AWSTemplateFormatVersion: 2010-09-09\nResources:\n  Data:\n    Type: AWS::S3::Bucket\n    Properties:\n      Name: !ImportValue\n        Fn::Join: ['', [000000001001, \"-😀\"]]\n";
     let json = "{\n\t\"Resources\":{\n\t\t\"Data\":\t{\"Type\":\"AWS::S3::Bucket\",\"Properties\":{\"Name\":{\"Fn::ImportValue\":{\"Fn::Join\":[\"\",[\"000000001001\",\"-\\ud83d\\ude00\"]]}}}}\n\t}\n}";
-    let saved = [yaml, json].into_iter().flat_map(|it| [it.to_owned(), format!("\u{feff}{}", it.replace('\n', "\r\n")), format!("\n\n{it}\n\n")]);
+    let saved = [yaml, json]
+        .into_iter()
+        .flat_map(|it| [it.to_owned(), format!("\u{feff}{}", it.replace('\n', "\r\n")), format!("\n\n{it}\n\n")]);
     for source in saved {
         let prediction = predict_one(&source, &[]).unwrap();
         assert!(prediction.blocked[0].detail.contains("No export named 000000001001-😀 "), "{source}: {prediction:?}");
@@ -103,7 +120,10 @@ fn a_bad_template_is_refused_with_its_place() {
     assert!(refusal(&format!("Resources: {}", "[".repeat(200))).starts_with("Line 1, column"));
     assert!(refusal(&format!("{}x", "- ".repeat(5000))).contains("nested"));
     assert!(refusal(&" ".repeat(MAX_TEMPLATE_BYTES + 1)).contains("over 1 MB"));
-    assert_eq!(refusal("Resources:\n  A: {Type: T}\n  A: {Type: T}"), "Line 3, column 3: A is given twice; remove one.");
+    assert_eq!(
+        refusal("Resources:\n  A: {Type: T}\n  A: {Type: T}"),
+        "Line 3, column 3: A is given twice; remove one."
+    );
     assert!(refusal("resources:\n  A: {Type: T}").contains("spelt just so"));
     assert!(refusal(&NETWORK.replace("{Value:", "{Condition: Typo, Value:")).contains("Typo is not defined"));
     assert!(predict_one(NETWORK, &[("stage", "dev")]).unwrap_err().to_string().contains("no parameter stage"));
@@ -123,12 +143,42 @@ Resources:
 }
 
 fn expression() -> impl Strategy<Value = String> {
-    let leaves = ["Stage", "Secret", "Image", "Prod", "Vpc", "Names", "0", "-1", "''", "~", "'${Stage}${!x}${'", "Vpc.Arn", "'AWS::NoValue'", "é"];
-    let functions = ["Ref", "Condition", "Fn::Sub", "Fn::Join", "Fn::Select", "Fn::Split", "Fn::FindInMap", "Fn::Equals", "Fn::And", "Fn::Or", "Fn::Not", "Fn::GetAtt", "Fn::ImportValue"];
+    let leaves = [
+        "Stage",
+        "Secret",
+        "Image",
+        "Prod",
+        "Vpc",
+        "Names",
+        "0",
+        "-1",
+        "''",
+        "~",
+        "'${Stage}${!x}${'",
+        "Vpc.Arn",
+        "'AWS::NoValue'",
+        "é",
+    ];
+    let functions = [
+        "Ref",
+        "Condition",
+        "Fn::Sub",
+        "Fn::Join",
+        "Fn::Select",
+        "Fn::Split",
+        "Fn::FindInMap",
+        "Fn::Equals",
+        "Fn::And",
+        "Fn::Or",
+        "Fn::Not",
+        "Fn::GetAtt",
+        "Fn::ImportValue",
+    ];
     prop::sample::select(leaves.to_vec()).prop_map(str::to_owned).prop_recursive(5, 40, 3, move |inner| {
         prop_oneof![
             prop::collection::vec(inner.clone(), 0..4).prop_map(|items| format!("[{}]", items.join(", "))),
-            (prop::sample::select(functions.to_vec()), inner.clone()).prop_map(|(name, it)| format!("{{'{name}': {it}}}")),
+            (prop::sample::select(functions.to_vec()), inner.clone())
+                .prop_map(|(name, it)| format!("{{'{name}': {it}}}")),
             (inner.clone(), inner).prop_map(|(yes, no)| format!("{{'Fn::If': [Hidden, {yes}, {no}]}}")),
         ]
     })

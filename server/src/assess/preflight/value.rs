@@ -40,8 +40,13 @@ impl Value {
     }
 
     pub fn of_resource(resource: &str, attribute: Option<&str>) -> Self {
-        let source = attribute.map_or_else(|| format!("the id of {resource}"), |attribute| format!("{resource}.{attribute}"));
-        Self::Unknown(Arc::new(Unknown { resources: [resource.into()].into(), is_reference: attribute.is_none(), ..Unknown::of(source.into()) }))
+        let source =
+            attribute.map_or_else(|| format!("the id of {resource}"), |attribute| format!("{resource}.{attribute}"));
+        Self::Unknown(Arc::new(Unknown {
+            resources: [resource.into()].into(),
+            is_reference: attribute.is_none(),
+            ..Unknown::of(source.into())
+        }))
     }
 
     /// The result of a function that could not be applied to these arguments.
@@ -50,7 +55,9 @@ impl Value {
         arguments.iter().for_each(|argument| argument.collect_unknowns(&mut unknowns));
         Self::Unknown(Arc::new(Unknown {
             shape: shape_of(&(function, arguments)),
-            source: unknowns.first().map_or_else(|| format!("{function}, which cannot be worked out here").into(), |it| it.source.clone()),
+            source: unknowns
+                .first()
+                .map_or_else(|| format!("{function}, which cannot be worked out here").into(), |it| it.source.clone()),
             is_volatile: unknowns.iter().any(|it| it.is_volatile),
             resources: unknowns.iter().flat_map(|it| it.resources.iter().cloned()).collect(),
             is_reference: false,

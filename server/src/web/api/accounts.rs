@@ -50,7 +50,18 @@ impl Account {
 
 impl Row for Account {
     const NAME: &str = "accounts";
-    const COLUMNS: &[&str] = &["id", "name", "state", "ou_id", "ou_path", "is_management", "joined_at", "instances.total", "instances.current", "missing_instances"];
+    const COLUMNS: &[&str] = &[
+        "id",
+        "name",
+        "state",
+        "ou_id",
+        "ou_path",
+        "is_management",
+        "joined_at",
+        "instances.total",
+        "instances.current",
+        "missing_instances",
+    ];
 
     fn key(&self) -> String {
         self.id.to_string()
@@ -83,7 +94,15 @@ pub struct AccountRegion {
 
 impl Row for AccountRegion {
     const NAME: &str = "account-regions";
-    const COLUMNS: &[&str] = &["account_id", "account_name", "region", "read.state", "read.last_success_at", "read.failing_since", "read.error"];
+    const COLUMNS: &[&str] = &[
+        "account_id",
+        "account_name",
+        "region",
+        "read.state",
+        "read.last_success_at",
+        "read.failing_since",
+        "read.error",
+    ];
 
     fn key(&self) -> String {
         format!("{} {}", self.account_id, self.region)
@@ -92,7 +111,10 @@ impl Row for AccountRegion {
 
 /// Each account and region that Rollcall enters, with the state of its latest read.
 #[utoipa::path(get, path = "/account-regions", tag = "Accounts", params(SiteQuery, Paging), responses((status = OK, body = List<AccountRegion>)))]
-pub async fn list_account_regions(State(app): State<App>, Listing(paging, query): Listing<SiteQuery>) -> Result<Response> {
+pub async fn list_account_regions(
+    State(app): State<App>,
+    Listing(paging, query): Listing<SiteQuery>,
+) -> Result<Response> {
     let fleet = app.fleet();
     let rows = fleet.select_sites(&query);
     paging.respond(rows.len(), move |at| {

@@ -35,7 +35,17 @@ struct Importer {
 
 impl Row for Export {
     const NAME: &str = "exports";
-    const COLUMNS: &[&str] = &["account_id", "account_name", "region", "name", "value", "stack_name", "stackset_id", "state", "importers.name"];
+    const COLUMNS: &[&str] = &[
+        "account_id",
+        "account_name",
+        "region",
+        "name",
+        "value",
+        "stack_name",
+        "stackset_id",
+        "state",
+        "importers.name",
+    ];
 
     fn key(&self) -> String {
         format!("{} {} {}", self.account_id, self.region, self.name)

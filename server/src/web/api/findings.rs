@@ -19,7 +19,18 @@ use crate::web::params::Body;
 impl Row for PublishedFinding {
     const NAME: &str = "findings";
     const COLUMNS: &[&str] = &[
-        "id", "kind", "severity", "subject.type", "subject.id", "subject.name", "title", "fix.summary", "first_seen_at", "mute.reason", "mute.until", "mute.by",
+        "id",
+        "kind",
+        "severity",
+        "subject.type",
+        "subject.id",
+        "subject.name",
+        "title",
+        "fix.summary",
+        "first_seen_at",
+        "mute.reason",
+        "mute.until",
+        "mute.by",
     ];
 
     fn key(&self) -> String {
@@ -45,7 +56,12 @@ pub struct MuteRequest {
 
 /// Mute a finding until a time, or until it spreads. Needs the operator role.
 #[utoipa::path(put, path = "/findings/{id}/mute", tag = "Findings", request_body = MuteRequest, responses((status = OK, body = PublishedFinding)))]
-pub async fn mute(State(app): State<App>, Operator(name): Operator, Path(id): Path<String>, Body(request): Body<MuteRequest>) -> Result<Json<PublishedFinding>> {
+pub async fn mute(
+    State(app): State<App>,
+    Operator(name): Operator,
+    Path(id): Path<String>,
+    Body(request): Body<MuteRequest>,
+) -> Result<Json<PublishedFinding>> {
     set_mute(&app, &id, name, Some((request.reason, request.until))).await.map(Json)
 }
 

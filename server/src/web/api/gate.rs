@@ -55,7 +55,11 @@ pub struct GateCause {
 
 /// Did the rollout land? Answers from a read of AWS begun after the request arrived.
 #[utoipa::path(get, path = "/stacksets/{set}/gate", tag = "Operations", params(GateQuery), responses((status = OK, body = Gate)))]
-pub async fn gate(State(app): State<App>, Path(set): Path<String>, Query(query): Query<GateQuery>) -> Result<Json<Gate>> {
+pub async fn gate(
+    State(app): State<App>,
+    Path(set): Path<String>,
+    Query(query): Query<GateQuery>,
+) -> Result<Json<Gate>> {
     let wait = query.wait.unwrap_or(10);
     if wait > MAX_WAIT {
         return Err(Error::BadRequest(format!("wait may be at most {MAX_WAIT} seconds; ask again to wait longer.")));
@@ -63,7 +67,12 @@ pub async fn gate(State(app): State<App>, Path(set): Path<String>, Query(query):
     if query.operation.as_ref().is_some_and(|id| !(1..=128).contains(&id.len())) {
         return Err(Error::BadRequest("operation must be an operation's id, of 1 to 128 characters.".to_owned()));
     }
-    let request = GateRequest { set: set.clone(), operation: query.operation.map(Into::into), since: query.since, wait: Duration::from_secs(wait) };
+    let request = GateRequest {
+        set: set.clone(),
+        operation: query.operation.map(Into::into),
+        since: query.since,
+        wait: Duration::from_secs(wait),
+    };
     let answer = app.shutdown.run_until_cancelled(app.collector.gate(request)).await;
     let answer = answer.ok_or_else(|| Error::Unavailable("Rollcall is shutting down; ask again.".to_owned()))?;
     let answer = answer.map_err(|error| Error::of_set(&set, error))?;
@@ -74,5 +83,12 @@ pub async fn gate(State(app): State<App>, Path(set): Path<String>, Query(query):
         remedy: cause.entry.remedy.to_owned(),
     });
     let causes = causes.collect();
-    Ok(Json(Gate { result: answer.result, counts: answer.counts, read_at: answer.read_at, stackset_id: answer.stackset, reason: answer.reason, causes }))
+    Ok(Json(Gate {
+        result: answer.result,
+        counts: answer.counts,
+        read_at: answer.read_at,
+        stackset_id: answer.stackset,
+        reason: answer.reason,
+        causes,
+    }))
 }

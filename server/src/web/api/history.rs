@@ -26,7 +26,14 @@ pub struct Event {
 
 impl From<model::Event> for Event {
     fn from(event: model::Event) -> Self {
-        Self { id: event.id, at: event.at, kind: event.kind, summary: event.summary, stackset_id: event.stackset, actor: event.actor }
+        Self {
+            id: event.id,
+            at: event.at,
+            kind: event.kind,
+            summary: event.summary,
+            stackset_id: event.stackset,
+            actor: event.actor,
+        }
     }
 }
 
@@ -48,7 +55,8 @@ pub async fn list_history(State(app): State<App>, Listing(paging, query): Listin
     }
     if paging.is_csv() {
         let chunks = futures::stream::try_unfold((app, filter, None::<String>), async |(app, filter, after)| {
-            let rows: Vec<Event> = app.store.history(&filter, after.as_deref(), MAX_LIMIT).await?.into_iter().map(Event::from).collect();
+            let rows: Vec<Event> =
+                app.store.history(&filter, after.as_deref(), MAX_LIMIT).await?.into_iter().map(Event::from).collect();
             Ok::<_, StoreError>(rows.last().map(Row::key).map(|last| (rows, (app, filter, Some(last)))))
         });
         return Ok(list::csv(chunks));

@@ -41,8 +41,19 @@ pub struct Instance {
 impl Row for Instance {
     const NAME: &str = "instances";
     const COLUMNS: &[&str] = &[
-        "stackset_id", "stackset_name", "account_id", "account_name", "ou_path", "region", "state", "status", "detailed_status", "reason", "stack_id",
-        "stack_check", "drift.status",
+        "stackset_id",
+        "stackset_name",
+        "account_id",
+        "account_name",
+        "ou_path",
+        "region",
+        "state",
+        "status",
+        "detailed_status",
+        "reason",
+        "stack_id",
+        "stack_check",
+        "drift.status",
     ];
 
     fn key(&self) -> String {
@@ -58,7 +69,11 @@ pub async fn list_instances(State(app): State<App>, listing: Listing<InstanceQue
 
 /// The instances of one StackSet.
 #[utoipa::path(get, path = "/stacksets/{set}/instances", tag = "StackSets", params(InstanceQuery, Paging), responses((status = OK, body = List<Instance>)))]
-pub async fn list_instances_of_set(State(app): State<App>, Path(set): Path<String>, listing: Listing<InstanceQuery>) -> Result<Response> {
+pub async fn list_instances_of_set(
+    State(app): State<App>,
+    Path(set): Path<String>,
+    listing: Listing<InstanceQuery>,
+) -> Result<Response> {
     let fleet = app.fleet();
     list(fleet.clone(), Some(find_set(&fleet, &set)?.0), listing)
 }

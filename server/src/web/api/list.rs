@@ -71,7 +71,9 @@ impl<F: DeserializeOwned, S: Sync> FromRequestParts<S> for Listing<F> {
         let mut pairs = Pairs::of(parts);
         let paging: Paging = pairs.split_off(&["limit", "cursor", "format"]).parse()?;
         if !(1..=MAX_LIMIT).contains(&paging.limit()) {
-            return Err(Error::BadRequest(format!("limit must be from 1 to {MAX_LIMIT}; use format=csv for all rows.")));
+            return Err(Error::BadRequest(format!(
+                "limit must be from 1 to {MAX_LIMIT}; use format=csv for all rows."
+            )));
         }
         Ok(Self(paging, pairs.parse()?))
     }
@@ -98,12 +100,15 @@ impl Paging {
         let mark = |position: usize| digest(&[&row(position).key()]);
         let start = self.cursor.as_deref().map_or(Ok(0), |cursor| resume(cursor, total, mark))?;
         if self.is_csv() {
-            let chunks = (0..total).step_by(MAX_LIMIT).map(move |start| Ok((start..total.min(start + MAX_LIMIT)).map(&row).collect()));
+            let chunks = (0..total)
+                .step_by(MAX_LIMIT)
+                .map(move |start| Ok((start..total.min(start + MAX_LIMIT)).map(&row).collect()));
             return Ok(csv::<T, Infallible>(stream::iter(chunks)));
         }
         let end = total.min(start + self.limit());
         let next_cursor = (end < total).then(|| format!("{end}-{}", mark(end - 1)));
-        Ok(Json(List { items: (start..end).map(row).collect(), total, next_cursor, unread: self.unread }).into_response())
+        Ok(Json(List { items: (start..end).map(row).collect(), total, next_cursor, unread: self.unread })
+            .into_response())
     }
 
     pub fn respond_with<T: Row + Clone>(self, rows: Vec<T>) -> Result<Response> {
@@ -113,27 +118,36 @@ impl Paging {
 
 /// A cursor holds a position and a mark of the row before it, so rows that come or go meanwhile shift no page.
 fn resume(cursor: &str, total: usize, mark: impl Fn(usize) -> String) -> Result<usize> {
-    let (position, last) = cursor.split_once('-').filter(|(_, last)| last.len() == digest(&[]).len()).ok_or_else(bad_cursor)?;
+    let (position, last) =
+        cursor.split_once('-').filter(|(_, last)| last.len() == digest(&[]).len()).ok_or_else(bad_cursor)?;
     let position = position.parse::<usize>().map_err(|_| bad_cursor())?.min(total);
     let mut nearby = (0..position).rev().interleave(position..total).take(MAX_SHIFT);
     // If that row has itself gone, its successor now stands in its place.
     Ok(nearby.find(|&candidate| mark(candidate) == last).map_or(position.saturating_sub(1), |found| found + 1))
 }
 
-pub fn csv<T: Row, E: Into<axum::BoxError> + Send + 'static>(chunks: impl Stream<Item = Result<Vec<T>, E>> + Send + 'static) -> Response {
+pub fn csv<T: Row, E: Into<axum::BoxError> + Send + 'static>(
+    chunks: impl Stream<Item = Result<Vec<T>, E>> + Send + 'static,
+) -> Response {
     let heading = encode([T::COLUMNS.iter().map(|column| column.replace('.', "_")).collect()]);
     let record = |row: T| {
         let row = serde_json::json!(row);
         T::COLUMNS.iter().map(|column| defuse(cell(&row, column))).collect()
     };
     let lines = chunks.map(move |rows| rows.map(|rows| encode(rows.into_iter().map(record))));
-    let headers = [(CONTENT_TYPE, "text/csv; charset=utf-8".to_owned()), (CONTENT_DISPOSITION, format!("attachment; filename=\"{}.csv\"", T::NAME))];
+    let headers = [
+        (CONTENT_TYPE, "text/csv; charset=utf-8".to_owned()),
+        (CONTENT_DISPOSITION, format!("attachment; filename=\"{}.csv\"", T::NAME)),
+    ];
     (headers, Body::from_stream(stream::iter([Ok(heading)]).chain(lines))).into_response()
 }
 
 fn encode(records: impl IntoIterator<Item = Vec<String>>) -> Vec<u8> {
     let mut writer = csv::Writer::from_writer(Vec::new());
-    records.into_iter().try_for_each(|record| writer.write_record(record)).expect("records of one length always fit in memory");
+    records
+        .into_iter()
+        .try_for_each(|record| writer.write_record(record))
+        .expect("records of one length always fit in memory");
     writer.into_inner().unwrap_or_default()
 }
 
@@ -141,7 +155,9 @@ fn cell(value: &Value, path: &str) -> String {
     match (value, path.split_once('.').unwrap_or((path, ""))) {
         (Value::Null, _) => String::new(),
         (Value::Array(items), _) => items.iter().map(|item| cell(item, path)).join(" "),
-        (Value::Object(fields), (field, rest)) if !field.is_empty() => cell(fields.get(field).unwrap_or(&Value::Null), rest),
+        (Value::Object(fields), (field, rest)) if !field.is_empty() => {
+            cell(fields.get(field).unwrap_or(&Value::Null), rest)
+        }
         (Value::String(text), _) => text.clone(),
         (other, _) => other.to_string(),
     }
@@ -149,7 +165,11 @@ fn cell(value: &Value, path: &str) -> String {
 
 /// Keeps a spreadsheet from taking a cell for a formula.
 fn defuse(cell: String) -> String {
-    if cell.starts_with(['\t', '\r']) || cell.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{cell}") } else { cell }
+    if cell.starts_with(['\t', '\r']) || cell.trim_start().starts_with(['=', '+', '-', '@']) {
+        format!("'{cell}")
+    } else {
+        cell
+    }
 }
 
 #[cfg(test)]
@@ -160,7 +180,10 @@ mod tests {
     fn a_cursor_finds_its_place_after_rows_come_and_go() {
         let cursor = format!("2-{}", digest(&["b"]));
         let next = |rows: &[&'static str]| rows[resume(&cursor, rows.len(), |at| digest(&[rows[at]])).unwrap()];
-        assert_eq!([next(&["a", "b", "c"]), next(&["b", "c"]), next(&["_", "a", "b", "c"]), next(&["a", "c"])], ["c"; 4]);
+        assert_eq!(
+            [next(&["a", "b", "c"]), next(&["b", "c"]), next(&["_", "a", "b", "c"]), next(&["a", "c"])],
+            ["c"; 4]
+        );
     }
 
     #[test]

@@ -84,7 +84,11 @@ pub(super) static DOCUMENT: LazyLock<Value> = LazyLock::new(|| {
     let paths = document["paths"].as_object_mut().into_iter().flat_map(|paths| paths.values_mut());
     for operation in paths.filter_map(Value::as_object_mut).flat_map(|methods| methods.values_mut()) {
         operation["responses"]["default"] = problem.clone();
-        if operation.get("parameters").and_then(Value::as_array).is_some_and(|all| all.iter().any(|it| it["name"] == "format")) {
+        if operation
+            .get("parameters")
+            .and_then(Value::as_array)
+            .is_some_and(|all| all.iter().any(|it| it["name"] == "format"))
+        {
             operation["responses"]["200"]["content"]["text/csv"] = json!({"schema": {"type": "string"}});
         }
     }

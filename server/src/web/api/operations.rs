@@ -44,7 +44,8 @@ impl Operation {
             reason: operation.reason.as_deref().map(str::to_owned),
             created_at: operation.created_at,
             ended_at: operation.ended_at,
-            failed_instances: (operation.failed_instances.is_some() || operation.outcome.is_some()).then(|| operation.failures()),
+            failed_instances: (operation.failed_instances.is_some() || operation.outcome.is_some())
+                .then(|| operation.failures()),
             preferences: operation.preferences.clone(),
         }
     }
@@ -53,9 +54,20 @@ impl Operation {
 impl Row for Operation {
     const NAME: &str = "operations";
     const COLUMNS: &[&str] = &[
-        "id", "stackset_id", "action", "status", "created_at", "ended_at", "failed_instances", "preferences.failure_tolerance_count",
-        "preferences.failure_tolerance_percentage", "preferences.max_concurrent_count", "preferences.max_concurrent_percentage",
-        "preferences.concurrency_mode", "preferences.region_concurrency", "preferences.region_order",
+        "id",
+        "stackset_id",
+        "action",
+        "status",
+        "created_at",
+        "ended_at",
+        "failed_instances",
+        "preferences.failure_tolerance_count",
+        "preferences.failure_tolerance_percentage",
+        "preferences.max_concurrent_count",
+        "preferences.max_concurrent_percentage",
+        "preferences.concurrency_mode",
+        "preferences.region_concurrency",
+        "preferences.region_order",
     ];
 
     fn key(&self) -> String {
@@ -71,7 +83,11 @@ pub async fn list_operations(State(app): State<App>, listing: Listing<OperationQ
 
 /// The operations of one StackSet, newest first.
 #[utoipa::path(get, path = "/stacksets/{set}/operations", tag = "Operations", params(OperationQuery, Paging), responses((status = OK, body = List<Operation>)))]
-pub async fn list_operations_of_set(State(app): State<App>, Path(set): Path<String>, listing: Listing<OperationQuery>) -> Result<Response> {
+pub async fn list_operations_of_set(
+    State(app): State<App>,
+    Path(set): Path<String>,
+    listing: Listing<OperationQuery>,
+) -> Result<Response> {
     let fleet = app.fleet();
     list(fleet.clone(), Some(find_set(&fleet, &set)?.0), listing)
 }
@@ -96,10 +112,17 @@ pub struct OperationDetail {
 
 /// One operation, with its tolerance and concurrency in each region. May ask AWS for its results.
 #[utoipa::path(get, path = "/stacksets/{set}/operations/{id}", tag = "Operations", responses((status = OK, body = OperationDetail)))]
-pub async fn show_operation(State(app): State<App>, Path((set, id)): Path<(String, String)>, _: Query<NoFilter>) -> Result<Json<OperationDetail>> {
+pub async fn show_operation(
+    State(app): State<App>,
+    Path((set, id)): Path<(String, String)>,
+    _: Query<NoFilter>,
+) -> Result<Json<OperationDetail>> {
     let fleet = app.fleet();
     let (_, set) = find_set(&fleet, &set)?;
-    let counted = set.data().and_then(|data| data.operation(&id)).filter(|it| it.outcome.as_ref().is_some_and(|outcome| outcome.is_final));
+    let counted = set
+        .data()
+        .and_then(|data| data.operation(&id))
+        .filter(|it| it.outcome.as_ref().is_some_and(|outcome| outcome.is_final));
     let operation = match counted {
         Some(operation) => operation.clone(),
         None => match read_operation(&app, set, &id).await? {
@@ -108,5 +131,9 @@ pub async fn show_operation(State(app): State<App>, Path((set, id)): Path<(Strin
         },
     };
     let regions = RegionReport::all(&operation);
-    Ok(Json(OperationDetail { operation: Operation::new(set, &operation), max_masked_failures: max_masked_failures(&regions), regions }))
+    Ok(Json(OperationDetail {
+        operation: Operation::new(set, &operation),
+        max_masked_failures: max_masked_failures(&regions),
+        regions,
+    }))
 }

@@ -27,8 +27,14 @@ pub struct PreflightRequest {
 
 /// Where would an update with this template fail?
 #[utoipa::path(post, path = "/stacksets/{set}/preflight", tag = "Preflight", request_body = PreflightRequest, responses((status = OK, body = Prediction)))]
-pub async fn preflight(State(app): State<App>, Path(set): Path<String>, Body(request): Body<PreflightRequest>) -> Result<Json<Prediction>> {
-    actions::predict(&app, &set, request.template, request.parameters.unwrap_or_default(), request.preferences).await.map(Json)
+pub async fn preflight(
+    State(app): State<App>,
+    Path(set): Path<String>,
+    Body(request): Body<PreflightRequest>,
+) -> Result<Json<Prediction>> {
+    actions::predict(&app, &set, request.template, request.parameters.unwrap_or_default(), request.preferences)
+        .await
+        .map(Json)
 }
 
 #[derive(Deserialize, ToSchema)]

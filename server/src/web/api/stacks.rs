@@ -61,7 +61,19 @@ impl Stack {
 
 impl Row for Stack {
     const NAME: &str = "stacks";
-    const COLUMNS: &[&str] = &["account_id", "account_name", "region", "name", "id", "status", "health", "reason", "stackset_id", "changed_at", "drift.status"];
+    const COLUMNS: &[&str] = &[
+        "account_id",
+        "account_name",
+        "region",
+        "name",
+        "id",
+        "status",
+        "health",
+        "reason",
+        "stackset_id",
+        "changed_at",
+        "drift.status",
+    ];
 
     fn key(&self) -> String {
         self.id.clone()
@@ -73,7 +85,9 @@ impl Row for Stack {
 pub async fn list_stacks(State(app): State<App>, Listing(paging, query): Listing<StackQuery>) -> Result<Response> {
     let fleet = app.fleet();
     let rows = fleet.select_stacks(&query);
-    paging.with_unread(fleet.unread_in(&query.account, &query.region)).respond(rows.len(), move |at| Stack::new(&fleet, rows[at]))
+    paging
+        .with_unread(fleet.unread_in(&query.account, &query.region))
+        .respond(rows.len(), move |at| Stack::new(&fleet, rows[at]))
 }
 
 #[derive(Serialize, ToSchema)]
@@ -105,7 +119,11 @@ struct RootCause {
 
 /// One stack, with its root cause and what to do. Asks AWS for its events.
 #[utoipa::path(get, path = "/stacks/{account}/{region}/{name}", tag = "Stacks", params(StackPath), responses((status = OK, body = StackDetail)))]
-pub async fn show_stack(State(app): State<App>, Path(path): Path<StackPath>, _: Query<NoFilter>) -> Result<Json<StackDetail>> {
+pub async fn show_stack(
+    State(app): State<App>,
+    Path(path): Path<StackPath>,
+    _: Query<NoFilter>,
+) -> Result<Json<StackDetail>> {
     let fleet = app.fleet();
     let spot = find_stack(&fleet, &path)?;
     let (site, stack) = fleet.places.stack(spot);
@@ -128,9 +146,14 @@ pub async fn show_stack(State(app): State<App>, Path(path): Path<StackPath>, _: 
     Ok(Json(StackDetail {
         stack: Stack::new(&fleet, spot),
         read: site.observed.read.clone(),
-        fix: StackFixes { place: &site.place, stack, trail }.for_status(site.observed.read.last_success_at.unwrap_or_default()),
+        fix: StackFixes { place: &site.place, stack, trail }
+            .for_status(site.observed.read.last_success_at.unwrap_or_default()),
         root_cause,
-        waiting_on: trail.iter().flat_map(|trail| trail.waiting_on()).map(|event| event.logical_id.to_string()).collect(),
+        waiting_on: trail
+            .iter()
+            .flat_map(|trail| trail.waiting_on())
+            .map(|event| event.logical_id.to_string())
+            .collect(),
         events_error,
     }))
 }
@@ -156,16 +179,21 @@ impl Row for Removal {
 
 /// The stack and all that import from it, each before the stacks that it imports from.
 #[utoipa::path(get, path = "/stacks/{account}/{region}/{name}/removal-order", tag = "Stacks", params(StackPath, Paging), responses((status = OK, body = List<Removal>)))]
-pub async fn list_removal_order(State(app): State<App>, Path(path): Path<StackPath>, Listing(paging, _): Listing<NoFilter>) -> Result<Response> {
+pub async fn list_removal_order(
+    State(app): State<App>,
+    Path(path): Path<StackPath>,
+    Listing(paging, _): Listing<NoFilter>,
+) -> Result<Response> {
     let fleet = app.fleet();
     let spot = find_stack(&fleet, &path)?;
     let (site, stack) = fleet.places.stack(spot);
-    let order = site.inventory().into_iter().flat_map(|inventory| removal_order(inventory, &stack.name)).map(|step| Removal {
-        name: step.name.to_owned(),
-        stackset_id: fleet.owner_of_named(spot.site(), step.name).map(|set| set.summary.id.clone()),
-        uncertain: step.is_uncertain,
-        in_cycle: step.is_in_cycle,
-    });
+    let order =
+        site.inventory().into_iter().flat_map(|inventory| removal_order(inventory, &stack.name)).map(|step| Removal {
+            name: step.name.to_owned(),
+            stackset_id: fleet.owner_of_named(spot.site(), step.name).map(|set| set.summary.id.clone()),
+            uncertain: step.is_uncertain,
+            in_cycle: step.is_in_cycle,
+        });
     paging.with_unread(site.observed.read.state.is_unread().into()).respond_with(order.collect())
 }
 
@@ -190,7 +218,11 @@ impl Row for ChangeSet {
 
 /// What its pending change sets would replace or delete. Asks AWS.
 #[utoipa::path(get, path = "/stacks/{account}/{region}/{name}/change-sets", tag = "Stacks", params(StackPath, Paging), responses((status = OK, body = List<ChangeSet>)))]
-pub async fn list_change_sets(State(app): State<App>, Path(path): Path<StackPath>, Listing(paging, _): Listing<NoFilter>) -> Result<Response> {
+pub async fn list_change_sets(
+    State(app): State<App>,
+    Path(path): Path<StackPath>,
+    Listing(paging, _): Listing<NoFilter>,
+) -> Result<Response> {
     let fleet = app.fleet();
     let (site, stack) = fleet.places.stack(find_stack(&fleet, &path)?);
     let found = app.collector.on_demand.change_sets(site, stack).await?;
@@ -232,13 +264,21 @@ impl Row for ResourceDrift {
 
 /// What the last drift check found in each resource. Asks AWS, and starts no check.
 #[utoipa::path(get, path = "/stacks/{account}/{region}/{name}/drift", tag = "Stacks", params(StackPath, Paging), responses((status = OK, body = List<ResourceDrift>)))]
-pub async fn list_drifts(State(app): State<App>, Path(path): Path<StackPath>, Listing(paging, _): Listing<NoFilter>) -> Result<Response> {
+pub async fn list_drifts(
+    State(app): State<App>,
+    Path(path): Path<StackPath>,
+    Listing(paging, _): Listing<NoFilter>,
+) -> Result<Response> {
     let fleet = app.fleet();
     let (site, stack) = fleet.places.stack(find_stack(&fleet, &path)?);
     let found = app.collector.on_demand.stack_drift(site, stack).await?;
     paging.respond(found.len(), move |at| {
         let drift = &found[at];
-        let differences = drift.differences.iter().map(|it| Difference { path: it.path.to_string(), expected: it.expected.to_string(), actual: it.actual.to_string() });
+        let differences = drift.differences.iter().map(|it| Difference {
+            path: it.path.to_string(),
+            expected: it.expected.to_string(),
+            actual: it.actual.to_string(),
+        });
         ResourceDrift {
             logical_id: drift.logical_id.to_string(),
             resource_type: drift.resource_type.to_string(),

@@ -98,7 +98,12 @@ impl From<&AssessedSet> for StackSet {
             }),
             read: set.observed.read.clone(),
             rollout: Rollout { state: set.verdict.state, counts: set.verdict.counts },
-            coverage: Coverage { state: coverage.state, missing: coverage.missing, excluded: coverage.excluded(), reason: coverage.why_unknown.clone() },
+            coverage: Coverage {
+                state: coverage.state,
+                missing: coverage.missing,
+                excluded: coverage.excluded(),
+                reason: coverage.why_unknown.clone(),
+            },
             drift: (&summary.drift).into(),
             last_operation: set.last_operation().map(|operation| Operation::new(set, operation)),
             last_rollout: set.last_rollout().map(|operation| Operation::new(set, operation)),
@@ -109,10 +114,31 @@ impl From<&AssessedSet> for StackSet {
 impl Row for StackSet {
     const NAME: &str = "stacksets";
     const COLUMNS: &[&str] = &[
-        "id", "name", "region", "administrator_account_id", "permission_model", "managed_by", "rollout.state", "rollout.counts.total",
-        "rollout.counts.current", "rollout.counts.failed", "rollout.counts.cancelled", "rollout.counts.inoperable", "rollout.counts.outdated",
-        "rollout.counts.running", "rollout.counts.pending", "rollout.counts.skipped", "coverage.state", "coverage.missing", "coverage.excluded",
-        "drift.status", "drift.checked_at", "last_operation.status", "last_operation.created_at", "read.state", "read.last_success_at",
+        "id",
+        "name",
+        "region",
+        "administrator_account_id",
+        "permission_model",
+        "managed_by",
+        "rollout.state",
+        "rollout.counts.total",
+        "rollout.counts.current",
+        "rollout.counts.failed",
+        "rollout.counts.cancelled",
+        "rollout.counts.inoperable",
+        "rollout.counts.outdated",
+        "rollout.counts.running",
+        "rollout.counts.pending",
+        "rollout.counts.skipped",
+        "coverage.state",
+        "coverage.missing",
+        "coverage.excluded",
+        "drift.status",
+        "drift.checked_at",
+        "last_operation.status",
+        "last_operation.created_at",
+        "read.state",
+        "read.last_success_at",
     ];
 
     fn key(&self) -> String {
@@ -130,7 +156,11 @@ pub async fn list_stacksets(State(app): State<App>, Listing(paging, query): List
 
 /// One StackSet.
 #[utoipa::path(get, path = "/stacksets/{set}", tag = "StackSets", responses((status = OK, body = StackSet)))]
-pub async fn show_stackset(State(app): State<App>, Path(set): Path<String>, _: Query<NoFilter>) -> Result<Json<StackSet>> {
+pub async fn show_stackset(
+    State(app): State<App>,
+    Path(set): Path<String>,
+    _: Query<NoFilter>,
+) -> Result<Json<StackSet>> {
     Ok(Json(find_set(&app.fleet(), &set)?.1.into()))
 }
 
@@ -163,11 +193,16 @@ pub struct GapQuery {
 
 /// Where the set should have an instance and has none. Empty while its coverage is `unknown`.
 #[utoipa::path(get, path = "/stacksets/{set}/gaps", tag = "StackSets", params(GapQuery, Paging), responses((status = OK, body = List<Gap>)))]
-pub async fn list_gaps(State(app): State<App>, Path(set): Path<String>, Listing(paging, query): Listing<GapQuery>) -> Result<Response> {
+pub async fn list_gaps(
+    State(app): State<App>,
+    Path(set): Path<String>,
+    Listing(paging, query): Listing<GapQuery>,
+) -> Result<Response> {
     let fleet = app.fleet();
     let verdict = find_set(&fleet, &set)?.1.verdict.clone();
     let gaps = &verdict.coverage.gaps;
-    let rows: Vec<usize> = (0..gaps.len()).filter(|&at| query.state.is_none_or(|state| gaps[at].state() == state)).collect();
+    let rows: Vec<usize> =
+        (0..gaps.len()).filter(|&at| query.state.is_none_or(|state| gaps[at].state() == state)).collect();
     paging.respond(rows.len(), move |at| {
         let gap = &verdict.coverage.gaps[rows[at]];
         Gap {
@@ -202,7 +237,11 @@ impl Row for Cause {
 
 /// Its failed and inoperable instances, grouped by cause, largest first.
 #[utoipa::path(get, path = "/stacksets/{set}/causes", tag = "StackSets", params(Paging), responses((status = OK, body = List<Cause>)))]
-pub async fn list_causes(State(app): State<App>, Path(set): Path<String>, Listing(paging, _): Listing<NoFilter>) -> Result<Response> {
+pub async fn list_causes(
+    State(app): State<App>,
+    Path(set): Path<String>,
+    Listing(paging, _): Listing<NoFilter>,
+) -> Result<Response> {
     let fleet = app.fleet();
     let set = find_set(&fleet, &set)?.1.clone();
     paging.respond(set.verdict.causes.len(), move |at| {
@@ -238,12 +277,24 @@ impl Row for Dependency {
 
 /// The StackSets that import this one's exports, and those whose exports it imports.
 #[utoipa::path(get, path = "/stacksets/{set}/dependencies", tag = "StackSets", params(Paging), responses((status = OK, body = List<Dependency>)))]
-pub async fn list_dependencies(State(app): State<App>, Path(set): Path<String>, Listing(paging, _): Listing<NoFilter>) -> Result<Response> {
+pub async fn list_dependencies(
+    State(app): State<App>,
+    Path(set): Path<String>,
+    Listing(paging, _): Listing<NoFilter>,
+) -> Result<Response> {
     let fleet = app.fleet();
-    let rows = fleet.links.ties[find_set(&fleet, &set)?.0].dependencies.iter().filter_map(|(&(relation, other), dependency)| {
-        let other = &fleet.sets[other?].summary;
-        let exports = dependency.exports.iter().map(ToString::to_string).collect();
-        Some(Dependency { relation, stackset_id: other.id.clone(), stackset_name: other.name.to_string(), instances: dependency.sites.len(), exports })
-    });
+    let rows = fleet.links.ties[find_set(&fleet, &set)?.0].dependencies.iter().filter_map(
+        |(&(relation, other), dependency)| {
+            let other = &fleet.sets[other?].summary;
+            let exports = dependency.exports.iter().map(ToString::to_string).collect();
+            Some(Dependency {
+                relation,
+                stackset_id: other.id.clone(),
+                stackset_name: other.name.to_string(),
+                instances: dependency.sites.len(),
+                exports,
+            })
+        },
+    );
     paging.respond_with(rows.collect())
 }

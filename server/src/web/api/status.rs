@@ -36,7 +36,8 @@ pub struct Status {
 /// How far collection has come.
 #[utoipa::path(get, path = "/status", tag = "Collection", responses((status = OK, body = Status)))]
 pub async fn show_status(State(app): State<App>, _: Query<NoFilter>) -> Json<Status> {
-    let (status, (accounts_read, accounts_found), fleet) = (app.collector.status(), app.collector.progress(), app.fleet());
+    let (status, (accounts_read, accounts_found), fleet) =
+        (app.collector.status(), app.collector.progress(), app.fleet());
     Json(Status {
         passes: status.passes,
         collecting: status.journal.is_collecting,
@@ -68,7 +69,11 @@ pub struct Refresh {
 
 /// Ask for a pass. Needs the operator role.
 #[utoipa::path(post, path = "/refresh", tag = "Collection", params(RefreshQuery), responses((status = ACCEPTED, body = Refresh)))]
-pub async fn refresh(State(app): State<App>, Operator(name): Operator, Query(query): Query<RefreshQuery>) -> Result<(StatusCode, Json<Refresh>)> {
+pub async fn refresh(
+    State(app): State<App>,
+    Operator(name): Operator,
+    Query(query): Query<RefreshQuery>,
+) -> Result<(StatusCode, Json<Refresh>)> {
     let pass = app.collector.refresh(query.full.unwrap_or(false), Some(name)).await?;
     Ok((StatusCode::ACCEPTED, Json(Refresh { pass })))
 }

@@ -1,0 +1,155 @@
+//! Exports: by name across the organization, one name in detail, and those of one account and region.
+
+use askama::Template;
+use axum::extract::Path;
+use itertools::Itertools;
+
+use super::graph::Graph;
+use super::table::{Choice, Pager};
+use super::widgets::{self as w, widget};
+use super::{Page, Ui, render};
+use crate::assess::exports::{Removal, is_generated, removal_order};
+use crate::assess::fixes::stack::WAY_OUT_OF_A_PIN;
+use crate::assess::health::ExportState;
+use crate::assess::places::Site;
+use crate::fleet::{ExportName, ExportQuery};
+use crate::model::{AccountId, Export, Place, Region};
+use crate::web::error::Error;
+
+#[derive(Template)]
+#[template(path = "exports.html")]
+struct ExportsPage<'a> {
+    ui: &'a Ui,
+    state: Choice<'a>,
+    names: &'a [&'a ExportName],
+    folded: usize,
+    pager: Pager,
+}
+
+pub async fn list(ui: Ui) -> Page {
+    let query: ExportQuery = ui.filters(&["generated"])?;
+    let is_wanted = |name: &&ExportName| match query.state {
+        Some(ExportState::Pinned) => name.pinned > 0,
+        Some(ExportState::Unknown) => name.unknown > 0,
+        Some(ExportState::Unpinned) => name.pinned + name.unknown < name.total,
+        None => true,
+    };
+    let found = ui.select_export_names(&query.q).into_iter().map(|at| &ui.export_names()[at]).filter(is_wanted);
+    let (folded, mut names): (Vec<_>, Vec<_>) =
+        found.partition(|it| ui.param("generated").is_empty() && is_generated(&it.name));
+    match query.sort {
+        Some(sort) if sort.key == crate::fleet::ExportColumn::Name => {
+            sort.apply(&mut names, |it| it.name.to_lowercase())
+        }
+        Some(sort) => sort.apply(&mut names, |it| std::cmp::Reverse(it.pinned)),
+        None => {}
+    }
+    let pager = ui.pager(names.len());
+    render(&ExportsPage {
+        ui: &ui,
+        state: ui.choice_of::<ExportState>("state", "Somewhere"),
+        names: pager.cut(&names),
+        folded: folded.len(),
+        pager,
+    })
+}
+
+#[derive(Template)]
+#[template(path = "widgets/exports.html")]
+pub struct ExportTable<'a> {
+    pub ui: &'a Ui,
+    pub rows: Vec<(&'a Site, &'a Export)>,
+    /// Rows of one name, rather than of one place.
+    pub by_place: bool,
+}
+
+#[derive(Template)]
+#[template(path = "widgets/removal_order.html")]
+pub struct RemovalOrder<'a> {
+    ui: &'a Ui,
+    site: &'a Site,
+    pub steps: Vec<Removal<'a>>,
+}
+
+widget!(ExportTable<'_>, RemovalOrder<'_>);
+
+impl<'a> RemovalOrder<'a> {
+    pub fn new(ui: &'a Ui, site: &'a Site, stack: &'a str) -> Self {
+        Self { ui, site, steps: site.inventory().map(|inventory| removal_order(inventory, stack)).unwrap_or_default() }
+    }
+}
+
+#[derive(Template)]
+#[template(path = "export.html")]
+struct ExportPage<'a> {
+    ui: &'a Ui,
+    export: &'a ExportName,
+    way_out: &'static str,
+    /// Where most stacks import it.
+    hardest: Option<(&'a Site, RemovalOrder<'a>)>,
+    choices: [Choice<'a>; 2],
+    table: ExportTable<'a>,
+    pager: Pager,
+}
+
+pub async fn show(ui: Ui) -> Page {
+    let name = ui.param("name");
+    let export = ui.export_names().iter().find(|it| it.name == name);
+    let export = export.ok_or_else(|| Error::NotFound(format!("No account that could be read exports {name}.")))?;
+    let rows = ui.select_exports(&ui.filters(&[])?);
+    let pager = ui.pager(rows.len());
+    let pinned = ui.select_exports(&ExportQuery {
+        name: Some(name.to_owned()),
+        state: Some(ExportState::Pinned),
+        ..ExportQuery::default()
+    });
+    let hardest = pinned
+        .iter()
+        .map(|&spot| ui.places.export(spot))
+        .max_by_key(|(_, export)| export.importers.as_ref().map(Vec::len));
+    render(&ExportPage {
+        ui: &ui,
+        export,
+        way_out: WAY_OUT_OF_A_PIN,
+        hardest: hardest.map(|(site, export)| (site, RemovalOrder::new(&ui, site, &export.stack_name))),
+        choices: [ui.choice_of::<ExportState>("state", "State"), ui.region_choice()],
+        table: ExportTable {
+            ui: &ui,
+            rows: pager.cut(&rows).iter().map(|&spot| ui.places.export(spot)).collect(),
+            by_place: true,
+        },
+        pager,
+    })
+}
+
+#[derive(Template)]
+#[template(path = "place.html")]
+struct PlacePage<'a> {
+    ui: &'a Ui,
+    site: &'a Site,
+    graph: Graph,
+    table: ExportTable<'a>,
+    folded: usize,
+    pager: Pager,
+}
+
+pub async fn of_place(ui: Ui, Path((account, region)): Path<(AccountId, Region)>) -> Page {
+    let place = Place { account, region };
+    let site = ui.places.site(&place).ok_or_else(|| Error::NotFound(format!("Rollcall does not read {place}.")))?;
+    let exports = site
+        .exports()
+        .iter()
+        .filter(|it| !ui.param("generated").is_empty() || !is_generated(&it.name))
+        .map(|it| (site, it))
+        .collect_vec();
+    let pager = ui.pager(exports.len());
+    let table = ExportTable { ui: &ui, rows: pager.cut(&exports).to_vec(), by_place: false };
+    render(&PlacePage {
+        ui: &ui,
+        site,
+        graph: Graph::new(&ui, site),
+        table,
+        folded: site.exports().len() - exports.len(),
+        pager,
+    })
+}

@@ -1,0 +1,83 @@
+//! The list of findings, one finding, and muting.
+
+use askama::Template;
+use axum::Form;
+use axum::extract::{Path, State};
+use axum::response::Redirect;
+use serde::Deserialize;
+
+use super::table::{Choice, Pager};
+use super::{Page, Ui, redirect_within, render, widgets as w};
+use crate::model::{FindingKind, HOUR, OpenFinding, Severity, Time};
+use crate::web::App;
+use crate::web::actions::set_mute;
+use crate::web::error::{Error, Result};
+use crate::web::guard::Operator;
+
+#[derive(Template)]
+#[template(path = "findings.html")]
+struct FindingsPage<'a> {
+    ui: &'a Ui,
+    choices: [Choice<'a>; 3],
+    findings: Vec<&'a OpenFinding>,
+    pager: Pager,
+}
+
+pub async fn list(ui: Ui) -> Page {
+    let rows = ui.select_findings(&ui.filters(&[])?);
+    let pager = ui.pager(rows.len());
+    let choices = [
+        ui.choice_of::<Severity>("severity", "Severity"),
+        ui.choice_of::<FindingKind>("kind", "Kind"),
+        ui.choice("muted", "Muted", [true, false]),
+    ];
+    render(&FindingsPage {
+        ui: &ui,
+        choices,
+        findings: pager.cut(&rows).iter().map(|&at| &ui.findings[at]).collect(),
+        pager,
+    })
+}
+
+#[derive(Template)]
+#[template(path = "finding.html")]
+struct FindingPage<'a> {
+    ui: &'a Ui,
+    open: &'a OpenFinding,
+}
+
+pub async fn show(ui: Ui, Path(id): Path<String>) -> Page {
+    let open = ui
+        .finding(&id)
+        .ok_or_else(|| Error::NotFound("This finding is not open. History says when it was resolved.".to_owned()))?;
+    render(&FindingPage { ui: &ui, open })
+}
+
+#[derive(Deserialize)]
+pub struct MuteForm {
+    back: String,
+    #[serde(default)]
+    reason: String,
+    #[serde(default)]
+    hours: u16,
+}
+
+pub async fn mute(
+    State(app): State<App>,
+    Operator(name): Operator,
+    Path(id): Path<String>,
+    Form(form): Form<MuteForm>,
+) -> Result<Redirect> {
+    set_mute(&app, &id, name, Some((form.reason, Time::now() + HOUR * form.hours.into()))).await?;
+    Ok(redirect_within(&form.back))
+}
+
+pub async fn unmute(
+    State(app): State<App>,
+    Operator(name): Operator,
+    Path(id): Path<String>,
+    Form(form): Form<MuteForm>,
+) -> Result<Redirect> {
+    set_mute(&app, &id, name, None).await?;
+    Ok(redirect_within(&form.back))
+}

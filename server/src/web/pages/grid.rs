@@ -1,0 +1,90 @@
+//! The account-by-region grid. Healthy accounts fold into their OU's row, so it stays light at any size.
+
+use askama::Template;
+
+use super::widgets::{self as w, widget};
+use super::{Ui, link};
+use crate::assess::members::StackCheck;
+use crate::assess::rollout::Counts;
+use crate::assess::survey::AssessedSet;
+use crate::fleet::{Cell, Grid, GridAccount, GridUnit};
+
+/// A set with no more accounts than this folds nothing.
+const SMALL: usize = 20;
+const ROWS_PER_UNIT: usize = 6;
+/// For the accounts that need attention, and as many again for the OU that the reader unfolds.
+const CELL_BUDGET: usize = 300;
+const MAX_UNIT_CELLS: usize = 400;
+
+#[derive(Template)]
+#[template(path = "widgets/grid.html")]
+pub struct GridTable<'a> {
+    ui: &'a Ui,
+    set: &'a AssessedSet,
+    base: String,
+    grid: &'a Grid,
+    units: Vec<Unit<'a>>,
+}
+
+widget!(GridTable<'_>);
+
+struct Unit<'a> {
+    unit: &'a GridUnit,
+    path: &'a str,
+    shown: &'a [GridAccount],
+    /// Where the rest of its accounts are.
+    more: String,
+}
+
+impl<'a> GridTable<'a> {
+    pub fn new(ui: &'a Ui, position: usize) -> Self {
+        let (set, grid) = (&ui.sets[position], ui.grid(position));
+        let (base, columns) = (ui.set_path(set), grid.regions.len().max(1));
+        let is_small = grid.units.iter().map(|unit| unit.accounts.len()).sum::<usize>() <= SMALL;
+        let mut units: Vec<&GridUnit> = grid.units.iter().collect();
+        if units.len() > MAX_UNIT_CELLS / columns {
+            units.sort_by_key(|unit| unit.troubled == 0);
+            units.truncate(MAX_UNIT_CELLS / columns);
+        }
+        // Shared out evenly, so that the first OUs do not use up the rows of the last.
+        let share =
+            (CELL_BUDGET / columns / units.iter().filter(|unit| unit.troubled > 0).count().max(1)).min(ROWS_PER_UNIT);
+        let fold = |unit: &'a GridUnit| {
+            let id = unit.ou.as_deref().unwrap_or("none");
+            let is_unfolded = is_small || ui.param("open") == id;
+            let shown = if is_unfolded {
+                (CELL_BUDGET / columns).max(SMALL).min(unit.accounts.len())
+            } else {
+                unit.troubled.min(share)
+            };
+            let path = unit.ou.as_ref().and_then(|ou| ui.directory.path(ou));
+            let more = if is_unfolded {
+                link(&format!("{base}/instances"), &[("ou", path.unwrap_or_default())])
+            } else {
+                format!("{}#grid", ui.with("open", id))
+            };
+            Unit { unit, path: path.unwrap_or("Not in the organization"), shown: &unit.accounts[..shown], more }
+        };
+        Self { units: units.into_iter().map(fold).collect(), ui, set, base, grid }
+    }
+
+    /// A current instance whose stack is gone or broken does not look current.
+    fn state_of(&self, cell: &Cell) -> (&'static str, String) {
+        match *cell {
+            Cell::Gap(state) => (w::tone(state), state.to_string()),
+            Cell::Instance(at) => match self.set.members.checks[at] {
+                Some(check @ (StackCheck::Missing | StackCheck::Unhealthy)) => {
+                    (w::tone(check), format!("stack {check}"))
+                }
+                _ => (w::tone(self.set.verdict.states[at]), self.set.verdict.states[at].to_string()),
+            },
+        }
+    }
+}
+
+fn tone_of_total(counts: &Counts, missing: usize) -> &'static str {
+    match counts.present().next() {
+        _ if missing > 0 => "bad",
+        worst => worst.map_or("idle", |(state, _)| w::tone(state)),
+    }
+}

@@ -1,0 +1,148 @@
+//! A set's instances, and one instance with the root cause of its failure.
+
+use std::sync::Arc;
+
+use askama::Template;
+use axum::extract::{Path, State};
+
+use super::stacks::{Diagnosis, DriftTable};
+use super::table::{Choice, Pager};
+use super::widgets::{self as w, widget};
+use super::{Page, Ui, render};
+use crate::assess::causes::{Cause, is_noise, unwrap_reason};
+use crate::assess::fixes::set::SetFixes;
+use crate::assess::members::StackCheck;
+use crate::assess::places::Spot;
+use crate::assess::rollout::InstanceState;
+use crate::assess::survey::AssessedSet;
+use crate::collect::OnDemandError;
+use crate::model::{AccountId, Action, DriftStatus, Fix, Instance, Place, Region, words};
+use crate::web::App;
+use crate::web::actions::find_set;
+use crate::web::error::Error;
+
+#[derive(Template)]
+#[template(path = "widgets/instances.html")]
+pub struct InstanceTable<'a> {
+    ui: &'a Ui,
+    set: &'a AssessedSet,
+    pub rows: Vec<(&'a Instance, InstanceState, Option<StackCheck>)>,
+    is_sortable: bool,
+}
+
+widget!(InstanceTable<'_>);
+
+impl<'a> InstanceTable<'a> {
+    pub fn new(ui: &'a Ui, set: &'a AssessedSet, rows: &[Spot], is_sortable: bool) -> Self {
+        let row = |spot: &Spot| {
+            (&set.instances()[spot.item()], set.verdict.states[spot.item()], set.members.checks[spot.item()])
+        };
+        Self { ui, set, rows: rows.iter().map(row).collect(), is_sortable }
+    }
+}
+
+/// Without AWS's wrappers, and short enough for a table.
+pub fn brief_reason(reason: Option<&str>) -> String {
+    words::shorten(
+        Some(unwrap_reason(reason.unwrap_or_default()).1).filter(|text| !is_noise(text)).unwrap_or_default(),
+        240,
+    )
+}
+
+#[derive(Template)]
+#[template(path = "stackset/instances.html")]
+struct InstancesPage<'a> {
+    ui: &'a Ui,
+    set: &'a AssessedSet,
+    choices: [Choice<'a>; 4],
+    csv: String,
+    table: InstanceTable<'a>,
+    pager: Pager,
+}
+
+pub async fn list(ui: Ui, Path(key): Path<String>) -> Page {
+    let (position, set) = find_set(&ui, &key)?;
+    let rows = ui.select_instances(Some(position), &ui.filters(&[])?);
+    let pager = ui.pager(rows.len());
+    let regions = ui.choice("region", "Region", &ui.grid(position).regions);
+    let choices = [
+        ui.choice_of::<InstanceState>("state", "State"),
+        ui.choice_of::<StackCheck>("stack_check", "Stack"),
+        regions,
+        ui.ou_choice(),
+    ];
+    let csv = ui.csv(&format!("/stacksets/{}/instances", set.summary.id));
+    render(&InstancesPage {
+        ui: &ui,
+        set,
+        choices,
+        csv,
+        table: InstanceTable::new(&ui, set, pager.cut(&rows), true),
+        pager,
+    })
+}
+
+#[derive(Template)]
+#[template(path = "stackset/instance.html")]
+struct InstancePage<'a> {
+    ui: &'a Ui,
+    set: &'a AssessedSet,
+    instance: &'a Instance,
+    state: InstanceState,
+    check: Option<StackCheck>,
+    stack: Option<w::Link>,
+    fix: Option<Fix>,
+    diagnosis: Option<Diagnosis<'a>>,
+    drift: Option<DriftTable>,
+}
+
+pub async fn show(
+    State(app): State<App>,
+    ui: Ui,
+    Path((key, account, region)): Path<(String, AccountId, Region)>,
+) -> Page {
+    let ((_, set), place) = (find_set(&ui, &key)?, Place { account, region });
+    let position = set.data().and_then(|data| data.position(&place));
+    let position =
+        position.ok_or_else(|| Error::NotFound(format!("{} has no instance for {place}.", set.summary.name)))?;
+    let (instance, state, check) =
+        (&set.instances()[position], set.verdict.states[position], set.members.checks[position]);
+    let on_demand = &app.collector.on_demand;
+
+    // A failed create deletes its stack, whose events can then be reached only by its ARN.
+    let needs_events = matches!(state, InstanceState::Failed | InstanceState::Inoperable | InstanceState::Running)
+        || check == Some(StackCheck::Unhealthy);
+    let trail: Option<Result<Arc<_>, OnDemandError>> =
+        match instance.stack_id.as_ref().filter(|_| needs_events && ui.places.site(&place).is_some()) {
+            Some(arn) => Some(on_demand.trail(&place, arn, (&instance.last_operation, state)).await),
+            None => None,
+        };
+    let last_check = set.operations().iter().find(|operation| operation.action == Action::DetectDrift);
+    let drift = match last_check.filter(|_| instance.drift.status == DriftStatus::Drifted) {
+        Some(check) => Some(DriftTable(on_demand.instance_drift(set, &place, check).await)),
+        None => None,
+    };
+    let fixes = SetFixes { set, directory: &ui.directory };
+    let fix = match set.verdict.causes.iter().find(|cause| cause.members.binary_search(&position).is_ok()) {
+        Some(cause) => Some(fixes.for_cause(&Cause { members: vec![position], ..cause.clone() })),
+        None => state.is_behind().then(|| {
+            fixes.fix("Nothing failed here: the last operation did not reach it.", || {
+                fixes.update(&[position], "Updates")
+            })
+        }),
+    };
+    let stack = set.members.stacks[position]
+        .map(|spot| ui.places.stack(spot))
+        .map(|(site, stack)| w::Link { text: stack.name.to_string(), ..ui.stack_link(site, &stack.name) });
+    render(&InstancePage {
+        ui: &ui,
+        set,
+        instance,
+        state,
+        check,
+        stack,
+        fix,
+        diagnosis: trail.as_ref().map(|trail| Diagnosis::new(&ui, trail)),
+        drift,
+    })
+}

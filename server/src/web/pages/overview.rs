@@ -1,0 +1,103 @@
+//! The overview: what needs attention, first.
+
+use askama::Template;
+use itertools::Itertools;
+
+use super::stacksets::SetTable;
+use super::{Page, Ui, render, widgets as w};
+use crate::assess::exports::is_generated;
+use crate::assess::rollout::RolloutState;
+use crate::assess::survey::AssessedSet;
+use crate::fleet::{AccountSummary, ExportName};
+use crate::model::words::{agree, count, number};
+use crate::model::{Account, DAY, OpenFinding, Operation, Severity, Time};
+
+const SUBJECTS_SHOWN: usize = 10;
+const SETS_SHOWN: usize = 20;
+const SIDE_ROWS: usize = 4;
+
+#[derive(Template)]
+#[template(path = "overview.html")]
+struct Overview<'a> {
+    ui: &'a Ui,
+    headline: String,
+    /// Each subject's findings, worst first.
+    attention: Vec<Vec<&'a OpenFinding>>,
+    running: Vec<(&'a AssessedSet, &'a Operation)>,
+    newcomers: Vec<(&'a Account, &'a AccountSummary)>,
+    pinned: Vec<&'a ExportName>,
+    complete: usize,
+    behind: usize,
+    instances: usize,
+    hidden_failures: usize,
+    sets: SetTable<'a>,
+}
+
+pub async fn show(ui: Ui) -> Page {
+    let alarms =
+        ui.findings.iter().filter(|open| open.finding.severity != Severity::Info && ui.mute_of(open).is_none());
+    let subjects = alarms.clone().map(|open| &open.finding.subject.id).unique().take(SUBJECTS_SHOWN);
+    let running = ui.sets.iter().filter_map(|set| Some((set, set.active_deployment()?)));
+    let is_new = |(account, _): &(&Account, _)| account.joined_at > Some(Time::now() - DAY * 7);
+    let newcomers = ui.directory.accounts().iter().zip(ui.account_summaries()).filter(is_new);
+    let masking = ui.sets.iter().filter(|set| set.active_deployment().is_none() && set.masking_operation().is_some());
+    let sets = ui
+        .sets
+        .iter()
+        .sorted_by_key(|set| (set.verdict.state, set.verdict.coverage.missing == 0, set.verdict.counts.broken() == 0));
+    render(&Overview {
+        ui: &ui,
+        headline: headline(&ui),
+        attention: subjects.map(|id| alarms.clone().filter(|open| open.finding.subject.id == *id).collect()).collect(),
+        running: running
+            .sorted_by_key(|(_, operation)| std::cmp::Reverse(operation.created_at))
+            .take(SIDE_ROWS)
+            .collect(),
+        newcomers: newcomers
+            .sorted_by_key(|(_, summary)| summary.missing + summary.counts.behind() == 0)
+            .take(SIDE_ROWS)
+            .collect(),
+        pinned: ui
+            .export_names()
+            .iter()
+            .filter(|it| it.pinned > 0 && !is_generated(&it.name))
+            .take(SIDE_ROWS)
+            .collect(),
+        complete: ui.sets.iter().filter(|set| set.verdict.state == RolloutState::Complete).count(),
+        behind: ui.sets.iter().map(|set| set.verdict.counts.behind()).sum(),
+        instances: ui.sets.iter().map(|set| set.verdict.counts.reachable()).sum(),
+        hidden_failures: masking.map(|set| set.verdict.counts.failed).sum(),
+        sets: SetTable { ui: &ui, sets: sets.take(SETS_SHOWN).collect(), is_sortable: false },
+    })
+}
+
+/// It gives the all-clear only for what has been read.
+fn headline(ui: &Ui) -> String {
+    let in_state = |wanted: &[RolloutState]| ui.sets.iter().filter(|set| wanted.contains(&set.verdict.state)).count();
+    let short = in_state(&[RolloutState::Partial, RolloutState::Failed]);
+    let is_unsure = in_state(&[RolloutState::Unknown]) > 0
+        || ui.blind_spots().is_some()
+        || !ui.organization.is_ok()
+        || ui.unread().pending > 0;
+    match (short, in_state(&[RolloutState::InProgress]), ui.alarms()) {
+        _ if !ui.directory.is_known() && ui.organization.error.is_some() => {
+            "The organization cannot be read".to_owned()
+        }
+        _ if !ui.directory.is_known() => "Reading the organization…".to_owned(),
+        (1.., ..) => format!(
+            "{} of {} {} not reached every account",
+            number(short),
+            count(ui.sets.len(), "rollout"),
+            agree(short, "has", "have")
+        ),
+        _ if is_unsure => "No rollout is known to be behind, but not everything has been read".to_owned(),
+        _ if ui.sets.is_empty() => "No StackSets were found".to_owned(),
+        (_, running @ 1.., _) => format!("{} in progress, and none is behind", count(running, "rollout")),
+        (.., alarms @ 1..) => format!(
+            "Every rollout is complete, but {} {} attention",
+            count(alarms, "finding"),
+            agree(alarms, "needs", "need")
+        ),
+        _ => "Every rollout is complete".to_owned(),
+    }
+}

@@ -1,0 +1,78 @@
+//! Paste or upload a template, and see where its rollout would fail.
+
+use std::collections::{BTreeMap, HashMap};
+
+use askama::Template;
+use axum::extract::multipart::MultipartError;
+use axum::extract::{Multipart, Path, State};
+
+use super::plan::PreferenceFields;
+use super::{Page, Ui, render, widgets as w};
+use crate::assess::preflight::Prediction;
+use crate::assess::survey::AssessedSet;
+use crate::web::App;
+use crate::web::actions::{find_set, predict};
+use crate::web::error::{Error, Result};
+
+#[derive(Template)]
+#[template(path = "stackset/preflight.html")]
+struct PreflightPage<'a> {
+    ui: &'a Ui,
+    set: &'a AssessedSet,
+    template: &'a str,
+    parameters: &'a str,
+    fields: PreferenceFields,
+    outcome: Option<Result<Prediction>>,
+}
+
+pub async fn form(State(app): State<App>, ui: Ui, Path(key): Path<String>) -> Page {
+    let (_, set) = find_set(&ui, &key)?;
+    // A real template may hold secrets, so only the demo offers its own to start from.
+    let present = if ui.is_demo { app.collector.on_demand.definition(set).await.ok() } else { None };
+    let template = present.as_ref().and_then(|present| present.1.as_deref()).unwrap_or_default();
+    render(&PreflightPage {
+        ui: &ui,
+        set,
+        template,
+        parameters: "",
+        fields: PreferenceFields::of_last_rollout(set),
+        outcome: None,
+    })
+}
+
+pub async fn run(State(app): State<App>, ui: Ui, Path(key): Path<String>, multipart: Multipart) -> Page {
+    let (_, set) = find_set(&ui, &key)?;
+    let too_large = |_| Error::BadRequest("The form could not be read. A template may have at most 1 MB.".to_owned());
+    let form = read_form(multipart).await.map_err(too_large)?;
+    let field = |name: &str| form.get(name).map_or("", String::as_str);
+    let (template, fields) = (
+        Some(field("file")).filter(|text| !text.is_empty()).unwrap_or(field("template")),
+        PreferenceFields::typed(field),
+    );
+    let outcome = async {
+        predict(&app, &key, template.to_owned(), parameters(field("parameters"))?, Some(fields.parse()?)).await
+    }
+    .await;
+    render(&PreflightPage { ui: &ui, set, template, parameters: field("parameters"), fields, outcome: Some(outcome) })
+}
+
+async fn read_form(mut multipart: Multipart) -> Result<HashMap<String, String>, MultipartError> {
+    let mut form = HashMap::new();
+    while let Some(field) = multipart.next_field().await? {
+        form.insert(
+            field.name().unwrap_or_default().to_owned(),
+            encoding_rs::UTF_8.decode(&field.bytes().await?).0.into_owned(),
+        );
+    }
+    Ok(form)
+}
+
+fn parameters(text: &str) -> Result<BTreeMap<String, String>> {
+    let pair = |line: &str| {
+        let (name, value) = line
+            .split_once('=')
+            .ok_or_else(|| Error::BadRequest("Write one parameter on each line, as Name=value.".to_owned()))?;
+        Ok((name.trim().to_owned(), value.trim().to_owned()))
+    };
+    text.lines().filter(|line| !line.trim().is_empty()).map(pair).collect()
+}

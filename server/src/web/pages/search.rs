@@ -1,0 +1,52 @@
+//! One search over sets, accounts, stacks and exports.
+
+use askama::Template;
+
+use super::{Page, Ui, link, render, widgets as w};
+use crate::fleet::Hits;
+
+#[derive(Template)]
+#[template(path = "search.html")]
+struct SearchPage<'a> {
+    ui: &'a Ui,
+    /// Each with its heading, its first hits with a word about each, their number, and where they all are.
+    groups: Vec<(&'static str, Vec<(w::Link, String)>, usize, String)>,
+}
+
+pub async fn show(ui: Ui) -> Page {
+    let text = ui.param("q").trim();
+    if text.is_empty() {
+        return render(&SearchPage { ui: &ui, groups: Vec::new() });
+    }
+    let Hits { sets, accounts, stacks, export_names } = ui.search(text);
+    let set = |&at: &usize| (ui.set_link(&ui.sets[at]), ui.sets[at].verdict.counts.sentence());
+    let account = |row: &crate::assess::places::Spot| {
+        let account = &ui.directory.accounts()[row.item()];
+        (
+            w::Link { href: format!("/accounts/{}", account.id), text: account.name.to_string() },
+            format!("{} {}", account.id, ui.ou_of(&account.id)),
+        )
+    };
+    let stack = |&spot| {
+        let (site, stack) = ui.places.stack(spot);
+        (ui.stack_link(site, &stack.name), format!("{} {}", ui.directory.label(&site.place.account), site.place.region))
+    };
+    let export = |&at: &usize| {
+        let export = &ui.export_names()[at];
+        (ui.export_link(&export.name), format!("pinned in {} of {}", w::number(export.pinned), w::number(export.total)))
+    };
+    let all = |path: &str| link(path, &[("q", text)]);
+    let mut groups = vec![
+        ("StackSets", sets.first.iter().map(set).collect(), sets.total, all("/stacksets")),
+        ("Accounts", accounts.first.iter().map(account).collect(), accounts.total, all("/accounts")),
+        (
+            "Exports",
+            export_names.first.iter().map(export).collect(),
+            export_names.total,
+            link("/exports", &[("q", text), ("generated", "1")]),
+        ),
+        ("Stacks", stacks.first.iter().map(stack).collect(), stacks.total, all("/stacks")),
+    ];
+    groups.retain(|(_, _, total, _)| *total > 0);
+    render(&SearchPage { ui: &ui, groups })
+}

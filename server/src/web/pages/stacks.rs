@@ -1,0 +1,141 @@
+//! The list of stacks, and one stack with its root cause, exports, change sets and drift.
+
+use std::sync::Arc;
+
+use askama::Template;
+use axum::extract::{Path, State};
+
+use super::exports::{ExportTable, RemovalOrder};
+use super::table::{Choice, Pager};
+use super::widgets::{self as w, widget};
+use super::{Page, Ui, render};
+use crate::assess::change_set::Change;
+use crate::assess::fixes::stack::StackFixes;
+use crate::assess::health::Health;
+use crate::assess::places::Site;
+use crate::assess::root_cause::{RootCause, Trail};
+use crate::assess::survey::AssessedSet;
+use crate::collect::OnDemandError;
+use crate::fleet::StackQuery;
+use crate::model::{ChangeSet, DriftStatus, Export, Fix, OpenFinding, ResourceDrift, Stack, StackEvent};
+use crate::web::App;
+use crate::web::actions::{StackPath, find_stack};
+
+const EVENTS_SHOWN: usize = 100;
+const ROWS_SHOWN: usize = 100;
+
+#[derive(Template)]
+#[template(path = "stacks.html")]
+struct StacksPage<'a> {
+    ui: &'a Ui,
+    choices: [Choice<'a>; 2],
+    rows: Vec<(&'a Site, &'a Stack)>,
+    unread: usize,
+    pager: Pager,
+}
+
+pub async fn list(ui: Ui) -> Page {
+    let mut query: StackQuery = ui.filters(&[])?;
+    query.sort.get_or_insert(crate::fleet::Sort { key: crate::fleet::StackColumn::Health, is_reversed: false });
+    let rows = ui.select_stacks(&query);
+    let pager = ui.pager(rows.len());
+    render(&StacksPage {
+        ui: &ui,
+        choices: [ui.choice_of::<Health>("health", "Health"), ui.region_choice()],
+        rows: pager.cut(&rows).iter().map(|&spot| ui.places.stack(spot)).collect(),
+        unread: ui.unread_in(&query.account, &query.region),
+        pager,
+    })
+}
+
+/// The root cause, and the events around it.
+#[derive(Template)]
+#[template(path = "widgets/diagnosis.html")]
+pub struct Diagnosis<'a> {
+    ui: &'a Ui,
+    errors: Vec<String>,
+    cause: Option<RootCause<'a>>,
+    failed_set: Option<&'a AssessedSet>,
+    /// Oldest first, each with whether it is the root cause.
+    events: Vec<(&'a StackEvent, bool)>,
+    omitted: usize,
+}
+
+#[derive(Template)]
+#[template(path = "widgets/drift.html")]
+pub struct DriftTable(pub Result<Arc<Vec<ResourceDrift>>, OnDemandError>);
+
+widget!(Diagnosis<'_>, DriftTable);
+
+impl<'a> Diagnosis<'a> {
+    pub fn new(ui: &'a Ui, trail: &'a Result<Arc<Trail>, OnDemandError>) -> Self {
+        let errors = trail.as_ref().map_or_else(|error| vec![error.to_string()], |trail| trail.errors.clone());
+        let cause = trail.as_ref().ok().and_then(|trail| trail.root_cause());
+        let is_cause = |event: &StackEvent| cause.as_ref().is_some_and(|cause| std::ptr::eq(cause.event, event));
+        let all: Vec<_> =
+            trail.iter().flat_map(|trail| trail.timeline()).map(|event| (event, is_cause(event))).collect();
+        let focus = all.iter().position(|(_, is_cause)| *is_cause).unwrap_or(all.len());
+        let start = focus.saturating_sub(EVENTS_SHOWN / 2).min(all.len().saturating_sub(EVENTS_SHOWN));
+        let events: Vec<_> = all.iter().copied().skip(start).take(EVENTS_SHOWN).collect();
+        let failed_set = cause.as_ref().and_then(|cause| ui.find_set(cause.stackset()?).ok()).map(|(_, set)| set);
+        Self { ui, errors, omitted: all.len() - events.len(), cause, failed_set, events }
+    }
+}
+
+#[derive(Template)]
+#[template(path = "stack.html")]
+struct StackPage<'a> {
+    ui: &'a Ui,
+    site: &'a Site,
+    stack: &'a Stack,
+    owner: Option<&'a AssessedSet>,
+    findings: Vec<&'a OpenFinding>,
+    fix: Option<Fix>,
+    diagnosis: Diagnosis<'a>,
+    exports: ExportTable<'a>,
+    imports: Vec<&'a Export>,
+    order: RemovalOrder<'a>,
+    change_sets: Result<Vec<(&'a ChangeSet, Vec<Change>)>, String>,
+    drift: Option<DriftTable>,
+    check_drift: Fix,
+}
+
+pub async fn show(State(app): State<App>, ui: Ui, Path(path): Path<StackPath>) -> Page {
+    let spot = find_stack(&ui, &path)?;
+    let ((site, stack), on_demand) = (ui.places.stack(spot), &app.collector.on_demand);
+    let drift = async {
+        if stack.drift.status == DriftStatus::Drifted {
+            Some(DriftTable(on_demand.stack_drift(site, stack).await))
+        } else {
+            None
+        }
+    };
+    let (trail, change_sets, drift) =
+        tokio::join!(on_demand.stack_trail(site, stack), on_demand.change_sets(site, stack), drift);
+    let fixes = StackFixes { place: &site.place, stack, trail: trail.as_deref().ok() };
+    let riskiest_first = |change_set: &ChangeSet| {
+        let mut changes: Vec<Change> = change_set.changes.iter().map(Change::of).collect();
+        changes.sort_by_key(|change| !change.is_risky());
+        changes
+    };
+    let is_imported = |export: &&Export| export.importers.as_ref().is_some_and(|names| names.contains(&stack.name));
+    let own = site.exports().iter().filter(|export| export.stack_name == stack.name);
+    render(&StackPage {
+        ui: &ui,
+        site,
+        stack,
+        owner: ui.owner(spot),
+        findings: ui.findings_on(&stack.id).collect(),
+        fix: fixes.for_status(site.observed.read.last_success_at.unwrap_or_default()),
+        diagnosis: Diagnosis::new(&ui, &trail),
+        exports: ExportTable { ui: &ui, rows: own.map(|export| (site, export)).collect(), by_place: false },
+        imports: site.exports().iter().filter(is_imported).take(ROWS_SHOWN).collect(),
+        order: RemovalOrder::new(&ui, site, &stack.name),
+        change_sets: change_sets
+            .as_ref()
+            .map(|all| all.iter().map(|it| (it, riskiest_first(it))).collect())
+            .map_err(ToString::to_string),
+        drift,
+        check_drift: Fix { summary: String::new(), steps: vec![fixes.detect_drift()] },
+    })
+}

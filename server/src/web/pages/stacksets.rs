@@ -1,0 +1,162 @@
+//! The list of StackSets, and a set's summary, coverage, dependencies and drift.
+
+use askama::Template;
+use axum::extract::Path;
+
+use super::grid::GridTable;
+use super::instance::InstanceTable;
+use super::table::{Choice, Pager};
+use super::widgets::{self as w, widget};
+use super::{Page, Ui, link, render};
+use crate::assess::causes::Cause;
+use crate::assess::coverage::{CoverageState, Gap};
+use crate::assess::fixes::set::SetFixes;
+use crate::assess::fixes::stack::WAY_OUT_OF_A_PIN;
+use crate::assess::links::{Dependency, Relation};
+use crate::assess::members::StackCheck;
+use crate::assess::rollout::RolloutState;
+use crate::assess::survey::AssessedSet;
+use crate::fleet::{InstanceColumn, InstanceQuery, Sort};
+use crate::model::{Fix, OpenFinding, Operation};
+use crate::web::actions::find_set;
+
+const CAUSES_SHOWN: usize = 5;
+const BEHIND_SHOWN: usize = 10;
+
+#[derive(Template)]
+#[template(path = "widgets/sets.html")]
+pub struct SetTable<'a> {
+    pub ui: &'a Ui,
+    pub sets: Vec<&'a AssessedSet>,
+    pub is_sortable: bool,
+}
+
+widget!(SetTable<'_>);
+
+#[derive(Template)]
+#[template(path = "stacksets.html")]
+struct SetsPage<'a> {
+    ui: &'a Ui,
+    choices: [Choice<'a>; 2],
+    table: SetTable<'a>,
+    pager: Pager,
+}
+
+pub async fn list(ui: Ui) -> Page {
+    let rows = ui.select_sets(&ui.filters(&[])?);
+    let pager = ui.pager(rows.len());
+    let table =
+        SetTable { ui: &ui, sets: pager.cut(&rows).iter().map(|&at| &ui.sets[at]).collect(), is_sortable: true };
+    let choices =
+        [ui.choice_of::<RolloutState>("state", "Rollout"), ui.choice_of::<CoverageState>("coverage", "Coverage")];
+    render(&SetsPage { ui: &ui, choices, table, pager })
+}
+
+#[derive(Template)]
+#[template(path = "stackset/summary.html")]
+struct SummaryPage<'a> {
+    ui: &'a Ui,
+    set: &'a AssessedSet,
+    findings: Vec<&'a OpenFinding>,
+    causes: Vec<(&'a Cause, Fix)>,
+    /// The operation whose settings explain the present state.
+    rollout: Option<&'a Operation>,
+    grid: GridTable<'a>,
+    behind: InstanceTable<'a>,
+    unverified: usize,
+    plan: String,
+}
+
+pub async fn show(ui: Ui, Path(key): Path<String>) -> Page {
+    let (position, set) = find_set(&ui, &key)?;
+    let fixes = SetFixes { set, directory: &ui.directory };
+    let worst_first = Some(Sort { key: InstanceColumn::State, is_reversed: false });
+    let behind = ui.select_instances(
+        Some(position),
+        &InstanceQuery { behind: Some(true), sort: worst_first, ..InstanceQuery::default() },
+    );
+    render(&SummaryPage {
+        ui: &ui,
+        set,
+        findings: ui.findings_on(&set.summary.id).collect(),
+        causes: set.verdict.causes.iter().take(CAUSES_SHOWN).map(|cause| (cause, fixes.for_cause(cause))).collect(),
+        rollout: set
+            .masking_operation()
+            .filter(|it| it.outcome.is_some())
+            .or(set.last_rollout())
+            .filter(|it| !it.is_active()),
+        grid: GridTable::new(&ui, position),
+        behind: InstanceTable::new(&ui, set, &behind[..behind.len().min(BEHIND_SHOWN)], false),
+        unverified: set.members.with_check(StackCheck::Unverified).len(),
+        plan: link("/plan", &[("set", &set.summary.id)]),
+    })
+}
+
+#[derive(Template)]
+#[template(path = "stackset/coverage.html")]
+struct CoveragePage<'a> {
+    ui: &'a Ui,
+    set: &'a AssessedSet,
+    gaps: Vec<&'a Gap>,
+    pager: Pager,
+}
+
+pub async fn coverage(ui: Ui, Path(key): Path<String>) -> Page {
+    let (_, set) = find_set(&ui, &key)?;
+    let coverage = &set.verdict.coverage;
+    let gaps: Vec<&Gap> =
+        coverage.missing_gaps().chain(coverage.gaps.iter().filter(|gap| gap.exclusion.is_some())).collect();
+    let pager = ui.pager(gaps.len());
+    render(&CoveragePage { ui: &ui, set, gaps: pager.cut(&gaps).to_vec(), pager })
+}
+
+#[derive(Template)]
+#[template(path = "stackset/dependencies.html")]
+struct DependenciesPage<'a> {
+    ui: &'a Ui,
+    set: &'a AssessedSet,
+    /// Each with its heading and what to say if it is empty.
+    sections: [(&'static str, &'static str, Vec<Tie<'a>>); 2],
+    way_out: Option<&'static str>,
+}
+
+/// None stands for the stacks that no set owns.
+type Tie<'a> = (Option<&'a AssessedSet>, &'a Dependency);
+
+pub async fn dependencies(ui: Ui, Path(key): Path<String>) -> Page {
+    let (position, set) = find_set(&ui, &key)?;
+    let ties = &ui.links.ties[position];
+    let of = |wanted: Relation| {
+        let found = ties.dependencies.iter().filter(|((relation, _), _)| *relation == wanted);
+        found.map(|((_, other), dependency)| (other.map(|other| &ui.sets[other]), dependency)).collect()
+    };
+    let sections = [
+        ("Pinned by", "No stack that could be read imports its exports.", of(Relation::PinnedBy)),
+        ("Imports from", "None of its stacks that could be read imports anything.", of(Relation::ImportsFrom)),
+    ];
+    render(&DependenciesPage { ui: &ui, set, sections, way_out: (!ties.pinned.is_empty()).then_some(WAY_OUT_OF_A_PIN) })
+}
+
+#[derive(Template)]
+#[template(path = "stackset/drift.html")]
+struct DriftPage<'a> {
+    ui: &'a Ui,
+    set: &'a AssessedSet,
+    check: Fix,
+    drifted: Vec<&'a crate::model::Instance>,
+    pager: Pager,
+}
+
+pub async fn drift(ui: Ui, Path(key): Path<String>) -> Page {
+    let (_, set) = find_set(&ui, &key)?;
+    let (fixes, pager) = (SetFixes { set, directory: &ui.directory }, ui.pager(set.verdict.drifted.len()));
+    let check =
+        fixes.fix("AWS checks for drift only when asked, and Rollcall never asks.", || vec![fixes.detect_drift()]);
+    render(&DriftPage {
+        ui: &ui,
+        set,
+        check,
+        drifted: pager.cut(&set.verdict.drifted).iter().map(|&at| &set.instances()[at]).collect(),
+        pager,
+    })
+}

@@ -1,0 +1,98 @@
+//! Paging, sorting and filtering of tables, all as plain links and forms.
+
+use std::fmt::Display;
+use std::ops::Range;
+
+use askama::Template;
+use strum::VariantArray;
+
+use super::Ui;
+use super::widgets::{self as w, widget};
+
+const PAGE: usize = 50;
+
+widget!(Pager, Heading<'_>, Choice<'_>);
+
+#[derive(Template)]
+#[template(path = "widgets/pager.html")]
+pub struct Pager {
+    pub rows: Range<usize>,
+    pub total: usize,
+    previous: Option<String>,
+    next: Option<String>,
+}
+
+impl Pager {
+    pub fn cut<'a, T>(&self, all: &'a [T]) -> &'a [T] {
+        &all[self.rows.clone()]
+    }
+}
+
+#[derive(Template)]
+#[template(
+    source = r#"<th scope="col"{% if let Some(order) = order %} aria-sort="{{ order }}"{% endif %}><a href="{{ href }}">{{ text }}</a></th>"#,
+    ext = "html"
+)]
+pub struct Heading<'a> {
+    text: &'a str,
+    href: String,
+    order: Option<&'static str>,
+}
+
+#[derive(Template)]
+#[template(path = "widgets/choice.html")]
+pub struct Choice<'a> {
+    name: &'a str,
+    text: &'a str,
+    chosen: &'a str,
+    options: Vec<String>,
+}
+
+impl Ui {
+    /// A page past the end is the last one, since a live list may shrink under its reader.
+    pub fn pager(&self, total: usize) -> Pager {
+        let last = total.div_ceil(PAGE).max(1);
+        let page = self.param("page").parse().unwrap_or(1).clamp(1, last);
+        let to = |page: usize| (1..=last).contains(&page).then(|| self.with("page", &page.to_string()));
+        Pager { rows: (page - 1) * PAGE..total.min(page * PAGE), total, previous: to(page - 1), next: to(page + 1) }
+    }
+
+    /// `first` is the order that a first click gives, such as `-behind`.
+    pub fn sortable<'a>(&self, text: &'a str, first: &str) -> Heading<'a> {
+        let (now, key) = (self.param("sort"), first.trim_start_matches('-'));
+        let order = (now.trim_start_matches('-') == key).then(|| if now == key { "ascending" } else { "descending" });
+        let next = match order {
+            None => first.to_owned(),
+            Some(_) if now == key => format!("-{key}"),
+            Some(_) => key.to_owned(),
+        };
+        Heading { text, href: self.with("sort", &next), order }
+    }
+
+    pub fn choice<'a>(
+        &'a self,
+        name: &'a str,
+        text: &'a str,
+        options: impl IntoIterator<Item = impl Display>,
+    ) -> Choice<'a> {
+        Choice {
+            name,
+            text,
+            chosen: self.param(name),
+            options: options.into_iter().map(|option| option.to_string()).collect(),
+        }
+    }
+
+    pub fn choice_of<'a, T: VariantArray + Display>(&'a self, name: &'a str, text: &'a str) -> Choice<'a> {
+        self.choice(name, text, T::VARIANTS)
+    }
+
+    pub fn region_choice(&self) -> Choice<'_> {
+        self.choice("region", "Region", &self.unread().regions)
+    }
+
+    pub fn ou_choice(&self) -> Choice<'_> {
+        let paths = self.directory.organization.units.iter().filter_map(|unit| self.directory.path(&unit.id));
+        self.choice("ou", "OU", itertools::sorted(paths))
+    }
+}

@@ -1,0 +1,183 @@
+//! What every page knows: the fleet, who is looking, and the address with its filters.
+
+use std::ops::Deref;
+use std::sync::Arc;
+
+use axum::extract::FromRequestParts;
+use axum::http::request::Parts;
+use serde::de::DeserializeOwned;
+
+use super::link;
+use super::widgets::{AccountLink, Link};
+use crate::assess::places::Site;
+use crate::assess::survey::AssessedSet;
+use crate::collect::Status;
+use crate::fleet::Fleet;
+use crate::model::words::count;
+use crate::model::{AccountId, Identity, Place, Role, Severity, Text, Time};
+use crate::web::App;
+use crate::web::error::{Error, Result};
+use crate::web::params::Pairs;
+
+pub struct Ui {
+    pub fleet: Arc<Fleet>,
+    pub status: Status,
+    /// Accounts read and found by the present pass.
+    pub progress: (usize, usize),
+    /// None without sign-in.
+    pub user: Option<Identity>,
+    pub is_demo: bool,
+    pub path: String,
+    /// Without the empty ones, which forms send for filters that are not set.
+    pub query: Pairs,
+}
+
+impl FromRequestParts<App> for Ui {
+    type Rejection = Error;
+
+    async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self> {
+        let mut query = Pairs::of(parts);
+        query.0.retain(|(_, value)| !value.trim().is_empty());
+        Ok(Self {
+            fleet: app.fleet(),
+            status: app.collector.status(),
+            progress: app.collector.progress(),
+            user: app.authenticator().and(parts.extensions.get::<Identity>().cloned()),
+            is_demo: app.is_demo,
+            path: parts.uri.path().to_owned(),
+            query,
+        })
+    }
+}
+
+impl Deref for Ui {
+    type Target = Fleet;
+
+    fn deref(&self) -> &Fleet {
+        &self.fleet
+    }
+}
+
+impl Ui {
+    /// The list's filters, leaving out `page` and the parameters that only the page itself knows.
+    pub fn filters<T: DeserializeOwned>(&self, own: &[&str]) -> Result<T> {
+        let mut pairs = self.query.clone();
+        pairs.split_off(&[own, &["page"]].concat());
+        pairs.parse()
+    }
+
+    pub fn param(&self, name: &str) -> &str {
+        self.query.0.iter().find(|(key, _)| key == name).map_or("", |(_, value)| value)
+    }
+
+    pub fn is_filtered(&self) -> bool {
+        self.query.0.iter().any(|(name, _)| name != "page" && name != "sort")
+    }
+
+    /// This page's address, from its first page of rows, with one parameter changed. An empty value removes it.
+    pub fn with(&self, name: &str, value: &str) -> String {
+        self.at(&self.path, &["page", name], &[(name, value)])
+    }
+
+    pub fn here(&self) -> String {
+        self.at(&self.path, &[], &[])
+    }
+
+    /// The API's list with this page's filters.
+    pub fn csv(&self, route: &str) -> String {
+        self.at(&format!("/api/v1{route}"), &["page", "generated", "before"], &[("format", "csv")])
+    }
+
+    fn at(&self, path: &str, without: &[&str], with: &[(&str, &str)]) -> String {
+        let kept = self
+            .query
+            .0
+            .iter()
+            .map(|(name, value)| (name.as_str(), value.as_str()))
+            .filter(|(name, _)| !without.contains(name));
+        link(path, &kept.chain(with.iter().copied().filter(|(_, value)| !value.is_empty())).collect::<Vec<_>>())
+    }
+
+    pub fn is_in(&self, section: &str) -> bool {
+        self.path.split('/').nth(1) == section.split('/').nth(1)
+    }
+
+    pub fn is_on_tab(&self, tab: &str) -> bool {
+        self.path.split('/').nth(3) == tab.split('/').nth(1)
+    }
+
+    pub fn may_operate(&self) -> bool {
+        self.user.as_ref().is_none_or(|user| user.role == Role::Operator)
+    }
+
+    /// Critical and warning findings that are not muted.
+    pub fn alarms(&self) -> usize {
+        self.findings
+            .iter()
+            .filter(|open| open.finding.severity != Severity::Info && self.mute_of(open).is_none())
+            .count()
+    }
+
+    /// When the stalest of what can be read was read.
+    pub fn read_at(&self) -> Option<Time> {
+        self.organization.last_success_at.map(|tree| self.unread().oldest.map_or(tree, |oldest| oldest.min(tree)))
+    }
+
+    /// What cannot be read by accident, in a few words; none if that is nothing.
+    pub fn blind_spots(&self) -> Option<String> {
+        let sets = self.sets.iter().filter(|set| set.observed.read.error.is_some()).count();
+        let lists = self.set_lists.iter().filter(|(_, read)| read.state.is_fault()).count();
+        let parts = [(self.unread().faulty_accounts, "account"), (sets, "StackSet"), (lists, "StackSet list")];
+        let parts: Vec<String> =
+            parts.into_iter().filter(|(found, _)| *found > 0).map(|(found, noun)| count(found, noun)).collect();
+        (!parts.is_empty()).then(|| parts.join(", "))
+    }
+
+    pub fn account<'a>(&'a self, id: &'a AccountId) -> AccountLink<'a> {
+        AccountLink { id, name: self.directory.name_of(id) }
+    }
+
+    pub fn ou_of(&self, id: &AccountId) -> &str {
+        self.directory.path_of(id).unwrap_or("Not in the organization")
+    }
+
+    /// By name where that is enough, which keeps addresses short and lasting.
+    pub fn set_path(&self, set: &AssessedSet) -> String {
+        let position = self.set_position(&set.summary.id).unwrap_or_default();
+        let neighbours = self.sets[position.saturating_sub(1)..].iter().take(3);
+        let is_unique = neighbours.filter(|other| other.summary.name == set.summary.name).count() == 1;
+        format!("/stacksets/{}", if is_unique { &*set.summary.name } else { &*set.summary.id })
+    }
+
+    pub fn set_link(&self, set: &AssessedSet) -> Link {
+        Link { href: self.set_path(set), text: set.summary.name.to_string() }
+    }
+
+    pub fn instance_path(&self, set: &AssessedSet, place: &Place) -> String {
+        format!("{}/instances/{}/{}", self.set_path(set), place.account, place.region)
+    }
+
+    /// A set's stack goes by the set's name, since its own is mostly a UUID.
+    pub fn stack_link(&self, site: &Site, name: &str) -> Link {
+        let owner = self.places.find_stack(&site.place, name).and_then(|spot| self.owner(spot));
+        let text = owner
+            .filter(|_| crate::assess::links::set_name_in(name).is_some())
+            .map_or(name.to_owned(), |set| format!("{} (StackSet)", set.summary.name));
+        match self.places.find_stack(&site.place, name) {
+            Some(_) => Link { href: format!("/stacks/{}/{}/{name}", site.place.account, site.place.region), text },
+            None => Link { href: format!("/accounts/{}/{}", site.place.account, site.place.region), text },
+        }
+    }
+
+    /// A set by its position, or all the stacks of one name.
+    pub fn party_link(&self, party: &Result<usize, Text>) -> Link {
+        match party {
+            Ok(position) => self.set_link(&self.sets[*position]),
+            Err(name) => Link { href: link("/stacks", &[("q", name)]), text: name.to_string() },
+        }
+    }
+
+    pub fn export_link(&self, name: &str) -> Link {
+        Link { href: link("/exports/named", &[("name", name)]), text: name.to_owned() }
+    }
+}

@@ -1,0 +1,307 @@
+//! The small pieces that pages are made of. Each escapes its own text, so a page can embed it as it is.
+
+use std::fmt::Display;
+
+use askama::Template;
+
+use super::Ui;
+use crate::assess::progress::Progress;
+use crate::assess::rollout::{Counts, InstanceState};
+use crate::assess::survey::AssessedSet;
+use crate::assess::tolerance::{self, RegionReport};
+use crate::model::{
+    AccountId, DAY, Drift, DriftStatus, Fix, OpenFinding, Operation, OperationStatus, Read, Time, words,
+};
+pub use crate::web::assets::url as asset;
+
+macro_rules! widget {
+    ($($name:ty),+) => { $(impl askama::filters::HtmlSafe for $name {})+ };
+}
+pub(super) use widget;
+
+widget!(
+    Prose<'_>,
+    Link,
+    AccountLink<'_>,
+    Badge,
+    When,
+    Bar,
+    FixBlock<'_>,
+    FindingCard<'_>,
+    ToleranceTable<'_>,
+    ProgressCard<'_>,
+    ReadNotice<'_>,
+    DriftBadge
+);
+
+/// A drift check older than this says nothing about today.
+const DRIFT_IS_OLD_AFTER: std::time::Duration = DAY.saturating_mul(7);
+
+/// Templates hand over numbers and times behind any number of references.
+pub trait Plain<T> {
+    fn plain(&self) -> T;
+}
+
+impl<T, P: Plain<T>> Plain<T> for &P {
+    fn plain(&self) -> T {
+        (**self).plain()
+    }
+}
+
+impl Plain<usize> for usize {
+    fn plain(&self) -> usize {
+        *self
+    }
+}
+
+impl Plain<Option<Time>> for Time {
+    fn plain(&self) -> Option<Time> {
+        Some(*self)
+    }
+}
+
+impl Plain<Option<Time>> for Option<Time> {
+    fn plain(&self) -> Option<Time> {
+        *self
+    }
+}
+
+pub fn number(value: impl Plain<usize>) -> String {
+    words::number(value.plain())
+}
+
+pub fn count(value: impl Plain<usize>, noun: &str) -> String {
+    words::count(value.plain(), noun)
+}
+
+/// `in_progress` as `in progress`.
+pub fn label(name: impl Display) -> String {
+    name.to_string().replace('_', " ")
+}
+
+/// Rollcall's own sentences, where `backticks` mark code.
+#[derive(Template)]
+#[template(
+    source = "{% for part in self.0.split('`') %}{% if loop.index % 2 == 0 %}<code>{{ part }}</code>{% else %}{{ part }}{% endif %}{% endfor %}",
+    ext = "html"
+)]
+pub struct Prose<'a>(&'a str);
+
+pub fn prose(text: &str) -> Prose<'_> {
+    Prose(text)
+}
+
+#[derive(Template)]
+#[template(source = r#"<a href="{{ href }}">{{ text }}</a>"#, ext = "html")]
+pub struct Link {
+    pub href: String,
+    pub text: String,
+}
+
+#[derive(Template)]
+#[template(
+    source = r#"{% if let Some(name) = name %}<a href="/accounts/{{ id }}">{{ name }}</a> {% endif %}<span class="id">{{ id }}</span>"#,
+    ext = "html"
+)]
+pub struct AccountLink<'a> {
+    pub id: &'a AccountId,
+    pub name: Option<&'a str>,
+}
+
+/// A state, told by its word and its mark as well as by its colour.
+#[derive(Template)]
+#[template(source = r#"<span class="badge {{ tone }}">{{ text }}</span>"#, ext = "html")]
+pub struct Badge {
+    pub tone: &'static str,
+    pub text: String,
+}
+
+pub fn tone(state: impl Display) -> &'static str {
+    match state.to_string().to_lowercase().as_str() {
+        "complete" | "current" | "healthy" | "ok" | "full" | "succeeded" | "no_blockers" | "unpinned" | "active"
+        | "never" => "good",
+        "failed" | "critical" | "inoperable" | "stuck" | "dead" | "denied" | "error" | "halts" | "always"
+        | "missing" => "bad",
+        "partial" | "warning" | "cancelled" | "gaps" | "rolled_back" | "unhealthy" | "stopped" | "conditional"
+        | "drifted" => "warn",
+        "in_progress" | "running" | "busy" | "stopping" => "busy",
+        "pending" | "queued" => "wait",
+        "unknown" | "unverified" | "undecided" => "unsure",
+        "outdated" => "old",
+        "info" | "pinned" => "note",
+        _ => "idle",
+    }
+}
+
+pub fn badge(state: impl Display) -> Badge {
+    Badge { tone: tone(&state), text: label(state) }
+}
+
+/// A stack's or an event's status, in AWS's own word.
+pub fn status(status: &str) -> Badge {
+    let tone = if status == "DELETE_COMPLETE" { "idle" } else { tone(crate::assess::health::Health::of(status)) };
+    Badge { tone, text: status.to_owned() }
+}
+
+/// A SUCCEEDED that hides failures never looks like a success.
+pub fn outcome(operation: &Operation) -> Badge {
+    match operation.failures() {
+        failed if failed > 0 && operation.status == OperationStatus::Succeeded => {
+            Badge { tone: "warn", text: format!("SUCCEEDED, {} failed", number(failed)) }
+        }
+        _ => badge(&operation.status),
+    }
+}
+
+#[derive(Template)]
+#[template(
+    source = "{{ badge }}{% if at.is_some() %} <span class=\"quiet\">checked {{ self::when(at) }}</span>{% endif %}",
+    ext = "html"
+)]
+pub struct DriftBadge {
+    badge: Badge,
+    at: Option<Time>,
+}
+
+/// Only a recent check may say "in sync".
+pub fn drift(drift: &Drift) -> DriftBadge {
+    let is_recent = drift.checked_at.is_some_and(|at| Time::now().since(at) < DRIFT_IS_OLD_AFTER);
+    let (tone, text) = match drift.status {
+        DriftStatus::Drifted => ("warn", "drifted"),
+        DriftStatus::InSync if is_recent => ("good", "in sync"),
+        DriftStatus::InSync => ("unsure", "no recent check"),
+        DriftStatus::NotChecked => ("idle", "not checked"),
+        _ => ("unsure", "unknown"),
+    };
+    DriftBadge { badge: Badge { tone, text: text.to_owned() }, at: drift.checked_at }
+}
+
+#[derive(Template)]
+#[template(
+    source = r#"{% if let Some(at) = at %}<time datetime="{{ at }}" title="{{ at.readable() }}">{{ text }}</time>{% else %}never{% endif %}"#,
+    ext = "html"
+)]
+pub struct When {
+    at: Option<Time>,
+    text: String,
+}
+
+pub fn when(at: impl Plain<Option<Time>>) -> When {
+    let (at, now) = (at.plain(), Time::now());
+    let text = match at.unwrap_or_default() {
+        at if at.since(now).as_secs() > 5 => format!("in {}", words::span(at.since(now))),
+        at if now.since(at).as_secs() < 5 => "just now".to_owned(),
+        at => format!("{} ago", words::span(now.since(at))),
+    };
+    When { at, text }
+}
+
+#[derive(Template)]
+#[template(path = "widgets/bar.html")]
+pub struct Bar {
+    label: String,
+    /// Each with its tone, start and width, in percent.
+    parts: Vec<(&'static str, f64, f64)>,
+}
+
+pub fn bar(counts: &Counts) -> Bar {
+    // One failure among thousands must still be seen.
+    let shares = counts.present().rev().filter(|(state, _)| *state != InstanceState::Skipped);
+    let shares: Vec<_> =
+        shares.map(|(state, found)| (tone(state), (found as f64 / counts.reachable() as f64).max(0.025))).collect();
+    let scale = 100.0 / shares.iter().map(|(_, share)| share).sum::<f64>();
+    let parts = shares
+        .iter()
+        .scan(0.0, |end, &(tone, share)| Some((tone, std::mem::replace(end, *end + share * scale), share * scale)));
+    Bar { label: counts.sentence(), parts: parts.collect() }
+}
+
+pub fn region_bar(region: &RegionReport) -> Bar {
+    let RegionReport { accounts: total, succeeded: current, failed, cancelled, running, pending, .. } = *region;
+    bar(&Counts { total, current, failed, cancelled, running, pending, ..Counts::default() })
+}
+
+#[derive(Template)]
+#[template(path = "widgets/fix.html")]
+pub struct FixBlock<'a> {
+    ui: &'a Ui,
+    fix: &'a Fix,
+    shown: usize,
+}
+
+/// Shows as many steps as keep the page light.
+pub fn fix<'a>(ui: &'a Ui, fix: &'a Fix) -> FixBlock<'a> {
+    FixBlock::within(ui, fix, 16_000)
+}
+
+impl<'a> FixBlock<'a> {
+    fn within(ui: &'a Ui, fix: &'a Fix, bytes: usize) -> Self {
+        let sizes =
+            fix.steps.iter().scan(0, |total, step| Some(std::mem::replace(total, *total + step.command.len() + 2000)));
+        Self { ui, fix, shown: sizes.take_while(|before| *before < bytes).count() }
+    }
+}
+
+#[derive(Template)]
+#[template(path = "widgets/finding.html")]
+pub struct FindingCard<'a> {
+    ui: &'a Ui,
+    open: &'a OpenFinding,
+    fix: Option<FixBlock<'a>>,
+    is_open: bool,
+}
+
+pub fn finding<'a>(ui: &'a Ui, open: &'a OpenFinding, is_open: bool) -> FindingCard<'a> {
+    FindingCard { ui, open, fix: open.finding.fix.as_ref().map(|it| fix(ui, it)), is_open }
+}
+
+pub fn whole_finding<'a>(ui: &'a Ui, open: &'a OpenFinding) -> FindingCard<'a> {
+    FindingCard {
+        ui,
+        open,
+        fix: open.finding.fix.as_ref().map(|it| FixBlock::within(ui, it, usize::MAX)),
+        is_open: true,
+    }
+}
+
+#[derive(Template)]
+#[template(path = "widgets/tolerance.html")]
+pub struct ToleranceTable<'a> {
+    operation: &'a Operation,
+    regions: Vec<RegionReport>,
+    could_hide: usize,
+}
+
+pub fn tolerance(operation: &Operation) -> ToleranceTable<'_> {
+    let regions = RegionReport::all(operation);
+    ToleranceTable { operation, could_hide: tolerance::max_masked_failures(&regions), regions }
+}
+
+pub fn asked(operation: &Operation) -> String {
+    tolerance::describe(operation.preferences.as_ref())
+}
+
+#[derive(Template)]
+#[template(path = "widgets/progress.html")]
+pub struct ProgressCard<'a> {
+    ui: &'a Ui,
+    set: &'a AssessedSet,
+    operation: &'a Operation,
+    progress: Progress,
+}
+
+pub fn progress<'a>(ui: &'a Ui, set: &'a AssessedSet, operation: &'a Operation) -> ProgressCard<'a> {
+    ProgressCard { ui, set, operation, progress: Progress::of(operation, Time::now()) }
+}
+
+/// Nothing if the read is good; otherwise why what follows is old.
+#[derive(Template)]
+#[template(path = "widgets/read_notice.html")]
+pub struct ReadNotice<'a> {
+    what: &'a str,
+    read: &'a Read,
+}
+
+pub fn read_notice<'a>(what: &'a str, read: &'a Read) -> ReadNotice<'a> {
+    ReadNotice { what, read }
+}

@@ -1,0 +1,100 @@
+// What the console adds when JavaScript is on: live updates, copy buttons and the "/" shortcut.
+"use strict";
+
+/** @type {{ morph(shown: Element, fresh: Element, options: object): void }} */
+const morpher = /** @type {any} */ (window).Idiomorph;
+
+/** Keeps relative times true on a page where nothing else changes. */
+const AT_LEAST_EVERY_MS = 30_000;
+const RECONNECT_AFTER_MS = 2_000;
+
+/** @type {EventSource | undefined} */
+let stream;
+let isUpdating = false;
+let isStale = false;
+
+/** @param {boolean} isOffline */
+function showOffline(isOffline) {
+  document.getElementById("offline")?.toggleAttribute("hidden", !isOffline);
+}
+
+/** What the reader has opened, typed or just copied stays as it is. */
+const callbacks = {
+  /** @type {(name: string) => boolean} */
+  beforeAttributeUpdated: (name) => name !== "open",
+  /** @type {(shown: Node, fresh: Node) => boolean} */
+  beforeNodeMorphed: (shown, fresh) => ![shown, fresh].every((node) => node instanceof Element && node.matches("[data-keep], [data-copy]")),
+};
+
+async function update() {
+  isStale = true;
+  if (isUpdating || document.hidden) return;
+  isUpdating = true;
+  try {
+    while (isStale) {
+      isStale = false;
+      const response = await fetch(location.href);
+      // The sign-in has ended, or what the page was about has gone.
+      if (response.redirected || response.status === 404) return location.reload();
+      if (!response.ok) return showOffline(true);
+      const page = new DOMParser().parseFromString(await response.text(), "text/html");
+      for (const shown of document.querySelectorAll("[data-live]")) {
+        const fresh = page.getElementById(shown.id);
+        if (fresh) morpher.morph(shown, fresh, { callbacks });
+      }
+      showOffline(stream?.readyState !== EventSource.OPEN);
+    }
+  } catch {
+    showOffline(true);
+  } finally {
+    isUpdating = false;
+  }
+}
+
+/** A hidden tab holds no stream, since a browser allows only six connections to one server. */
+function connect() {
+  stream?.close();
+  if (document.hidden) return;
+  const opened = (stream = new EventSource("/events"));
+  opened.onopen = opened.onmessage = update;
+  opened.onerror = () => {
+    opened.close();
+    setTimeout(() => {
+      if (stream !== opened) return;
+      showOffline(true);
+      void update();
+      connect();
+    }, RECONNECT_AFTER_MS);
+  };
+}
+
+/** @param {HTMLElement} button */
+async function copy(button) {
+  const code = button.parentElement?.querySelector("code");
+  if (!code) return;
+  try {
+    await navigator.clipboard.writeText(code.textContent ?? "");
+    button.textContent = "Copied";
+  } catch {
+    // Browsers give the clipboard only to https and localhost.
+    getSelection()?.selectAllChildren(code);
+    button.textContent = "Selected";
+  }
+  setTimeout(() => (button.textContent = "Copy"), 1500);
+}
+
+document.addEventListener("click", ({ target }) => {
+  if (target instanceof HTMLElement && target.matches("[data-copy]")) void copy(target);
+});
+
+document.addEventListener("keydown", (event) => {
+  const isTyping = event.target instanceof Element && event.target.matches("input, textarea, select");
+  if (event.key === "/" && !isTyping && !event.ctrlKey && !event.metaKey) {
+    event.preventDefault();
+    document.getElementById("search")?.focus();
+  }
+});
+
+document.addEventListener("visibilitychange", connect);
+setInterval(update, AT_LEAST_EVERY_MS);
+connect();
