@@ -1,1 +1,16 @@
+//! Drives the real binary, through the real SDK, against the demo's simulator and against tools that others wrote.
 
+mod access;
+mod api;
+mod browser;
+mod collection;
+mod commands;
+#[path = "../../src/demo/mod.rs"]
+#[allow(dead_code, reason = "the binary uses the rest")]
+mod demo;
+mod faults;
+mod monitoring;
+mod pages;
+mod storage;
+mod support;
+mod tools;

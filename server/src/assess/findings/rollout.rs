@@ -102,10 +102,10 @@ impl<'a> Case<'a> {
             let title = format!("AWS says SUCCEEDED, but {} of {name} failed", count(counts.failed, "instance"));
             let could_hide = max_masked_failures(&RegionReport::all(operation));
             let settings = format!(
-                "It ran with {}, which could hide {} and hid {}",
-                describe(operation.preferences.as_ref()),
+                "Its settings could hide {} and hid {}: {}",
                 count(could_hide.max(operation.failures()), "failure"),
-                number(operation.failures())
+                number(operation.failures()),
+                describe(operation.preferences.as_ref())
             );
             let failed = self.set.positions_in(|state| state == InstanceState::Failed);
             let fix = self.fixes.fix(fix.summary, || self.fixes.update(&failed, "Retries"));

@@ -74,7 +74,8 @@ pub async fn show(ui: Ui) -> Page {
 /// It gives the all-clear only for what has been read.
 fn headline(ui: &Ui) -> String {
     let in_state = |wanted: &[RolloutState]| ui.sets.iter().filter(|set| wanted.contains(&set.verdict.state)).count();
-    let short = in_state(&[RolloutState::Partial, RolloutState::Failed]);
+    let is_short = |set: &&AssessedSet| set.verdict.state <= RolloutState::Partial || set.verdict.coverage.missing > 0;
+    let short = ui.sets.iter().filter(is_short).count();
     let is_unsure = in_state(&[RolloutState::Unknown]) > 0
         || ui.blind_spots().is_some()
         || !ui.organization.is_ok()

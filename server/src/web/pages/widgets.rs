@@ -206,7 +206,8 @@ pub struct Bar {
 
 pub fn bar(counts: &Counts) -> Bar {
     // One failure among thousands must still be seen.
-    let shares = counts.present().rev().filter(|(state, _)| *state != InstanceState::Skipped);
+    let shares = counts.present().filter(|(state, _)| *state != InstanceState::Skipped);
+    let shares = itertools::Itertools::sorted_by_key(shares, |(state, _)| *state != InstanceState::Current);
     let shares: Vec<_> =
         shares.map(|(state, found)| (tone(state), (found as f64 / counts.reachable() as f64).max(0.025))).collect();
     let scale = 100.0 / shares.iter().map(|(_, share)| share).sum::<f64>();

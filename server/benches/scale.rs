@@ -1,0 +1,120 @@
+//! Measures a release build on the demo's simulated organization: `cargo bench`, or `cargo bench -- 5000` for more accounts.
+
+#[path = "../src/demo/mod.rs"]
+#[allow(dead_code, reason = "the binary uses the rest")]
+mod demo;
+#[path = "../tests/it/support/mod.rs"]
+#[allow(dead_code, unused_imports, unused_macros, reason = "the tests use the rest")]
+mod support;
+
+use std::time::{Duration, Instant};
+
+use demo::rollout::Request;
+use demo::world::{ROOT, World};
+use reqwest::Method;
+use serde_json::json;
+use support::app::App;
+use support::aws::Aws;
+
+const FLAGS: [&str; 6] = ["--aws-rate", "1000", "--poll-interval", "1h", "--log-level", "warn"];
+const PAGES: [&str; 7] = ["/", "/stacksets/config-rules", "/exports", "/accounts", "/stacks?q=service", "/api/v1/instances?state=failed", "/api/v1/findings"];
+
+#[tokio::main]
+async fn main() {
+    let accounts = std::env::args().find_map(|argument| argument.parse().ok()).unwrap_or(2000);
+    collection(accounts).await;
+    idle_passes().await;
+    preflight().await;
+}
+
+async fn collection(accounts: usize) {
+    let aws = Aws::serve(demo::scenario::build(accounts)).await;
+    let calls = || aws.take_calls().values().sum::<usize>();
+    let mut app = App::new(&aws.url);
+    let first = timed(app.start(&FLAGS)).await;
+    let (instances, stacks) = (app.get("/instances").await["total"].take(), app.get("/stacks").await["total"].take());
+    println!("{accounts} accounts, {instances} instances, {stacks} stacks");
+    println!("first pass: {first:.1?}, {} calls", calls());
+    let (idle, busy) = tokio::join!(timed(app.refresh(false)), slowest(&app, &PAGES));
+    println!("pass that finds no change: {idle:.1?}, {} calls", calls());
+    println!("slowest page, 95th percentile: {:.1?} at rest, {busy:.1?} during a pass", slowest(&app, &PAGES).await);
+    println!("/healthz, 95th percentile: {:.2?}", slowest(&app, &["/healthz"]).await);
+    println!("all instances as CSV: {:.1?}", timed(app.page("/api/v1/instances?format=csv")).await);
+    println!("peak memory: {}; database: {}", memory(&app, "VmHWM"), database_size(&app));
+    app.stop().await;
+    println!("restart until it serves everything: {:.1?}", timed(app.launch(&["serve"])).await);
+}
+
+async fn idle_passes() {
+    let aws = Aws::serve(demo::scenario::build(0)).await;
+    let app = App::serve(&aws.url, &FLAGS).await;
+    for pass in 1..=100 {
+        app.refresh(false).await;
+        if [10, 100].contains(&pass) {
+            println!("60 accounts, after {pass} passes that find no change: memory {}; database {}", memory(&app, "VmRSS"), database_size(&app));
+        }
+    }
+}
+
+/// Every export's name has the stack's name in it, so no two instances share an evaluation.
+async fn preflight() {
+    let resources = (0..500).map(|n| format!("  Queue{n}: {{Type: AWS::SQS::Queue, Properties: {{Tags: [{{Key: vpc, Value: !ImportValue vpc}}]}}}}\n"));
+    let outputs = (0..20).map(|n| format!("  Out{n}: {{Value: !Ref Queue{n}, Export: {{Name: !Sub '${{AWS::StackName}}-{n}'}}}}\n"));
+    let template = format!("Resources:\n{}Outputs:\n{}", resources.collect::<String>(), outputs.collect::<String>());
+    let regions: Vec<String> = (1..20).map(|n| format!("us-test-{n}")).chain(["us-east-1".to_owned()]).collect();
+    let regions: Vec<&str> = regions.iter().map(String::as_str).collect();
+    let mut world = World::new(&regions);
+    let few = world.add_unit("Few", ROOT);
+    (0..1000).for_each(|n| drop(world.add_account(&format!("team-{n}"), if n < 100 { &few } else { ROOT })));
+    for (name, target) in [("small", few.as_str()), ("large", ROOT)] {
+        let set = world.add_set(name, &[target], &regions);
+        world.roll_out(set, Request::new("CREATE"));
+    }
+    let app = App::serve(&Aws::serve(world).await.url, &FLAGS).await;
+    let predict = async |set: &str| {
+        let mut times = Vec::new();
+        for _ in 0..5 {
+            times.push(timed(app.send(Method::POST, &format!("/stacksets/{set}/preflight"), json!({"template": template}))).await);
+        }
+        percentile(times, 50)
+    };
+    let (small, large) = (predict("small").await, predict("large").await);
+    let (_, meanwhile) = tokio::join!(predict("large"), slowest(&app, &["/api/v1/stacksets"]));
+    println!("preflight of 500 resources: {small:.0?} for 2,000 instances, {large:.0?} for 20,000 ({:.1} times)", large.div_duration_f64(small));
+    println!("another request meanwhile, 95th percentile: {meanwhile:.1?}");
+}
+
+async fn timed<T>(work: impl Future<Output = T>) -> Duration {
+    let began = Instant::now();
+    work.await;
+    began.elapsed()
+}
+
+async fn slowest(app: &App, paths: &[&str]) -> Duration {
+    let mut slowest = Duration::ZERO;
+    for path in paths {
+        let mut times = Vec::new();
+        for _ in 0..100 {
+            times.push(timed(app.page(path)).await);
+        }
+        slowest = slowest.max(percentile(times, 95));
+    }
+    slowest
+}
+
+fn percentile(mut times: Vec<Duration>, percent: usize) -> Duration {
+    times.sort();
+    times[(times.len() * percent).div_ceil(100) - 1]
+}
+
+/// Known on Linux only.
+fn memory(app: &App, field: &str) -> String {
+    let status = std::fs::read_to_string(format!("/proc/{}/status", app.pid())).unwrap_or_default();
+    let kilobytes = status.lines().find(|line| line.starts_with(field)).and_then(|line| line.split_whitespace().nth(1)?.parse::<u64>().ok());
+    kilobytes.map_or("unknown".to_owned(), |kilobytes| format!("{} MiB", kilobytes / 1024))
+}
+
+fn database_size(app: &App) -> String {
+    let size = |name: &str| app.folder.path().join(name).metadata().map_or(0.0, |file| file.len() as f64 / 1024.0 / 1024.0);
+    format!("{:.1} MiB and a log of {:.1} MiB", size("rollcall.db"), size("rollcall.db-wal"))
+}

@@ -1,0 +1,95 @@
+//! A database of either engine for one test.
+
+use std::process::Command;
+
+use sqlx::{AnyConnection, AssertSqlSafe, Connection};
+use tempfile::TempDir;
+
+use super::app::App;
+use super::{free_port, is_root};
+
+pub struct Database {
+    pub url: String,
+    folder: TempDir,
+    /// Of its own PostgreSQL server.
+    port: Option<u16>,
+}
+
+/// Runs one test on SQLite and, where that is installed, on PostgreSQL.
+macro_rules! on_both_engines {
+    ($($test:ident),+ $(,)?) => {$(
+        mod $test {
+            use crate::support::database::Database;
+
+            #[tokio::test]
+            async fn sqlite() {
+                super::$test(Database::sqlite()).await;
+            }
+
+            #[tokio::test]
+            #[ignore = "needs PostgreSQL's initdb and pg_ctl"]
+            async fn postgres() {
+                super::$test(Database::postgres()).await;
+            }
+        }
+    )+};
+}
+pub(crate) use on_both_engines;
+
+impl Database {
+    pub fn sqlite() -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        Self { url: format!("sqlite://{}/rollcall.db", folder.path().display()), folder, port: None }
+    }
+
+    pub fn postgres() -> Self {
+        let (folder, port) = (tempfile::tempdir().unwrap(), free_port());
+        if is_root() {
+            assert!(Command::new("chown").arg("postgres").arg(folder.path()).status().unwrap().success());
+        }
+        let database = Self { url: format!("postgres://rollcall@127.0.0.1:{port}/postgres"), folder, port: Some(port) };
+        assert!(database.control("initdb", &["--username=rollcall", "--auth=trust", "--no-sync", "--encoding=UTF8"]), "initdb failed");
+        database.start();
+        database
+    }
+
+    pub fn app(&self, aws_url: &str) -> App {
+        App::new(aws_url).with("ROLLCALL_DATABASE_URL", &self.url)
+    }
+
+    pub fn start(&self) {
+        let options = format!("-p {} -h 127.0.0.1 -k {}", self.port.unwrap(), self.folder.path().display());
+        assert!(self.control("pg_ctl", &["start", "--wait", "--log=log", "-o", &options]), "PostgreSQL did not start");
+    }
+
+    pub fn stop(&self) -> bool {
+        self.control("pg_ctl", &["stop", "--wait", "--mode=immediate"])
+    }
+
+    /// PostgreSQL refuses to run as root.
+    fn control(&self, program: &str, arguments: &[&str]) -> bool {
+        let line = [if is_root() { &["setpriv", "--reuid=postgres", "--regid=postgres", "--clear-groups"][..] } else { &[] }, &[program], arguments].concat();
+        Command::new(line[0]).args(&line[1..]).current_dir(&self.folder).env("PGDATA", "data").output().is_ok_and(|output| output.status.success())
+    }
+
+    pub async fn execute(&self, sql: &str) {
+        sqlx::raw_sql(AssertSqlSafe(sql)).execute(&mut self.connect().await).await.unwrap();
+    }
+
+    pub async fn number(&self, sql: &str) -> i64 {
+        sqlx::query_scalar(AssertSqlSafe(sql)).fetch_one(&mut self.connect().await).await.unwrap()
+    }
+
+    async fn connect(&self) -> AnyConnection {
+        sqlx::any::install_default_drivers();
+        AnyConnection::connect(&self.url).await.unwrap()
+    }
+}
+
+impl Drop for Database {
+    fn drop(&mut self) {
+        if self.port.is_some() {
+            self.stop();
+        }
+    }
+}
