@@ -17,7 +17,15 @@ use support::app::App;
 use support::aws::Aws;
 
 const FLAGS: [&str; 6] = ["--aws-rate", "1000", "--poll-interval", "1h", "--log-level", "warn"];
-const PAGES: [&str; 7] = ["/", "/stacksets/config-rules", "/exports", "/accounts", "/stacks?q=service", "/api/v1/instances?state=failed", "/api/v1/findings"];
+const PAGES: [&str; 7] = [
+    "/",
+    "/stacksets/config-rules",
+    "/exports",
+    "/accounts",
+    "/stacks?q=service",
+    "/api/v1/instances?state=failed",
+    "/api/v1/findings",
+];
 
 #[tokio::main]
 async fn main() {
@@ -51,15 +59,24 @@ async fn idle_passes() {
     for pass in 1..=100 {
         app.refresh(false).await;
         if [10, 100].contains(&pass) {
-            println!("60 accounts, after {pass} passes that find no change: memory {}; database {}", memory(&app, "VmRSS"), database_size(&app));
+            println!(
+                "60 accounts, after {pass} passes that find no change: memory {}; database {}",
+                memory(&app, "VmRSS"),
+                database_size(&app)
+            );
         }
     }
 }
 
 /// Every export's name has the stack's name in it, so no two instances share an evaluation.
 async fn preflight() {
-    let resources = (0..500).map(|n| format!("  Queue{n}: {{Type: AWS::SQS::Queue, Properties: {{Tags: [{{Key: vpc, Value: !ImportValue vpc}}]}}}}\n"));
-    let outputs = (0..20).map(|n| format!("  Out{n}: {{Value: !Ref Queue{n}, Export: {{Name: !Sub '${{AWS::StackName}}-{n}'}}}}\n"));
+    let resources = (0..500).map(|n| {
+        format!(
+            "  Queue{n}: {{Type: AWS::SQS::Queue, Properties: {{Tags: [{{Key: vpc, Value: !ImportValue vpc}}]}}}}\n"
+        )
+    });
+    let outputs = (0..20)
+        .map(|n| format!("  Out{n}: {{Value: !Ref Queue{n}, Export: {{Name: !Sub '${{AWS::StackName}}-{n}'}}}}\n"));
     let template = format!("Resources:\n{}Outputs:\n{}", resources.collect::<String>(), outputs.collect::<String>());
     let regions: Vec<String> = (1..20).map(|n| format!("us-test-{n}")).chain(["us-east-1".to_owned()]).collect();
     let regions: Vec<&str> = regions.iter().map(String::as_str).collect();
@@ -74,13 +91,19 @@ async fn preflight() {
     let predict = async |set: &str| {
         let mut times = Vec::new();
         for _ in 0..5 {
-            times.push(timed(app.send(Method::POST, &format!("/stacksets/{set}/preflight"), json!({"template": template}))).await);
+            times.push(
+                timed(app.send(Method::POST, &format!("/stacksets/{set}/preflight"), json!({"template": template})))
+                    .await,
+            );
         }
         percentile(times, 50)
     };
     let (small, large) = (predict("small").await, predict("large").await);
     let (_, meanwhile) = tokio::join!(predict("large"), slowest(&app, &["/api/v1/stacksets"]));
-    println!("preflight of 500 resources: {small:.0?} for 2,000 instances, {large:.0?} for 20,000 ({:.1} times)", large.div_duration_f64(small));
+    println!(
+        "preflight of 500 resources: {small:.0?} for 2,000 instances, {large:.0?} for 20,000 ({:.1} times)",
+        large.div_duration_f64(small)
+    );
     println!("another request meanwhile, 95th percentile: {meanwhile:.1?}");
 }
 
@@ -110,11 +133,15 @@ fn percentile(mut times: Vec<Duration>, percent: usize) -> Duration {
 /// Known on Linux only.
 fn memory(app: &App, field: &str) -> String {
     let status = std::fs::read_to_string(format!("/proc/{}/status", app.pid())).unwrap_or_default();
-    let kilobytes = status.lines().find(|line| line.starts_with(field)).and_then(|line| line.split_whitespace().nth(1)?.parse::<u64>().ok());
+    let kilobytes = status
+        .lines()
+        .find(|line| line.starts_with(field))
+        .and_then(|line| line.split_whitespace().nth(1)?.parse::<u64>().ok());
     kilobytes.map_or("unknown".to_owned(), |kilobytes| format!("{} MiB", kilobytes / 1024))
 }
 
 fn database_size(app: &App) -> String {
-    let size = |name: &str| app.folder.path().join(name).metadata().map_or(0.0, |file| file.len() as f64 / 1024.0 / 1024.0);
+    let size =
+        |name: &str| app.folder.path().join(name).metadata().map_or(0.0, |file| file.len() as f64 / 1024.0 / 1024.0);
     format!("{:.1} MiB and a log of {:.1} MiB", size("rollcall.db"), size("rollcall.db-wal"))
 }

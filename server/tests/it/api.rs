@@ -21,7 +21,8 @@ async fn the_demo_has_every_finding_and_is_still_mostly_healthy() {
     let app = App::demo(&["--outage"]).await;
     until("the outage shows", async || app.kinds().await.contains(&"collector_failing".to_owned())).await;
     let document: Value = serde_json::from_str(&app.page("/api/openapi.json").await).unwrap();
-    let every: BTreeSet<String> = serde_json::from_value(document["components"]["schemas"]["FindingKind"]["enum"].clone()).unwrap();
+    let every: BTreeSet<String> =
+        serde_json::from_value(document["components"]["schemas"]["FindingKind"]["enum"].clone()).unwrap();
     assert_eq!(app.kinds().await.into_iter().collect::<BTreeSet<_>>(), every);
     let (complete, all) = (app.items("/stacksets?state=complete").await.len(), app.items("/stacksets").await.len());
     assert!(complete * 2 > all, "{complete} of {all}");
@@ -31,11 +32,25 @@ async fn the_demo_has_every_finding_and_is_still_mostly_healthy() {
 async fn the_demo_gives_the_three_answers() {
     let app = App::demo(&[]).await;
     let baseline = app.get("/stacksets/security-baseline").await;
-    assert_eq!(json!([baseline["rollout"]["state"], baseline["rollout"]["counts"]["failed"], baseline["last_rollout"]["status"]]), json!(["partial", 8, "SUCCEEDED"]));
+    assert_eq!(
+        json!([
+            baseline["rollout"]["state"],
+            baseline["rollout"]["counts"]["failed"],
+            baseline["last_rollout"]["status"]
+        ]),
+        json!(["partial", 8, "SUCCEEDED"])
+    );
     assert_eq!(app.column("/stacksets/security-baseline/causes", "category").await, ["scp_denied", "already_exists"]);
-    let operation = app.get(&format!("/stacksets/security-baseline/operations/{}", text(&baseline["last_rollout"]["id"]))).await;
-    assert_eq!(json!([operation["max_masked_failures"], operation["regions"][1]["region"], operation["regions"][1]["failed"]]), json!([20, "eu-west-1", 3]));
-    assert_eq!(app.get("/stacksets/backup-policy").await["coverage"], json!({"state": "gaps", "missing": 2, "excluded": 6, "reason": null}));
+    let operation =
+        app.get(&format!("/stacksets/security-baseline/operations/{}", text(&baseline["last_rollout"]["id"]))).await;
+    assert_eq!(
+        json!([operation["max_masked_failures"], operation["regions"][1]["region"], operation["regions"][1]["failed"]]),
+        json!([20, "eu-west-1", 3])
+    );
+    assert_eq!(
+        app.get("/stacksets/backup-policy").await["coverage"],
+        json!({"state": "gaps", "missing": 2, "excluded": 6, "reason": null})
+    );
     assert_eq!(app.column("/stacksets/network/dependencies", "stackset_name").await, ["flow-logs", "private-dns"]);
     let pinned = app.get("/exports?name=network-VpcId&state=pinned").await;
     assert_eq!(json!([pinned["total"], pinned["unread"]]), json!([102, 7]));
@@ -46,18 +61,36 @@ async fn a_stack_is_explained_down_to_its_deleted_child_and_its_change_sets() {
     let app = App::demo(&[]).await;
     let dead = &app.column("/stacks?health=dead", "account_id").await[0];
     let cause = &app.get(&format!("/stacks/{dead}/us-east-1/web")).await["root_cause"];
-    assert_eq!(json!([cause["stack_name"], cause["logical_id"], cause["category"]]), json!(["web-Fleet-1K8Q", "Servers", "signal_timeout"]));
+    assert_eq!(
+        json!([cause["stack_name"], cause["logical_id"], cause["category"]]),
+        json!(["web-Fleet-1K8Q", "Servers", "signal_timeout"])
+    );
     let payments = &app.column("/accounts?q=payments-prod", "id").await[0];
     let changes = &app.items(&format!("/stacks/{payments}/us-east-1/database/change-sets")).await[0]["changes"];
-    assert_eq!(json!([changes[0]["replacement"], changes[0]["caused_by"], changes[0]["old_resource"]]), json!(["always", ["StorageEncrypted"], "destroyed"]));
-    assert_eq!(json!([changes[2]["caused_by"], changes[3]["replacement"], changes[3]["old_resource"]]), json!([[], null, "retained"]));
-    assert_eq!(app.column(&format!("/stacks/{payments}/us-east-1/database/removal-order"), "name").await, ["service", "database"]);
+    assert_eq!(
+        json!([changes[0]["replacement"], changes[0]["caused_by"], changes[0]["old_resource"]]),
+        json!(["always", ["StorageEncrypted"], "destroyed"])
+    );
+    assert_eq!(
+        json!([changes[2]["caused_by"], changes[3]["replacement"], changes[3]["old_resource"]]),
+        json!([[], null, "retained"])
+    );
+    assert_eq!(
+        app.column(&format!("/stacks/{payments}/us-east-1/database/removal-order"), "name").await,
+        ["service", "database"]
+    );
 }
 
 #[tokio::test]
 async fn pages_and_csv_hold_the_same_rows() {
     let app = App::demo(&[]).await;
-    for list in ["/accounts?sort=-name", "/stacks?q=SERV", "/exports?state=pinned", "/history?kind=finding_opened", "/stacksets/network/instances?ou=/Workloads/Prod"] {
+    for list in [
+        "/accounts?sort=-name",
+        "/stacks?q=SERV",
+        "/exports?state=pinned",
+        "/history?kind=finding_opened",
+        "/stacksets/network/instances?ou=/Workloads/Prod",
+    ] {
         let (mut rows, mut cursor) = (BTreeSet::new(), Some(String::new()));
         while let Some(from) = cursor {
             let page = app.get(&format!("{list}&limit=17{from}")).await;
@@ -66,7 +99,11 @@ async fn pages_and_csv_hold_the_same_rows() {
         }
         let sheet = app.page(&format!("/api/v1{list}&format=csv")).await;
         let records = csv::Reader::from_reader(sheet.as_bytes()).records().map(Result::unwrap).count();
-        assert!(rows.len() > 17 && rows.len() == records && app.get(list).await["total"] == records, "{list}: {} and {records}", rows.len());
+        assert!(
+            rows.len() > 17 && rows.len() == records && app.get(list).await["total"] == records,
+            "{list}: {} and {records}",
+            rows.len()
+        );
     }
 }
 
@@ -87,8 +124,13 @@ async fn every_refusal_is_a_problem_that_names_its_cause() {
     ];
     for (method, route, status, cause) in cases {
         let request = app.request(method.clone(), &format!("/api/v1{route}"));
-        let response = if method == Method::POST { request.json(&" ".repeat(70_000)) } else { request }.send().await.unwrap();
-        assert_eq!((response.status().as_u16(), response.headers()["content-type"].to_str().unwrap()), (status, "application/problem+json"), "{route}");
+        let response =
+            if method == Method::POST { request.json(&" ".repeat(70_000)) } else { request }.send().await.unwrap();
+        assert_eq!(
+            (response.status().as_u16(), response.headers()["content-type"].to_str().unwrap()),
+            (status, "application/problem+json"),
+            "{route}"
+        );
         let problem: Value = response.json().await.unwrap();
         assert!(text(&problem["detail"]).contains(cause), "{route}: {problem}");
     }

@@ -1,7 +1,7 @@
 //! The console in Chromium.
 
-use fantoccini::key::Key;
 use fantoccini::Locator;
+use fantoccini::key::Key;
 use serde_json::json;
 
 use crate::support::app::{App, text};
@@ -14,11 +14,24 @@ use crate::support::{Running, free_port, http, until};
 async fn each_of_the_six_jobs_is_one_click_from_the_overview() {
     let (app, browser) = (App::demo(&[]).await, Browser::start().await);
     let jobs: [(&str, &[&str]); 6] = [
-        ("AWS says SUCCEEDED, but", &["/Workloads/Prod 14 more 15 of 18", "A service control policy denies", "aws cloudformation update-stack-instances"]),
+        (
+            "AWS says SUCCEEDED, but",
+            &[
+                "/Workloads/Prod 14 more 15 of 18",
+                "A service control policy denies",
+                "aws cloudformation update-stack-instances",
+            ],
+        ),
         ("AWS says SUCCEEDED, but", &["could hide 20 failures under SUCCEEDED, and hid 8"]),
-        ("network-VpcId", &["pinned in 102 of 102", "flow-logs StackSet", "In what order to move them", "network (StackSet)"]),
+        (
+            "network-VpcId",
+            &["pinned in 102 of 102", "flow-logs StackSet", "In what order to move them", "network (StackSet)"],
+        ),
         ("loyalty-prod", &["It does not have everything", "backup-policy is missing here", "create-stack-instances"]),
-        ("log-forwarder", &["2 failed, 2 allowed", "One more failure in eu-west-1 stops it", "left at this pace", "Rate exceeded"]),
+        (
+            "log-forwarder",
+            &["2 failed, 2 allowed", "One more failure in eu-west-1 stops it", "left at this pace", "Rate exceeded"],
+        ),
         ("Not read: 1 account", &["media-staging", "Failing since", "role/RollcallReader was refused", "no fault"]),
     ];
     // The running rollout goes first, before it moves on to its next region.
@@ -41,7 +54,8 @@ async fn a_rollout_advances_on_an_open_page_and_a_lost_connection_shows() {
     let settled = async || browser.script("return document.querySelector('[data-settled]').textContent").await;
     let before = settled().await;
     until("the count moves", async || settled().await != before).await;
-    let kept = "return [window.isSamePage, scrollY, document.querySelector('details').open, document.activeElement.value]";
+    let kept =
+        "return [window.isSamePage, scrollY, document.querySelector('details').open, document.activeElement.value]";
     assert_eq!(browser.script(kept).await, json!([true, 200, true, "half a thought"]));
     browser.click("Mute").await;
     until("it is muted", async || app.items("/findings?muted=true").await.len() == 1).await;
@@ -51,18 +65,35 @@ async fn a_rollout_advances_on_an_open_page_and_a_lost_connection_shows() {
     app.stop().await;
     browser.sees(&["The connection to Rollcall is lost"]).await;
     app.launch(&["demo"]).await;
-    until("the notice goes", async || browser.execute("return document.getElementById('offline').hidden", vec![]).await.is_ok_and(|hidden| hidden == true)).await;
+    until("the notice goes", async || {
+        browser
+            .execute("return document.getElementById('offline').hidden", vec![])
+            .await
+            .is_ok_and(|hidden| hidden == true)
+    })
+    .await;
 }
 
 #[tokio::test]
 #[ignore = "needs Chromium, chromedriver and `npm ci`"]
 async fn axe_finds_nothing_serious_on_any_kind_of_page_in_either_theme_and_none_overflows_a_phone() {
     let (app, browser) = (App::demo(&[]).await, Browser::start().await);
-    let axe = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/node_modules/axe-core/axe.min.js")).unwrap();
+    let axe =
+        std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/node_modules/axe-core/axe.min.js")).unwrap();
     let first = async |route: &str, field: &str| app.column(route, field).await.remove(0);
-    let (prod, dead) = (first("/accounts?q=payments-prod", "id").await, first("/stacks?health=dead", "account_id").await);
-    let (finding, operation) = (first("/findings", "id").await, first("/stacksets/security-baseline/operations", "id").await);
-    let set_pages = ["", "/instances", &format!("/instances/{prod}/eu-west-1"), "/operations", &format!("/operations/{operation}"), "/drift", "/history"];
+    let (prod, dead) =
+        (first("/accounts?q=payments-prod", "id").await, first("/stacks?health=dead", "account_id").await);
+    let (finding, operation) =
+        (first("/findings", "id").await, first("/stacksets/security-baseline/operations", "id").await);
+    let set_pages = [
+        "",
+        "/instances",
+        &format!("/instances/{prod}/eu-west-1"),
+        "/operations",
+        &format!("/operations/{operation}"),
+        "/drift",
+        "/history",
+    ];
     let mut pages: Vec<String> = set_pages.iter().map(|tab| format!("/stacksets/security-baseline{tab}")).collect();
     let others = "/ /findings /stacksets /exports /exports/named?name=network-VpcId /accounts /stacks /history /plan /reads /search?q=net /reference /nowhere \
                   /stacksets/backup-policy/coverage /stacksets/network/dependencies /stacksets/log-forwarder /stacksets/network/preflight";
@@ -72,8 +103,18 @@ async fn axe_finds_nothing_serious_on_any_kind_of_page_in_either_theme_and_none_
 
     let mut problems = Vec::new();
     for (page, (theme, width)) in itertools::iproduct!(&pages, [("light", 1360), ("dark", 390)]) {
-        browser.devtools("Emulation.setEmulatedMedia", json!({"features": [{"name": "prefers-color-scheme", "value": theme}]})).await;
-        browser.devtools("Emulation.setDeviceMetricsOverride", json!({"width": width, "height": 900, "deviceScaleFactor": 1, "mobile": false})).await;
+        browser
+            .devtools(
+                "Emulation.setEmulatedMedia",
+                json!({"features": [{"name": "prefers-color-scheme", "value": theme}]}),
+            )
+            .await;
+        browser
+            .devtools(
+                "Emulation.setDeviceMetricsOverride",
+                json!({"width": width, "height": 900, "deviceScaleFactor": 1, "mobile": false}),
+            )
+            .await;
         browser.open(&format!("{}{page}", app.url)).await;
         if page.ends_with("/preflight") {
             browser.click("Predict").await;
@@ -83,7 +124,15 @@ async fn axe_finds_nothing_serious_on_any_kind_of_page_in_either_theme_and_none_
             const wide = document.documentElement.scrollWidth > innerWidth ? ['wider than the screen'] : [];
             return axe.run({resultTypes: ['violations']}).then(({violations}) => wide.concat(violations
                 .filter(it => ['serious', 'critical'].includes(it.impact)).map(it => it.id + ' ' + it.nodes[0].html.slice(0, 120))))";
-        problems.extend(browser.script(&format!("{axe};{check}")).await.as_array().unwrap().iter().map(|problem| format!("{page} {theme}: {}", text(problem))));
+        problems.extend(
+            browser
+                .script(&format!("{axe};{check}"))
+                .await
+                .as_array()
+                .unwrap()
+                .iter()
+                .map(|problem| format!("{page} {theme}: {}", text(problem))),
+        );
     }
     assert!(problems.is_empty(), "{}", problems.join("\n"));
     let complaints = browser.complaints().await;
@@ -104,12 +153,18 @@ async fn it_works_by_keyboard_and_without_javascript() {
     }
     browser.sees(&["Why it failed"]).await;
     browser.fill(".cause [data-copy]", &char::from(Key::Enter).to_string()).await;
-    until("it is copied", async || browser.script("return document.querySelector('.cause [data-copy]').textContent").await != "Copy").await;
+    until("it is copied", async || {
+        browser.script("return document.querySelector('.cause [data-copy]').textContent").await != "Copy"
+    })
+    .await;
 
     browser.devtools("Emulation.setScriptExecutionDisabled", json!({"value": true})).await;
     browser.open(&format!("{}/stacksets/security-baseline/instances", app.url)).await;
     browser.fill("#filters [name=q]", &format!("already exists{}", char::from(Key::Enter))).await;
-    until("the list is filtered", async || browser.find_all(Locator::Css("tbody tr")).await.is_ok_and(|rows| rows.len() == 2)).await;
+    until("the list is filtered", async || {
+        browser.find_all(Locator::Css("tbody tr")).await.is_ok_and(|rows| rows.len() == 2)
+    })
+    .await;
     browser.click("Root cause").await;
     browser.sees(&["Root cause: security-audit already exists"]).await;
 }
@@ -125,22 +180,40 @@ async fn oidc_lets_in_whoever_is_mapped_and_nobody_else() {
         http().put(format!("{issuer}/users/{user}")).json(&claims).send().await.unwrap().error_for_status().unwrap();
     }
     app.token = Some(app.create_token("pipeline", "viewer").await);
-    let flags = format!("--auth oidc --oidc-issuer {issuer} --oidc-client-id rollcall --oidc-client-secret hush --oidc-operators group:platform --public-url {}", app.url);
+    let flags = format!(
+        "--auth oidc --oidc-issuer {issuer} --oidc-client-id rollcall --oidc-client-secret hush --oidc-operators group:platform --public-url {}",
+        app.url
+    );
     app.start(&flags.split(' ').collect::<Vec<_>>()).await;
 
-    for (user, greeting) in [("stranger", "stranger@example.com has no role"), ("member", "member@example.com operator")] {
+    for (user, greeting) in
+        [("stranger", "stranger@example.com has no role"), ("member", "member@example.com operator")]
+    {
         browser.open(&format!("{}/accounts", app.url)).await;
         browser.click("Sign in with your identity provider").await;
-        browser.wait().for_element(Locator::Css("[name=sub]")).await.unwrap().send_keys(&format!("{user}{}", char::from(Key::Enter))).await.unwrap();
+        browser
+            .wait()
+            .for_element(Locator::Css("[name=sub]"))
+            .await
+            .unwrap()
+            .send_keys(&format!("{user}{}", char::from(Key::Enter)))
+            .await
+            .unwrap();
         browser.sees(&[greeting]).await;
     }
     browser.sees(&["team-0"]).await;
     browser.click("Refresh").await;
-    until("history names the person", async || app.column("/history?kind=refresh_requested", "actor").await == ["member@example.com"]).await;
+    until("history names the person", async || {
+        app.column("/history?kind=refresh_requested", "actor").await == ["member@example.com"]
+    })
+    .await;
     let cookie = browser.get_named_cookie("rollcall_sign_in").await.unwrap().stripped().to_string();
     browser.click("Sign out").await;
     browser.sees(&["Sign in with your identity provider"]).await;
-    assert_eq!(http().get(format!("{}/api/v1/accounts", app.url)).header("cookie", cookie).send().await.unwrap().status(), 401);
+    assert_eq!(
+        http().get(format!("{}/api/v1/accounts", app.url)).header("cookie", cookie).send().await.unwrap().status(),
+        401
+    );
     browser.open(&format!("{}/auth/callback?state=forged&code=x", app.url)).await;
     browser.sees(&["not started in this browser"]).await;
 }

@@ -23,7 +23,10 @@ async fn a_pass_that_finds_no_change_lists_no_instances_or_importers_and_rewrite
     aws.take_calls();
     app.refresh(false).await;
     let calls = aws.take_calls();
-    let reads: Vec<_> = calls.iter().filter(|(action, _)| action.contains("Stack") || action.contains("Imports") || *action == "AssumeRole").collect();
+    let reads: Vec<_> = calls
+        .iter()
+        .filter(|(action, _)| action.contains("Stack") || action.contains("Imports") || *action == "AssumeRole")
+        .collect();
     assert_eq!(json!(reads), json!([["DescribeStacks", 4], ["ListStackSetOperations", 1], ["ListStackSets", 1]]));
     assert_eq!(database.number("SELECT MAX(revision) FROM scopes").await, written);
 
@@ -39,7 +42,10 @@ async fn excluded_accounts_are_never_entered_and_their_instances_still_count() {
     let unit = world.units[0].id.clone();
     let aws = Aws::serve(world).await;
     let app = App::serve(&aws.url, &["--exclude-ous", &unit, "--stackset-accounts", "all"]).await;
-    assert_eq!((aws.count("AssumeRole"), app.rollout("baseline").await, app.kinds().await), (0, "complete".to_owned(), vec![]));
+    assert_eq!(
+        (aws.count("AssumeRole"), app.rollout("baseline").await, app.kinds().await),
+        (0, "complete".to_owned(), vec![])
+    );
     assert_eq!(app.column(&format!("/instances?account={}", accounts[0]), "stack_check").await, ["unverified"]);
 }
 
@@ -48,7 +54,10 @@ async fn the_settings_file_says_where_a_self_managed_set_belongs() {
     let (mut world, accounts) = small_world(3);
     let set = world.add_set("by-hand", &[], &[HOME]);
     world.roll_out(set, Request::new("CREATE").only(&accounts[..1]));
-    let settings = format!("\u{feff}[stacksets.by-hand]\r\nous = ['{}']\r\nregions = ['{HOME}']\r\nexcluded_accounts = ['{}']\r\n", world.units[0].id, accounts[1]);
+    let settings = format!(
+        "\u{feff}[stacksets.by-hand]\r\nous = ['{}']\r\nregions = ['{HOME}']\r\nexcluded_accounts = ['{}']\r\n",
+        world.units[0].id, accounts[1]
+    );
     let mut app = App::new(&Aws::serve(world).await.url);
     std::fs::write(app.folder.path().join("rollcall.toml"), settings).unwrap();
     app.start(&["--config", "rollcall.toml"]).await;
@@ -66,7 +75,10 @@ async fn what_has_left_the_organization_is_forgotten() {
     aws.world().accounts.remove(&accounts[0]);
     aws.world().sets.clear();
     app.refresh(false).await;
-    assert_eq!((app.kinds().await.len(), app.items("/stacksets").await.len(), app.items("/account-regions").await.len()), (0, 0, 2));
+    assert_eq!(
+        (app.kinds().await.len(), app.items("/stacksets").await.len(), app.items("/account-regions").await.len()),
+        (0, 0, 2)
+    );
 }
 
 #[tokio::test]
@@ -91,14 +103,24 @@ async fn a_large_running_rollout_is_followed_by_filter_and_ends_exact() {
     world.roll_out(set, Request::new("CREATE"));
     let aws = Aws::serve(world).await;
     let app = App::serve(&aws.url, &["--poll-interval", "1s"]).await;
-    aws.world().begin(set, Request::new("UPDATE").with(json!({"FailureToleranceCount": 1})).failing(&accounts[0], &regions[0], "Rate exceeded"));
+    aws.world().begin(
+        set,
+        Request::new("UPDATE").with(json!({"FailureToleranceCount": 1})).failing(
+            &accounts[0],
+            &regions[0],
+            "Rate exceeded",
+        ),
+    );
     until("it is noticed", async || app.get("/stacksets/large").await["rollout"]["counts"]["pending"] == 1200).await;
     aws.world().step(set, 100);
     assert_eq!(app.get("/stacksets/large/gate?wait=0").await["result"], "in_progress");
     until("progress shows", async || app.get("/stacksets/large").await["rollout"]["counts"]["current"] == 99).await;
     aws.world().step(set, usize::MAX);
     let gate = app.get("/stacksets/large/gate?wait=30").await;
-    assert_eq!(json!([gate["result"], gate["counts"]["current"], gate["counts"]["failed"]]), json!(["partial", 1199, 1]));
+    assert_eq!(
+        json!([gate["result"], gate["counts"]["current"], gate["counts"]["failed"]]),
+        json!(["partial", 1199, 1])
+    );
 }
 
 #[tokio::test]
@@ -109,7 +131,8 @@ async fn reads_on_demand_are_shared_and_bounded() {
     }
     let aws = Aws::serve(world).await;
     let app = App::serve(&aws.url, &["--aws-timeout", "2s"]).await;
-    let ask = async |n: usize| app.status_of(Method::GET, &format!("/api/v1/stacks/{}/{HOME}/stack-{n}", accounts[0])).await;
+    let ask =
+        async |n: usize| app.status_of(Method::GET, &format!("/api/v1/stacks/{}/{HOME}/stack-{n}", accounts[0])).await;
     assert_eq!((join_all([0; 20].map(ask)).await, aws.count("DescribeStackEvents")), (vec![200; 20], 1));
     aws.fail("DescribeStackEvents", Fault::Hang);
     let statuses = join_all((1..60).map(ask)).await;

@@ -24,14 +24,29 @@ async fn each_way_to_start_wrong_gets_one_line_with_the_next_step() {
         (app(), vec!["serve", "--listen", taken], 2, "choose another address with --listen"),
         (app(), vec!["serve", "--listen", "0.0.0.0:1"], 2, "--auth token"),
         (app(), vec!["serve", "--database-url", "sqlite:///dev/null/x.db"], 2, "name another with --database-url"),
-        (app(), vec!["serve", "--database-url", "postgres://user:hunter2@127.0.0.1:1/x"], 2, "postgres://127.0.0.1:1/x cannot be used"),
+        (
+            app(),
+            vec!["serve", "--database-url", "postgres://user:hunter2@127.0.0.1:1/x"],
+            2,
+            "postgres://127.0.0.1:1/x cannot be used",
+        ),
         (app(), vec!["serve", "--webhook-url", "hooks.example/hunter2"], 2, "begins with https://"),
         (app(), vec!["serve", "--config", "absent.toml"], 2, "absent.toml cannot be read"),
-        (app(), "serve --auth oidc --oidc-issuer http://127.0.0.1:1 --oidc-client-id a --public-url http://a".split(' ').collect(), 2, "--oidc-viewers"),
+        (
+            app(),
+            "serve --auth oidc --oidc-issuer http://127.0.0.1:1 --oidc-client-id a --public-url http://a"
+                .split(' ')
+                .collect(),
+            2,
+            "--oidc-viewers",
+        ),
     ];
     for (app, arguments, code, advice) in cases {
         let complaint = app.run(&arguments).await.exits(code).err;
-        assert!(complaint.contains(advice) && complaint.lines().count() == 1 && !complaint.contains("hunter2"), "{arguments:?}: {complaint}");
+        assert!(
+            complaint.contains(advice) && complaint.lines().count() == 1 && !complaint.contains("hunter2"),
+            "{arguments:?}: {complaint}"
+        );
     }
 }
 
@@ -53,7 +68,10 @@ async fn a_flag_beats_a_variable_which_beats_the_file() {
         app = app.with(variable, value);
         app.run(&[&["token", "list"], flags].concat()).await.exits(0);
         let file = app.folder.path().join(created).metadata().unwrap();
-        assert!(file.len() > 0 && std::os::unix::fs::PermissionsExt::mode(&file.permissions()) & 0o077 == 0, "{created}");
+        assert!(
+            file.len() > 0 && std::os::unix::fs::PermissionsExt::mode(&file.permissions()) & 0o077 == 0,
+            "{created}"
+        );
     }
 }
 
@@ -62,14 +80,20 @@ async fn scan_summarizes_and_sets_its_exit_code() {
     let (mut world, accounts) = small_world(3);
     let aws = Aws::serve(small_world(3).0).await;
     let app = App::new(&aws.url);
-    assert!(app.run(&["scan", "--fail-on", "info"]).await.exits(0).out.contains("baseline  complete     3 of 3 current"));
+    assert!(
+        app.run(&["scan", "--fail-on", "info"]).await.exits(0).out.contains("baseline  complete     3 of 3 current")
+    );
     aws.fail("ListStackSetOperations", Fault::ServerError);
     assert!(app.run(&["scan", "--fail-on", "critical"]).await.exits(3).out.contains("NOT READ"));
     aws.recover();
     world.roll_out(0, masked_failure(&accounts[0]));
     *aws.world() = world;
-    let summary: Value = serde_json::from_str(&app.run(&["scan", "--json", "--fail-on", "critical"]).await.exits(1).out).unwrap();
-    assert_eq!([&summary["stacksets"][0]["rollout"]["state"], &summary["findings"][0]["kind"]], ["partial", "failures_masked"]);
+    let summary: Value =
+        serde_json::from_str(&app.run(&["scan", "--json", "--fail-on", "critical"]).await.exits(1).out).unwrap();
+    assert_eq!(
+        [&summary["stacksets"][0]["rollout"]["state"], &summary["findings"][0]["kind"]],
+        ["partial", "failures_masked"]
+    );
 }
 
 #[tokio::test]
@@ -82,7 +106,11 @@ async fn doctor_groups_equal_failures_and_names_accounts_role_and_action() {
     aws.fail("DescribeChangeSet", Fault::Denied);
     let report = app.run(&["doctor"]).await.exits(1).out;
     assert_eq!(report.matches("The role RollcallReader is missing").count(), 1, "{report}");
-    assert!(accounts.iter().all(|id| report.contains(id)) && report.contains("RollcallReader may not call cloudformation:DescribeChangeSet"), "{report}");
+    assert!(
+        accounts.iter().all(|id| report.contains(id))
+            && report.contains("RollcallReader may not call cloudformation:DescribeChangeSet"),
+        "{report}"
+    );
 }
 
 #[tokio::test]
@@ -93,12 +121,34 @@ async fn preflight_takes_the_aws_clis_forms_and_sets_its_exit_code() {
         std::fs::write(app.folder.path().join("next.yaml"), template).unwrap();
         app.run(&[&["preflight", "network", "--template", "next.yaml"], flags].concat()).await
     };
-    assert!(predict(present.to_owned(), &[]).await.exits(3).out.contains("2 of 104 instances could not be decided: account unreadable"));
+    assert!(
+        predict(present.to_owned(), &[])
+            .await
+            .exits(3)
+            .out
+            .contains("2 of 104 instances could not be decided: account unreadable")
+    );
     let renamed = format!("\u{feff}{}", present.replace("network-SubnetId", "network-Subnet").replace('\n', "\r\n"));
     assert!(predict(renamed.clone(), &[]).await.exits(1).out.starts_with("halts: It would halt in eu-west-1"));
-    assert!(predict(renamed, &["--operation-preferences", "FailureTolerancePercentage=50"]).await.exits(1).out.contains("50 of 104 instances would fail, and AWS would still say SUCCEEDED"));
-    std::fs::write(app.folder.path().join("values.json"), r#"[{"ParameterKey": "Cidr", "ParameterValue": "10.9.0.0/16"}]"#).unwrap();
-    assert!(predict(present.to_owned(), &["--parameters", "file://values.json"]).await.exits(3).out.contains("Vpc is edited"));
+    assert!(
+        predict(renamed, &["--operation-preferences", "FailureTolerancePercentage=50"])
+            .await
+            .exits(1)
+            .out
+            .contains("50 of 104 instances would fail, and AWS would still say SUCCEEDED")
+    );
+    std::fs::write(
+        app.folder.path().join("values.json"),
+        r#"[{"ParameterKey": "Cidr", "ParameterValue": "10.9.0.0/16"}]"#,
+    )
+    .unwrap();
+    assert!(
+        predict(present.to_owned(), &["--parameters", "file://values.json"])
+            .await
+            .exits(3)
+            .out
+            .contains("Vpc is edited")
+    );
     assert!(predict("Resources:\n  A: [".to_owned(), &[]).await.exits(2).err.contains("Line 3, column 1"));
 }
 

@@ -46,7 +46,10 @@ impl Scene {
     async fn assert_findings_stand(&self) {
         let mut findings = self.app.items("/findings").await;
         findings.retain(|finding| OPEN.iter().any(|kind| finding["kind"] == *kind));
-        assert_eq!(json!(findings.iter().map(|finding| &finding["first_seen_at"]).collect::<Vec<_>>()), json!(self.first_seen));
+        assert_eq!(
+            json!(findings.iter().map(|finding| &finding["first_seen_at"]).collect::<Vec<_>>()),
+            json!(self.first_seen)
+        );
         assert_eq!(findings[2]["mute"]["by"], "ops");
         assert!(OPEN.iter().all(|kind| self.receiver.events(kind).is_empty()));
     }
@@ -54,12 +57,22 @@ impl Scene {
     async fn assert_it_recovers(&self) {
         self.app.refresh(false).await;
         assert_eq!(self.app.kinds().await, OPEN);
-        assert_eq!(json!([self.app.get("/stacksets/baseline").await["read"]["state"], self.app.get("/stacks").await["unread"]]), json!(["ok", 0]));
+        assert_eq!(
+            json!([
+                self.app.get("/stacksets/baseline").await["read"]["state"],
+                self.app.get("/stacks").await["unread"]
+            ]),
+            json!(["ok", 0])
+        );
         self.assert_nothing_is_lost().await;
     }
 
     async fn assert_the_recovery_is_announced_once(&self) {
-        until("the outbox is empty", async || self.app.page("/metrics").await.contains("rollcall_outbox_depth 0") && !self.receiver.events("failures_masked").is_empty()).await;
+        until("the outbox is empty", async || {
+            self.app.page("/metrics").await.contains("rollcall_outbox_depth 0")
+                && !self.receiver.events("failures_masked").is_empty()
+        })
+        .await;
         assert_eq!(self.receiver.events("failures_masked"), ["finding_resolved"]);
     }
 }
@@ -140,13 +153,19 @@ async fn a_write_that_fails(database: Database) {
     database.execute("ALTER TABLE history RENAME TO away").await;
     scene.aws.world().roll_out(0, Request::new("UPDATE"));
     scene.app.refresh(false).await;
-    assert_eq!(json!([scene.app.rollout("baseline").await, scene.app.get("/status").await["database_ok"]]), json!(["complete", false]));
+    assert_eq!(
+        json!([scene.app.rollout("baseline").await, scene.app.get("/status").await["database_ok"]]),
+        json!(["complete", false])
+    );
     assert_eq!(database.number("SELECT COUNT(*) FROM findings").await, 3, "a commit is all or nothing");
     database.execute("ALTER TABLE away RENAME TO history").await;
     scene.assert_the_recovery_is_announced_once().await;
     scene.app.kill();
     scene.app.launch(&["serve"]).await;
-    assert_eq!((scene.app.column("/findings?muted=true", "kind").await, scene.app.kinds().await.len()), (vec!["stack_dead".to_owned()], 1));
+    assert_eq!(
+        (scene.app.column("/findings?muted=true", "kind").await, scene.app.kinds().await.len()),
+        (vec!["stack_dead".to_owned()], 1)
+    );
 }
 
 async fn stored_documents_that_do_not_parse(database: Database) {

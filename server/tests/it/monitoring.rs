@@ -17,7 +17,10 @@ async fn the_gate_passes_only_on_a_fresh_and_whole_read() {
     let aws = Aws::serve(world).await;
     let app = App::serve(&aws.url, &["--poll-interval", "1h"]).await;
     let gate = async |query: &str| app.get(&format!("/stacksets/baseline/gate?wait=0{query}")).await["result"].clone();
-    assert_eq!([gate("").await, gate("&since=2999-01-01T00:00:00Z").await, gate("&operation=other").await], ["complete", "unknown", "unknown"]);
+    assert_eq!(
+        [gate("").await, gate("&since=2999-01-01T00:00:00Z").await, gate("&operation=other").await],
+        ["complete", "unknown", "unknown"]
+    );
     aws.fail("ListStackInstances", Fault::ServerError);
     assert_eq!(gate("").await, "unknown");
     aws.recover();
@@ -46,7 +49,12 @@ async fn wait_rides_out_a_restart_and_then_prints_the_causes_and_the_link() {
     aws.world().step(0, usize::MAX);
     app.start(&[]).await;
     let printed = waiting.await.unwrap().exits(1).out;
-    for expected in ["baseline is in progress: 0 of 3", "baseline is partial: 2 of 3 current (1 failed)", "1 × Role: audit already exists", "/stacksets/baseline:"] {
+    for expected in [
+        "baseline is in progress: 0 of 3",
+        "baseline is partial: 2 of 3 current (1 failed)",
+        "1 × Role: audit already exists",
+        "/stacksets/baseline:",
+    ] {
         assert!(printed.contains(expected), "{printed}");
     }
     assert!(app.run(&["wait", "misspelt"]).await.exits(2).err.contains("No StackSet is called misspelt"));
@@ -56,7 +64,16 @@ async fn wait_rides_out_a_restart_and_then_prints_the_causes_and_the_link() {
 async fn alerts_are_signed_retried_in_order_and_follow_no_redirect() {
     let (world, accounts) = small_world(3);
     let (aws, receiver) = (Aws::serve(world).await, Receiver::start().await);
-    let flags = ["--webhook-url", &receiver.url, "--webhook-secret", "whsec_MDEyMzQ1Njc4OWFiY2RlZg==", "--webhook-min-severity", "critical", "--log-level", "debug"];
+    let flags = [
+        "--webhook-url",
+        &receiver.url,
+        "--webhook-secret",
+        "whsec_MDEyMzQ1Njc4OWFiY2RlZg==",
+        "--webhook-min-severity",
+        "critical",
+        "--log-level",
+        "debug",
+    ];
     let app = App::serve(&aws.url, &flags).await;
     receiver.answer(StatusCode::TEMPORARY_REDIRECT);
     for request in [masked_failure(&accounts[0]), Request::new("UPDATE")] {
@@ -66,7 +83,10 @@ async fn alerts_are_signed_retried_in_order_and_follow_no_redirect() {
     until("the redirect is reported", async || app.log().contains("redirects are not followed")).await;
     receiver.answer(StatusCode::OK);
     until("both arrive", async || receiver.events("failures_masked").len() == 2).await;
-    assert_eq!((receiver.events("failures_masked"), receiver.events("rollout_partial")), (vec!["finding_opened".to_owned(), "finding_resolved".to_owned()], vec![]));
+    assert_eq!(
+        (receiver.events("failures_masked"), receiver.events("rollout_partial")),
+        (vec!["finding_opened".to_owned(), "finding_resolved".to_owned()], vec![])
+    );
     let state = receiver.state.lock();
     let (headers, first) = &state.accepted[0];
     assert!(state.refused.iter().all(|body| body["id"] == first["id"]) && headers["webhook-id"] == text(&first["id"]));
@@ -82,7 +102,10 @@ async fn one_fault_in_many_accounts_is_one_message() {
     until("the outbox is empty", async || app.page("/metrics").await.contains("rollcall_outbox_depth 0")).await;
     let state = receiver.state.lock();
     let [(_, summary)] = &state.accepted[..] else { panic!("{} messages", state.accepted.len()) };
-    assert!(text(&summary["text"]).starts_with("[WARNING] 41 findings") && summary["findings"].as_array().unwrap().len() == 41);
+    assert!(
+        text(&summary["text"]).starts_with("[WARNING] 41 findings")
+            && summary["findings"].as_array().unwrap().len() == 41
+    );
 }
 
 #[tokio::test]
@@ -93,9 +116,19 @@ async fn a_mute_lapses_when_the_finding_spreads() {
     let app = App::serve(&aws.url, &["--webhook-url", &receiver.url]).await;
     app.mute("failures_masked").await;
     assert_eq!(app.column("/findings?muted=true", "kind").await, ["failures_masked"]);
-    aws.world().roll_out(0, masked_failure(&accounts[0]).with(json!({"FailureToleranceCount": 2})).failing(&accounts[1], HOME, "Rate exceeded"));
+    aws.world().roll_out(
+        0,
+        masked_failure(&accounts[0]).with(json!({"FailureToleranceCount": 2})).failing(
+            &accounts[1],
+            HOME,
+            "Rate exceeded",
+        ),
+    );
     app.refresh(false).await;
     until("it is announced", async || receiver.events("failures_masked") == ["finding_opened"]).await;
-    assert_eq!((app.items("/findings?muted=true").await.len(), app.column("/history?kind=finding_muted", "actor").await), (0, vec!["local".to_owned()]));
+    assert_eq!(
+        (app.items("/findings?muted=true").await.len(), app.column("/history?kind=finding_muted", "actor").await),
+        (0, vec!["local".to_owned()])
+    );
     assert_eq!(app.get("/history?kind=finding_unmuted").await["total"], 1);
 }

@@ -13,19 +13,25 @@ use crate::support::aws::{Aws, Fault, small_world};
 const MAX_PAGE_BYTES: usize = 300_000;
 
 pub fn select(page: &str, selector: &str, attribute: &str) -> Vec<String> {
-    Html::parse_document(page).select(&Selector::parse(selector).unwrap()).filter_map(|it| it.attr(attribute).map(str::to_owned)).collect()
+    Html::parse_document(page)
+        .select(&Selector::parse(selector).unwrap())
+        .filter_map(|it| it.attr(attribute).map(str::to_owned))
+        .collect()
 }
 
 /// What tells one kind of page from another: its path without ids, and the names of its parameters.
 fn kind_of(link: &str) -> String {
     let (path, query) = link.split_once('?').unwrap_or((link, ""));
-    let segments = path.split('/').map(|segment| if segment.contains(|letter: char| letter.is_ascii_digit()) { "*" } else { segment });
+    let segments = path
+        .split('/')
+        .map(|segment| if segment.contains(|letter: char| letter.is_ascii_digit()) { "*" } else { segment });
     itertools::join(segments.chain(query.split('&').filter_map(|pair| pair.split('=').next())), "/")
 }
 
 /// Follows links from the overview, a few of each kind, and gives every page that it read.
 pub async fn crawl(app: &App) -> BTreeMap<String, String> {
-    let (mut waiting, mut seen, mut visits) = (VecDeque::from(["/".to_owned()]), BTreeSet::new(), BTreeMap::<String, usize>::new());
+    let (mut waiting, mut seen, mut visits) =
+        (VecDeque::from(["/".to_owned()]), BTreeSet::new(), BTreeMap::<String, usize>::new());
     let mut pages = BTreeMap::new();
     while let Some(path) = waiting.pop_front() {
         let page = app.page(&path).await;
@@ -33,7 +39,8 @@ pub async fn crawl(app: &App) -> BTreeMap<String, String> {
             continue;
         }
         assert!(page.len() <= MAX_PAGE_BYTES, "{path} has {} bytes", page.len());
-        let loaded = [select(&page, "[src]", "src"), select(&page, "link", "href"), select(&page, "form", "action")].concat();
+        let loaded =
+            [select(&page, "[src]", "src"), select(&page, "link", "href"), select(&page, "form", "action")].concat();
         assert!(loaded.iter().all(|url| url.starts_with('/') && !url.starts_with("//")), "{path} loads {loaded:?}");
         let links = [select(&page, "a, link", "href"), select(&page, "[src]", "src")].concat();
         for link in links.iter().filter(|link| link.starts_with('/')).map(|link| link.split('#').next().unwrap()) {
@@ -70,9 +77,17 @@ async fn text_from_aws_stays_text_on_every_page() {
     world.account(&accounts[0]).node.name = format!("={hostile}");
     world.units[0].name = hostile.to_owned();
     world.roll_out(0, Request::new("UPDATE").failing(&accounts[0], HOME, hostile));
-    world.add_stack(&key(&accounts[0], HOME), "exporter", &Contents::new(&[("Name", hostile)], &[(hostile, hostile)], &[]));
+    world.add_stack(
+        &key(&accounts[0], HOME),
+        "exporter",
+        &Contents::new(&[("Name", hostile)], &[(hostile, hostile)], &[]),
+    );
     world.add_stack(&key(&accounts[0], HOME), "importer", &Contents::new(&[], &[], &[hostile]));
-    world.play(&key(&accounts[0], HOME), "importer", &[("Queue AWS::SQS::Queue", "CREATE_FAILED", hostile), ("", "ROLLBACK_FAILED", hostile)]);
+    world.play(
+        &key(&accounts[0], HOME),
+        "importer",
+        &[("Queue AWS::SQS::Queue", "CREATE_FAILED", hostile), ("", "ROLLBACK_FAILED", hostile)],
+    );
     let app = App::serve(&Aws::serve(world).await.url, &[]).await;
     let pages = crawl(&app).await;
     assert!(pages.values().filter(|page| page.contains("&#60;b id=")).count() > 10);

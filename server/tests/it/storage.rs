@@ -20,7 +20,10 @@ async fn two_processes_both_serve_while_one_collects(database: Database) {
     let flags = ["serve", "--webhook-url", &receiver.url, "--poll-interval", "1h"];
     old.start(&flags[1..]).await;
     new.launch(&flags).await;
-    assert_eq!(json!([new.rollout("baseline").await, new.get("/status").await["is_collector"]]), json!(["complete", false]));
+    assert_eq!(
+        json!([new.rollout("baseline").await, new.get("/status").await["is_collector"]]),
+        json!(["complete", false])
+    );
 
     aws.world().roll_out(0, masked_failure(&accounts[0]));
     aws.take_calls();
@@ -61,11 +64,17 @@ async fn old_history_is_dropped_and_odd_text_is_kept(database: Database) {
     app.start(&[]).await;
     assert_eq!(app.get("/history?stackset=baseline&kind=deployment_ended").await["total"], 2);
     let (id, reason) = (&app.column("/findings", "id").await[0], "it's \0 '; DROP TABLE mutes; -- 失敗");
-    app.send(reqwest::Method::PUT, &format!("/findings/{id}/mute"), json!({"reason": reason, "until": "2999-01-01T00:00:00Z"})).await;
+    app.send(
+        reqwest::Method::PUT,
+        &format!("/findings/{id}/mute"),
+        json!({"reason": reason, "until": "2999-01-01T00:00:00Z"}),
+    )
+    .await;
     app.stop().await;
     app.start(&["--history-retention", "7d"]).await;
     assert_eq!(app.items("/findings").await[0]["mute"]["reason"], reason);
-    until("the old deployment is dropped", async || app.get("/history?kind=deployment_ended").await["total"] == 1).await;
+    until("the old deployment is dropped", async || app.get("/history?kind=deployment_ended").await["total"] == 1)
+        .await;
     assert!(app.page("/stacksets/baseline/history").await.contains("at the lowest 1 of 2"));
 }
 
@@ -89,8 +98,18 @@ async fn a_database_of_every_format_opens_whole() {
         std::fs::copy(fixture, app.folder.path().join("rollcall.db")).unwrap();
         app.start(&["--webhook-url", &receiver.url, "--history-retention", "30000d"]).await;
         let set = app.get("/stacksets/baseline").await;
-        assert_eq!(json!([set["rollout"]["counts"]["failed"], set["coverage"]["state"], set["last_rollout"]["preferences"]]), json!([1, "full", {"failure_tolerance_count": 1}]));
-        assert_eq!(json!([app.get("/accounts").await["total"], app.get("/stacks").await["total"], app.column("/exports", "state").await]), json!([4, 5, ["pinned"]]));
+        assert_eq!(
+            json!([set["rollout"]["counts"]["failed"], set["coverage"]["state"], set["last_rollout"]["preferences"]]),
+            json!([1, "full", {"failure_tolerance_count": 1}])
+        );
+        assert_eq!(
+            json!([
+                app.get("/accounts").await["total"],
+                app.get("/stacks").await["total"],
+                app.column("/exports", "state").await
+            ]),
+            json!([4, 5, ["pinned"]])
+        );
         assert_eq!(app.kinds().await, ["collector_failing", "failures_masked", "rollout_partial"]);
         assert_eq!(app.column("/findings?muted=true", "kind").await, ["rollout_partial"]);
         assert_eq!(app.get("/history?stackset=baseline").await["total"], 8);
@@ -101,7 +120,11 @@ async fn a_database_of_every_format_opens_whole() {
 
 async fn write_fixture(path: &Path) {
     let (mut world, accounts) = small_world(3);
-    world.add_stack(&key(&accounts[1], HOME), "network", &Contents::new(&[("Stage", "prod")], &[("vpc", "vpc-1")], &[]));
+    world.add_stack(
+        &key(&accounts[1], HOME),
+        "network",
+        &Contents::new(&[("Stage", "prod")], &[("vpc", "vpc-1")], &[]),
+    );
     world.add_stack(&key(&accounts[1], HOME), "app", &Contents::new(&[], &[], &["vpc"]));
     let (aws, receiver, database) = (Aws::serve(world).await, Receiver::start().await, Database::sqlite());
     receiver.answer(StatusCode::SERVICE_UNAVAILABLE);

@@ -15,11 +15,15 @@ use crate::support::{Running, free_port, run};
 #[ignore = "needs moto_server and the AWS CLI"]
 async fn moto_is_read_although_it_lacks_some_calls() {
     let port = free_port();
-    let mut app = App::new(&format!("http://127.0.0.1:{port}")).with("AWS_DEFAULT_REGION", HOME).with("MOTO_EC2_LOAD_DEFAULT_AMIS", "false");
-    let _moto = Running::server(&mut app.tool("moto_server", &["-H", "127.0.0.1", "-p", &port.to_string()]), port).await;
+    let mut app = App::new(&format!("http://127.0.0.1:{port}"))
+        .with("AWS_DEFAULT_REGION", HOME)
+        .with("MOTO_EC2_LOAD_DEFAULT_AMIS", "false");
+    let _moto =
+        Running::server(&mut app.tool("moto_server", &["-H", "127.0.0.1", "-p", &port.to_string()]), port).await;
     let template = json!({"Resources": {"Topic": {"Type": "AWS::SNS::Topic"}}, "Outputs": {"Out": {"Value": "vpc-1", "Export": {"Name": "vpc"}}}});
     std::fs::write(app.folder.path().join("network.json"), template.to_string()).unwrap();
-    std::fs::write(app.folder.path().join("topic.json"), json!({"Resources": template["Resources"]}).to_string()).unwrap();
+    std::fs::write(app.folder.path().join("topic.json"), json!({"Resources": template["Resources"]}).to_string())
+        .unwrap();
     let set_up = "
         aws organizations create-organization
         member=$(aws organizations create-account --email a@example.com --account-name member --query CreateAccountStatus.AccountId --output text)
@@ -41,7 +45,8 @@ async fn moto_is_read_although_it_lacks_some_calls() {
 async fn suggestions() -> Vec<String> {
     let mut world = crate::demo::scenario::build(60);
     let place = key(world.accounts.keys().next().unwrap(), HOME);
-    for (name, status) in [("undeleted", "DELETE_FAILED"), ("halfway", "UPDATE_FAILED"), ("slow", "UPDATE_IN_PROGRESS")] {
+    for (name, status) in [("undeleted", "DELETE_FAILED"), ("halfway", "UPDATE_FAILED"), ("slow", "UPDATE_IN_PROGRESS")]
+    {
         world.go_back(3);
         world.add_stack(&place, name, &Contents::default());
         world.play(&place, name, &[("", status, "The following resource(s) failed to delete: [Bucket, Role].")]);
@@ -71,11 +76,19 @@ async fn the_aws_cli_turns_every_suggested_command_into_the_intended_request() {
         run(shell.tool("sh", &["-c", &command])).await.exits(0);
         let mut request = std::mem::take(&mut *sent.lock());
         request.retain(|name, _| name != "Version" && (name != "OperationId" || command.contains("--operation-id")));
-        assert!(request.values().skip(1).all(|value| command.contains(value.as_str()) || value == "true"), "{command}: {request:?}");
-        let named = request.iter().filter(|(name, value)| name.contains("Account") && value.len() == 12 && value.parse::<u64>().is_ok()).count();
-        let typed = command.split([' ', ',', '=', '\'']).filter(|word| word.len() == 12 && word.parse::<u64>().is_ok()).count();
+        assert!(
+            request.values().skip(1).all(|value| command.contains(value.as_str()) || value == "true"),
+            "{command}: {request:?}"
+        );
+        let named = request
+            .iter()
+            .filter(|(name, value)| name.contains("Account") && value.len() == 12 && value.parse::<u64>().is_ok())
+            .count();
+        let typed =
+            command.split([' ', ',', '=', '\'']).filter(|word| word.len() == 12 && word.parse::<u64>().is_ok()).count();
         assert_eq!(named, typed, "{command}");
-        let fields: BTreeSet<&str> = request.keys().filter_map(|name| name.split(".member").next()).filter(|name| *name != "Action").collect();
+        let fields: BTreeSet<&str> =
+            request.keys().filter_map(|name| name.split(".member").next()).filter(|name| *name != "Action").collect();
         requests.insert(format!("{}: {}", request["Action"], itertools::join(fields, " ")));
     }
     insta::assert_snapshot!("suggested_requests", itertools::join(requests, "\n"));
@@ -103,7 +116,8 @@ async fn the_documented_recipes_work_on_the_demo() {
     let recipes: Vec<&str> = recipes.map(|block| block.split("```").next().unwrap()).collect();
     assert!(recipes.len() > 4);
     for recipe in &recipes[1..] {
-        let printed = run(app.tool("bash", &["-eo", "pipefail", "-c", &format!("{}{recipe}", recipes[0])])).await.exits(0).out;
+        let printed =
+            run(app.tool("bash", &["-eo", "pipefail", "-c", &format!("{}{recipe}", recipes[0])])).await.exits(0).out;
         assert!(!printed.trim().is_empty() && !printed.contains("null"), "{recipe}: {printed}");
     }
 }
@@ -113,15 +127,27 @@ async fn the_documented_recipes_work_on_the_demo() {
 async fn schemathesis_finds_no_server_error_and_no_answer_that_breaks_the_schema() {
     let app = App::demo(&[]).await;
     // With real names, it gets past the 404s.
-    let (finding, stack): (Value, Value) = (app.items("/findings").await.remove(0), app.items("/stacks?health=dead").await.remove(0));
+    let (finding, stack): (Value, Value) =
+        (app.items("/findings").await.remove(0), app.items("/stacks?health=dead").await.remove(0));
     let account = &stack["account_id"];
     let operation = &app.items("/stacksets/config-rules/operations").await[0]["id"];
-    let mut settings = format!("[parameters]\n'path.set' = 'config-rules'\n'path.account' = {account}\n'path.region' = '{HOME}'\n'path.name' = 'web'\n'query.wait' = 0\n");
-    for (path, id) in [("/accounts/{id}", account), ("/findings/{id}/mute", &finding["id"]), ("/stacksets/{set}/operations/{id}", operation)] {
+    let mut settings = format!(
+        "[parameters]\n'path.set' = 'config-rules'\n'path.account' = {account}\n'path.region' = '{HOME}'\n'path.name' = 'web'\n'query.wait' = 0\n"
+    );
+    for (path, id) in [
+        ("/accounts/{id}", account),
+        ("/findings/{id}/mute", &finding["id"]),
+        ("/stacksets/{set}/operations/{id}", operation),
+    ] {
         settings += &format!("[[operations]]\ninclude-path = '/api/v1{path}'\nparameters = {{ 'path.id' = {id} }}\n");
     }
     std::fs::write(app.folder.path().join("schemathesis.toml"), settings).unwrap();
     let checks = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance";
     let url = format!("{}/api/openapi.json", app.url);
-    run(app.tool("schemathesis", &["run", &url, "--checks", checks, "--phases", "coverage,fuzzing", "--max-examples", "25", "--seed", "1"])).await.exits(0);
+    run(app.tool(
+        "schemathesis",
+        &["run", &url, "--checks", checks, "--phases", "coverage,fuzzing", "--max-examples", "25", "--seed", "1"],
+    ))
+    .await
+    .exits(0);
 }

@@ -74,7 +74,9 @@ impl Inputs<'_> {
             (Side::Proposed, Some(_)) if own == present || own == proposed => proposed,
             (Side::Proposed, Some(own)) if self.is_current || is_masked(own) => Some(own),
             (Side::Proposed, Some(_)) => {
-                return Value::unknown(format!("the parameter {name}, whose value here may be an override or just old"));
+                return Value::unknown(format!(
+                    "the parameter {name}, whose value here may be an override or just old"
+                ));
             }
         };
         match chosen {

@@ -39,7 +39,14 @@ impl App {
             ("TMPDIR", home.clone()),
             ("HOME", home),
         ];
-        Self { process: None, url: format!("http://127.0.0.1:{port}"), folder, token: None, environment, client: http() }
+        Self {
+            process: None,
+            url: format!("http://127.0.0.1:{port}"),
+            folder,
+            token: None,
+            environment,
+            client: http(),
+        }
     }
 
     pub async fn serve(aws_url: &str, flags: &[&str]) -> Self {
@@ -88,7 +95,9 @@ impl App {
     /// Waits only until it listens.
     pub async fn launch(&mut self, arguments: &[&str]) {
         let log = File::options().create(true).append(true).open(self.folder.path().join("log")).unwrap();
-        self.process = Some(Running(self.tool("rollcall", arguments).stdout(log.try_clone().unwrap()).stderr(log).spawn().unwrap()));
+        self.process = Some(Running(
+            self.tool("rollcall", arguments).stdout(log.try_clone().unwrap()).stderr(log).spawn().unwrap(),
+        ));
         until("it listens", async || {
             let ended = self.process.as_mut().unwrap().0.try_wait().unwrap();
             assert_eq!(ended, None, "{}", self.log());
@@ -133,7 +142,8 @@ impl App {
     }
 
     pub async fn send(&self, method: Method, route: &str, body: Value) -> Value {
-        serde_json::from_str(&succeed(self.request(method, &format!("/api/v1{route}")).json(&body)).await).unwrap_or_default()
+        serde_json::from_str(&succeed(self.request(method, &format!("/api/v1{route}")).json(&body)).await)
+            .unwrap_or_default()
     }
 
     pub async fn items(&self, route: &str) -> Vec<Value> {
@@ -155,7 +165,12 @@ impl App {
 
     pub async fn mute(&self, kind: &str) {
         let id = &self.column(&format!("/findings?kind={kind}"), "id").await[0];
-        self.send(Method::PUT, &format!("/findings/{id}/mute"), serde_json::json!({"reason": "known", "until": "2999-01-01T00:00:00Z"})).await;
+        self.send(
+            Method::PUT,
+            &format!("/findings/{id}/mute"),
+            serde_json::json!({"reason": "known", "until": "2999-01-01T00:00:00Z"}),
+        )
+        .await;
     }
 
     pub async fn refresh(&self, is_full: bool) {

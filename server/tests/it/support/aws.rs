@@ -57,13 +57,21 @@ pub fn small_world(accounts: usize) -> (World, Vec<String>) {
 
 /// An update that fails in one account and still SUCCEEDS.
 pub fn masked_failure(account: &str) -> Request {
-    Request::new("UPDATE").with(json!({"FailureToleranceCount": 1})).failing(account, HOME, resource_failure("Role", "AWS::IAM::Role", "audit already exists"))
+    Request::new("UPDATE").with(json!({"FailureToleranceCount": 1})).failing(
+        account,
+        HOME,
+        resource_failure("Role", "AWS::IAM::Role", "audit already exists"),
+    )
 }
 
 impl Aws {
     pub async fn serve(world: World) -> Self {
-        let state = Arc::new(Mutex::new(Inner { world, calls: BTreeMap::new(), fault: None, last_admitted: Instant::now() }));
-        Self { url: crate::demo::listen(Router::new().fallback(answer).with_state(state.clone())).await.unwrap(), state }
+        let state =
+            Arc::new(Mutex::new(Inner { world, calls: BTreeMap::new(), fault: None, last_admitted: Instant::now() }));
+        Self {
+            url: crate::demo::listen(Router::new().fallback(answer).with_state(state.clone())).await.unwrap(),
+            state,
+        }
     }
 
     pub fn world(&self) -> MappedMutexGuard<'_, World> {
@@ -102,7 +110,9 @@ impl Inner {
         *self.calls.entry(call.action.clone()).or_default() += 1;
         let refuse = |status, code| Some(call.encode(Err(Refusal::new(status, code, "Refused by the test"))));
         match self.fault.filter(|(calls, _)| call.action.starts_with(calls)).map(|(_, fault)| fault) {
-            Some(Fault::Limit(rate)) if self.last_admitted.elapsed() >= Duration::from_secs(1) / rate => self.last_admitted = Instant::now(),
+            Some(Fault::Limit(rate)) if self.last_admitted.elapsed() >= Duration::from_secs(1) / rate => {
+                self.last_admitted = Instant::now()
+            }
             Some(Fault::Throttle | Fault::Limit(_)) => {
                 *self.calls.entry("Throttled".to_owned()).or_default() += 1;
                 return refuse(StatusCode::BAD_REQUEST, "Throttling");
@@ -110,8 +120,15 @@ impl Inner {
             Some(Fault::ServerError) => return refuse(StatusCode::INTERNAL_SERVER_ERROR, "InternalFailure"),
             Some(Fault::Expired) => return refuse(StatusCode::FORBIDDEN, "ExpiredToken"),
             Some(Fault::Denied) => return refuse(StatusCode::FORBIDDEN, "AccessDenied"),
-            Some(Fault::ProxyPage) => return Some(Html("<html><body>Sign in to the proxy</body></html>").into_response()),
-            Some(Fault::Drop) => return Some(Body::from_stream(futures::stream::iter([Err::<String, _>(std::io::Error::other("dropped"))])).into_response()),
+            Some(Fault::ProxyPage) => {
+                return Some(Html("<html><body>Sign in to the proxy</body></html>").into_response());
+            }
+            Some(Fault::Drop) => {
+                return Some(
+                    Body::from_stream(futures::stream::iter([Err::<String, _>(std::io::Error::other("dropped"))]))
+                        .into_response(),
+                );
+            }
             Some(Fault::Hang) => return None,
             None => {}
         }

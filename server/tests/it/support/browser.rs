@@ -32,13 +32,28 @@ impl Browser {
         let (port, profile) = (free_port(), tempfile::tempdir().unwrap());
         let driver = Running::server(Command::new("chromedriver").arg(format!("--port={port}")), port).await;
         let own_profile = format!("--user-data-dir={}", profile.path().display());
-        let mut flags = vec!["--headless", "--disable-gpu", "--disable-dev-shm-usage", "--window-size=1360,900", "--no-proxy-server", &own_profile];
+        let mut flags = vec![
+            "--headless",
+            "--disable-gpu",
+            "--disable-dev-shm-usage",
+            "--window-size=1360,900",
+            "--no-proxy-server",
+            &own_profile,
+        ];
         // No name resolves, so nothing that a page or the browser itself asks for leaves the machine.
-        flags.extend(["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--disable-background-networking", "--disable-component-update"]);
+        flags.extend([
+            "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+            "--disable-background-networking",
+            "--disable-component-update",
+        ]);
         flags.extend(is_root().then_some("--no-sandbox"));
         let capabilities = json!({"goog:chromeOptions": {"args": flags}, "goog:loggingPrefs": {"browser": "WARNING"}});
         let mut builder = ClientBuilder::new(hyper_util::client::legacy::connect::HttpConnector::new());
-        let client = builder.capabilities(capabilities.as_object().unwrap().clone()).connect(&format!("http://127.0.0.1:{port}")).await.unwrap();
+        let client = builder
+            .capabilities(capabilities.as_object().unwrap().clone())
+            .connect(&format!("http://127.0.0.1:{port}"))
+            .await
+            .unwrap();
         let session = format!("http://127.0.0.1:{port}/session/{}", client.session_id().await.unwrap().unwrap());
         Self { client, session, port, _driver: driver, _profile: profile }
     }
@@ -50,7 +65,10 @@ impl Browser {
     /// Clicks the first link or button that has this text. A live update may replace it at any moment.
     pub async fn click(&self, label: &str) {
         let path = format!("//*[self::a or self::button or self::summary][contains(normalize-space(.), '{label}')]");
-        eventually(&format!("{label} can be clicked"), async || self.find(Locator::XPath(&path)).await.ok()?.click().await.ok()).await;
+        eventually(&format!("{label} can be clicked"), async || {
+            self.find(Locator::XPath(&path)).await.ok()?.click().await.ok()
+        })
+        .await;
     }
 
     pub async fn fill(&self, selector: &str, text: &str) {
@@ -64,7 +82,10 @@ impl Browser {
     pub async fn sees(&self, phrases: &[&str]) {
         for phrase in phrases {
             let shown = async || self.execute("return document.body.innerText.replace(/\\s+/g, ' ')", Vec::new()).await;
-            until(&format!("the page says {phrase:?}"), async || shown().await.is_ok_and(|shown| text(&shown).contains(phrase))).await;
+            until(&format!("the page says {phrase:?}"), async || {
+                shown().await.is_ok_and(|shown| text(&shown).contains(phrase))
+            })
+            .await;
         }
     }
 
@@ -78,7 +99,17 @@ impl Browser {
     }
 
     async fn post(&self, route: &str, body: Value) -> Value {
-        http().post(format!("{}/{route}", self.session)).json(&body).send().await.unwrap().error_for_status().unwrap().json().await.unwrap()
+        http()
+            .post(format!("{}/{route}", self.session))
+            .json(&body)
+            .send()
+            .await
+            .unwrap()
+            .error_for_status()
+            .unwrap()
+            .json()
+            .await
+            .unwrap()
     }
 }
 

@@ -48,7 +48,10 @@ impl Database {
             assert!(Command::new("chown").arg("postgres").arg(folder.path()).status().unwrap().success());
         }
         let database = Self { url: format!("postgres://rollcall@127.0.0.1:{port}/postgres"), folder, port: Some(port) };
-        assert!(database.control("initdb", &["--username=rollcall", "--auth=trust", "--no-sync", "--encoding=UTF8"]), "initdb failed");
+        assert!(
+            database.control("initdb", &["--username=rollcall", "--auth=trust", "--no-sync", "--encoding=UTF8"]),
+            "initdb failed"
+        );
         database.start();
         database
     }
@@ -68,8 +71,18 @@ impl Database {
 
     /// PostgreSQL refuses to run as root.
     fn control(&self, program: &str, arguments: &[&str]) -> bool {
-        let line = [if is_root() { &["setpriv", "--reuid=postgres", "--regid=postgres", "--clear-groups"][..] } else { &[] }, &[program], arguments].concat();
-        Command::new(line[0]).args(&line[1..]).current_dir(&self.folder).env("PGDATA", "data").output().is_ok_and(|output| output.status.success())
+        let line = [
+            if is_root() { &["setpriv", "--reuid=postgres", "--regid=postgres", "--clear-groups"][..] } else { &[] },
+            &[program],
+            arguments,
+        ]
+        .concat();
+        Command::new(line[0])
+            .args(&line[1..])
+            .current_dir(&self.folder)
+            .env("PGDATA", "data")
+            .output()
+            .is_ok_and(|output| output.status.success())
     }
 
     pub async fn execute(&self, sql: &str) {

@@ -44,7 +44,9 @@ impl Running {
     /// Starts a server, and waits until it accepts connections on `port`.
     pub async fn server(command: &mut Command, port: u16) -> Self {
         let spawned = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn();
-        let mut running = Self(spawned.unwrap_or_else(|error| panic!("{:?} is needed, and .ci/install installs it: {error}", command.get_program())));
+        let mut running = Self(spawned.unwrap_or_else(|error| {
+            panic!("{:?} is needed, and .ci/install installs it: {error}", command.get_program())
+        }));
         until("the server listens", async || {
             assert_eq!(running.0.try_wait().unwrap(), None, "{:?} ended", command.get_program());
             tokio::net::TcpStream::connect(("127.0.0.1", port)).await.is_ok()
@@ -68,7 +70,10 @@ pub struct Ran {
 
 pub async fn run(command: Command) -> Ran {
     let program = command.get_program().to_owned();
-    let output = tokio::process::Command::from(command).output().await.unwrap_or_else(|error| panic!("{program:?} is needed: {error}"));
+    let output = tokio::process::Command::from(command)
+        .output()
+        .await
+        .unwrap_or_else(|error| panic!("{program:?} is needed: {error}"));
     let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
     Ran { code: output.status.code().unwrap(), out: text(&output.stdout), err: text(&output.stderr) }
 }

@@ -28,7 +28,11 @@ impl Receiver {
     pub async fn start() -> Self {
         let receive = async |State(state): State<Arc<Mutex<Received>>>, headers: HeaderMap, Json(body): Json<Value>| {
             let mut state = state.lock();
-            if state.status.is_success() { state.accepted.push((headers, body)) } else { state.refused.push(body) }
+            if state.status.is_success() {
+                state.accepted.push((headers, body))
+            } else {
+                state.refused.push(body)
+            }
             (state.status, [("location", "/elsewhere")])
         };
         let state = Arc::default();
@@ -43,6 +47,11 @@ impl Receiver {
     /// What was accepted about one kind of finding, in order.
     pub fn events(&self, kind: &str) -> Vec<String> {
         let state = self.state.lock();
-        state.accepted.iter().filter(|(_, body)| body["finding"]["kind"] == kind).map(|(_, body)| text(&body["event"]).to_owned()).collect()
+        state
+            .accepted
+            .iter()
+            .filter(|(_, body)| body["finding"]["kind"] == kind)
+            .map(|(_, body)| text(&body["event"]).to_owned())
+            .collect()
     }
 }
