@@ -6,7 +6,7 @@ const morpher = /** @type {any} */ (window).Idiomorph;
 
 /** Keeps relative times true on a page where nothing else changes. */
 const AT_LEAST_EVERY_MS = 30_000;
-const RECONNECT_AFTER_MS = 2_000;
+const RECONNECT_AFTER_MS = 1_000;
 
 /** @type {EventSource | undefined} */
 let stream;
@@ -42,7 +42,7 @@ async function update() {
         const fresh = page.getElementById(shown.id);
         if (fresh) morpher.morph(shown, fresh, { callbacks });
       }
-      showOffline(stream?.readyState !== EventSource.OPEN);
+      if (stream?.readyState === EventSource.OPEN) showOffline(false);
     }
   } catch {
     showOffline(true);
@@ -56,15 +56,20 @@ function connect() {
   stream?.close();
   if (document.hidden) return;
   const opened = (stream = new EventSource("/events"));
-  opened.onopen = opened.onmessage = update;
+  let wasOpen = false;
+  opened.onmessage = update;
+  opened.onopen = () => {
+    wasOpen = true;
+    void update();
+  };
+  // The server ends every stream after a while, so only a failure to connect again is a lost connection.
   opened.onerror = () => {
     opened.close();
-    setTimeout(() => {
-      if (stream !== opened) return;
+    if (!wasOpen) {
       showOffline(true);
       void update();
-      connect();
-    }, RECONNECT_AFTER_MS);
+    }
+    setTimeout(() => stream === opened && connect(), RECONNECT_AFTER_MS);
   };
 }
 

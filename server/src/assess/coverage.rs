@@ -200,11 +200,10 @@ fn replay(set: &StackSet, directory: &Directory, gaps: &mut [Gap]) {
                 outcome.regions.is_empty() || outcome.regions.iter().any(|tally| tally.region == gap.place.region)
             });
             match (&request.filter, is_listed) {
-                (Some(AccountFilter::Intersection), false) => {
-                    if is_aimed_at && !brought.iter().copied().any(is_under) {
-                        gap.exclusion = Some("Not in the INTERSECTION filter that brought its OU into the set");
-                    }
+                (Some(AccountFilter::Intersection), false) if is_aimed_at && !brought.iter().copied().any(is_under) => {
+                    gap.exclusion = Some("Not in the INTERSECTION filter that brought its OU into the set");
                 }
+                (Some(AccountFilter::Intersection), false) => {}
                 (Some(AccountFilter::Difference), true) if in_region => {
                     gap.exclusion = Some("Left out by a DIFFERENCE filter");
                 }

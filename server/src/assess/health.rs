@@ -36,7 +36,8 @@ pub fn refuses_updates(status: &str) -> bool {
 
 /// `seen_at` is when the stack was read, so that old data cannot make a stack hang.
 pub fn is_hanging(stack: &Stack, seen_at: Time) -> bool {
-    Health::of(&stack.status) == Health::Busy && seen_at.since(stack.changed_at()) > HANGING_AFTER
+    Health::of(&stack.status) == Health::Busy
+        && seen_at.since(stack.resumed_after.unwrap_or(stack.changed_at())) > HANGING_AFTER
 }
 
 pub fn is_export_refusal(reason: &str) -> bool {

@@ -174,6 +174,7 @@ fn add_stack(inventory: &mut Inventory, stack: sdk::Stack) -> Result<(), Failure
             .map(|it| convert::drift(it.stack_drift_status, it.last_check_timestamp))
             .unwrap_or_default(),
         refusal: None,
+        resumed_after: None,
     });
     Ok(())
 }

@@ -6,7 +6,7 @@ use futures::{StreamExt, stream};
 use itertools::Itertools;
 
 use super::Collector;
-use crate::assess::health::is_export_refusal;
+use crate::assess::health::{Health, is_export_refusal};
 use crate::aws::{Failure, PlaceReader, Priority};
 use crate::model::{Inventory, Observed, Place, Refusal, Stack, StackEvent, Time};
 
@@ -17,7 +17,7 @@ impl Collector {
     pub(super) async fn read_place(&self, place: &Place, is_full: bool) {
         let (old, began) = (self.ledger.expect(place), Time::now());
         let reader = PlaceReader::new(&self.aws, place, Priority::Bulk);
-        let outcome = read(&reader, if is_full { Observed::default() } else { old }).await;
+        let outcome = read(&reader, old, is_full).await;
         self.ledger.record(place, began, outcome.map(Arc::new));
     }
 
@@ -40,11 +40,12 @@ impl Collector {
     }
 }
 
-async fn read(reader: &PlaceReader, old: Observed<Inventory>) -> Result<Inventory, Failure> {
+async fn read(reader: &PlaceReader, old: Observed<Inventory>, is_full: bool) -> Result<Inventory, Failure> {
     let mut inventory = reader.inventory().await?;
     // Adding or dropping an import takes an update of the importer, so importers hold while no stack changes.
     let unchanged = old.data.as_deref().filter(|earlier| {
-        old.read.is_ok()
+        !is_full
+            && old.read.is_ok()
             && earlier.stacks.len() == inventory.stacks.len()
             && earlier.stacks.iter().zip(&inventory.stacks).all(|(a, b)| a.is_same_version_as(b))
     });
@@ -57,18 +58,19 @@ async fn read(reader: &PlaceReader, old: Observed<Inventory>) -> Result<Inventor
     }
     stream::iter(unknown).for_each_concurrent(IMPORTS_AT_ONCE, |read| read).await;
 
-    for stack in inventory
-        .stacks
-        .iter_mut()
-        .filter(|stack| stack.status == "UPDATE_ROLLBACK_COMPLETE" && stack.root_id.is_none())
-    {
-        let earlier = old.data.as_deref().and_then(|earlier| Some(&earlier.stacks[earlier.position(&stack.name)?]));
-        let known =
-            earlier.filter(|earlier| earlier.is_same_version_as(stack)).and_then(|earlier| earlier.refusal.clone());
-        stack.refusal = match known {
-            None | Some(Refusal::Unread) => Some(refusal_of(reader, stack).await),
-            known => known,
-        };
+    for stack in &mut inventory.stacks {
+        let earlier = old.data.as_deref().and_then(|old| Some(&old.stacks[old.position_of_id(&stack.id)?]));
+        let earlier = earlier.filter(|earlier| earlier.changed_at() == stack.changed_at());
+        if let Some(earlier) = earlier.filter(|_| Health::of(&stack.status) == Health::Busy) {
+            let was_busy = Health::of(&earlier.status) == Health::Busy;
+            stack.resumed_after = if was_busy { earlier.resumed_after } else { old.read.last_success_at };
+        }
+        if stack.status == "UPDATE_ROLLBACK_COMPLETE" && stack.root_id.is_none() {
+            stack.refusal = match earlier.and_then(|earlier| earlier.refusal.clone()) {
+                None | Some(Refusal::Unread) => Some(refusal_of(reader, stack).await),
+                known => known,
+            };
+        }
     }
     Ok(inventory)
 }

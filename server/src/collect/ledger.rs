@@ -132,6 +132,10 @@ impl Ledger {
         }
     }
 
+    pub fn has_changed_documents(&self) -> bool {
+        !self.pages.lock().1.documents.is_empty()
+    }
+
     pub fn take(&self) -> (Facts, Dirty) {
         let (facts, dirty) = &mut *self.pages.lock();
         (facts.clone(), std::mem::take(dirty))

@@ -37,6 +37,8 @@ impl Collector {
     /// Takes over whatever has been stored since the last load.
     pub(super) async fn reload(&self) -> Result<(), StoreError> {
         let mut publisher = self.publisher.lock().await;
+        // A gate's read in a process that does not collect is never stored.
+        publisher.loaded.take_if(|_| self.ledger.has_changed_documents());
         let (known, since) =
             publisher.loaded.map_or((Facts::default(), -1), |revision| (self.ledger.view(Facts::clone), revision));
         let update = self.store.load(known, since).await?;

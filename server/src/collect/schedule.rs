@@ -55,10 +55,12 @@ impl Collector {
             pass
         };
         self.pass_wanted.notify_one();
-        let summary = if is_full { "A full refresh was requested" } else { "A refresh was requested" };
-        let event = Event { actor, ..Event::new(at, EventKind::RefreshRequested, summary, summary.to_owned()) };
-        if let Err(error) = self.store.add_history(&[event], &[]).await {
-            tracing::warn!(%error, "the refresh goes ahead, but is not in the history");
+        if actor.is_some() {
+            let summary = if is_full { "A full refresh was requested" } else { "A refresh was requested" };
+            let event = Event { actor, ..Event::new(at, EventKind::RefreshRequested, summary, summary.to_owned()) };
+            if let Err(error) = self.store.add_event(event).await {
+                tracing::warn!(%error, "the refresh goes ahead, but is not in the history");
+            }
         }
         Ok(pass)
     }

@@ -11,8 +11,11 @@ use tokio::time::Instant;
 const LEAST_GAP: Duration = Duration::from_secs(1);
 
 pub struct SharedReads<K, V> {
-    latest: moka::future::Cache<K, Arc<Mutex<Option<(Instant, V)>>>>,
+    latest: moka::future::Cache<K, Latest<V>>,
 }
+
+/// When the latest read began, and its result. Locked while a read is under way.
+type Latest<V> = Arc<Mutex<Option<(Instant, V)>>>;
 
 impl<K: Hash + Eq + Send + Sync + 'static, V: Send + 'static> Default for SharedReads<K, V> {
     fn default() -> Self {

@@ -44,6 +44,9 @@ pub struct Stack {
     /// When a deletion began.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub deleted_at: Option<Time>,
+    /// When it was last seen at rest, if it has become busy since without AWS saying when, as in a continued rollback.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub resumed_after: Option<Time>,
     /// The top of the tree that this stack is nested in.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub root_id: Option<Text>,

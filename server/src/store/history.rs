@@ -71,9 +71,9 @@ impl Store {
         Ok(rows.into_iter().rev().map(sample).collect())
     }
 
-    pub async fn add_history(&self, events: &[Event], samples: &[Sample]) -> Result<()> {
+    pub async fn add_event(&self, event: Event) -> Result<()> {
         let mut transaction = self.begin().await?;
-        insert(&mut transaction, events, samples).await?;
+        insert(&mut transaction, &[event], &[]).await?;
         Ok(transaction.commit().await?)
     }
 

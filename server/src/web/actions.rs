@@ -72,6 +72,11 @@ pub async fn read_operation(
     }
 }
 
+/// Without sign-in there is nobody for the history to name, so it records nothing.
+pub async fn refresh(app: &App, is_full: bool, by: String) -> Result<u64> {
+    Ok(app.collector.refresh(is_full, app.authenticator().map(|_| by)).await?)
+}
+
 /// Mutes the finding with this reason and end, or unmutes it without them.
 pub async fn set_mute(app: &App, id: &str, by: String, terms: Option<(String, Time)>) -> Result<PublishedFinding> {
     let (fleet, now) = (app.fleet(), Time::now());

@@ -138,3 +138,19 @@ async fn reads_on_demand_are_shared_and_bounded() {
     let statuses = join_all((1..60).map(ask)).await;
     assert!(statuses.contains(&429) && statuses.iter().all(|status| [200, 429].contains(status)), "{statuses:?}");
 }
+
+#[tokio::test]
+async fn a_rollback_that_is_continued_days_later_is_not_hanging() {
+    let (mut world, accounts) = small_world(1);
+    let place = key(&accounts[0], HOME);
+    world.go_back(72);
+    world.add_stack(&place, "stuck", &Contents::default()).status = "UPDATE_ROLLBACK_FAILED";
+    let aws = Aws::serve(world).await;
+    let app = App::serve(&aws.url, &[]).await;
+    assert_eq!(app.kinds().await, ["stack_stuck"]);
+    aws.world().stack(&place, "stuck").status = "UPDATE_ROLLBACK_IN_PROGRESS";
+    for is_full in [false, true] {
+        app.refresh(is_full).await;
+        assert_eq!(app.kinds().await, [""; 0]);
+    }
+}

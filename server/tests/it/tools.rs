@@ -20,7 +20,7 @@ async fn moto_is_read_although_it_lacks_some_calls() {
         .with("MOTO_EC2_LOAD_DEFAULT_AMIS", "false");
     let _moto =
         Running::server(&mut app.tool("moto_server", &["-H", "127.0.0.1", "-p", &port.to_string()]), port).await;
-    let template = json!({"Resources": {"Topic": {"Type": "AWS::SNS::Topic"}}, "Outputs": {"Out": {"Value": "vpc-1", "Export": {"Name": "vpc"}}}});
+    let template = json!({"Resources": {"Topic": {"Type": "AWS::SNS::Topic", "Properties": {"TopicName": "alerts"}}}, "Outputs": {"Out": {"Value": "vpc-1", "Export": {"Name": "vpc"}}}});
     std::fs::write(app.folder.path().join("network.json"), template.to_string()).unwrap();
     std::fs::write(app.folder.path().join("topic.json"), json!({"Resources": template["Resources"]}).to_string())
         .unwrap();
@@ -76,10 +76,8 @@ async fn the_aws_cli_turns_every_suggested_command_into_the_intended_request() {
         run(shell.tool("sh", &["-c", &command])).await.exits(0);
         let mut request = std::mem::take(&mut *sent.lock());
         request.retain(|name, _| name != "Version" && (name != "OperationId" || command.contains("--operation-id")));
-        assert!(
-            request.values().skip(1).all(|value| command.contains(value.as_str()) || value == "true"),
-            "{command}: {request:?}"
-        );
+        let mut values = request.iter().filter(|(name, _)| *name != "Action").map(|(_, value)| value);
+        assert!(values.all(|value| command.contains(value.as_str()) || value == "true"), "{command}: {request:?}");
         let named = request
             .iter()
             .filter(|(name, value)| name.contains("Account") && value.len() == 12 && value.parse::<u64>().is_ok())

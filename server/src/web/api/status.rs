@@ -7,10 +7,10 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use crate::model::{Read, Time};
-use crate::web::App;
 use crate::web::error::Result;
 use crate::web::guard::Operator;
 use crate::web::params::{NoFilter, Query};
+use crate::web::{App, actions};
 
 #[derive(Serialize, ToSchema)]
 pub struct Status {
@@ -74,6 +74,6 @@ pub async fn refresh(
     Operator(name): Operator,
     Query(query): Query<RefreshQuery>,
 ) -> Result<(StatusCode, Json<Refresh>)> {
-    let pass = app.collector.refresh(query.full.unwrap_or(false), Some(name)).await?;
+    let pass = actions::refresh(&app, query.full.unwrap_or(false), name).await?;
     Ok((StatusCode::ACCEPTED, Json(Refresh { pass })))
 }

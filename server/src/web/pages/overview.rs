@@ -10,7 +10,7 @@ use crate::assess::rollout::RolloutState;
 use crate::assess::survey::AssessedSet;
 use crate::fleet::{AccountSummary, ExportName};
 use crate::model::words::{agree, count, number};
-use crate::model::{Account, DAY, OpenFinding, Operation, Severity, Time};
+use crate::model::{Account, DAY, FindingKind, OpenFinding, Operation, Severity, Time};
 
 const SUBJECTS_SHOWN: usize = 10;
 const SETS_SHOWN: usize = 20;
@@ -36,6 +36,9 @@ struct Overview<'a> {
 pub async fn show(ui: Ui) -> Page {
     let alarms =
         ui.findings.iter().filter(|open| open.finding.severity != Severity::Info && ui.mute_of(open).is_none());
+    // The notice at the top says once what would otherwise fill the list.
+    let alarms =
+        alarms.filter(|open| !(ui.unread().lacks_reader_role && open.finding.kind == FindingKind::AccountUnreadable));
     let subjects = alarms.clone().map(|open| &open.finding.subject.id).unique().take(SUBJECTS_SHOWN);
     let running = ui.sets.iter().filter_map(|set| Some((set, set.active_deployment()?)));
     let is_new = |(account, _): &(&Account, _)| account.joined_at > Some(Time::now() - DAY * 7);

@@ -10,9 +10,9 @@ use super::{Page, Ui, redirect_within, render, widgets as w};
 use crate::collect::CollectSettings;
 use crate::model::words::span;
 use crate::model::{Read, Route};
-use crate::web::App;
 use crate::web::error::Result;
 use crate::web::guard::Operator;
+use crate::web::{App, actions};
 
 const ROWS_SHOWN: usize = 30;
 
@@ -77,6 +77,6 @@ pub async fn refresh(
     Operator(name): Operator,
     Form(form): Form<RefreshForm>,
 ) -> Result<Redirect> {
-    app.collector.refresh(form.full, Some(name)).await?;
+    actions::refresh(&app, form.full, name).await?;
     Ok(redirect_within(&form.back))
 }

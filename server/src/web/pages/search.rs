@@ -9,9 +9,11 @@ use crate::fleet::Hits;
 #[template(path = "search.html")]
 struct SearchPage<'a> {
     ui: &'a Ui,
-    /// Each with its heading, its first hits with a word about each, their number, and where they all are.
-    groups: Vec<(&'static str, Vec<(w::Link, String)>, usize, String)>,
+    groups: Vec<Group>,
 }
+
+/// A heading, the first hits with a word about each, the number of hits, and where they all are.
+type Group = (&'static str, Vec<(w::Link, String)>, usize, String);
 
 pub async fn show(ui: Ui) -> Page {
     let text = ui.param("q").trim();

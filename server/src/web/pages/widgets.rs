@@ -100,7 +100,7 @@ pub struct Link {
 
 #[derive(Template)]
 #[template(
-    source = r#"{% if let Some(name) = name %}<a href="/accounts/{{ id }}">{{ name }}</a> {% endif %}<span class="id">{{ id }}</span>"#,
+    source = r#"{% if let Some(name) = name %}<a class="account" href="/accounts/{{ id }}">{{ name }}</a> {% endif %}<span class="id">{{ id }}</span>"#,
     ext = "html"
 )]
 pub struct AccountLink<'a> {
