@@ -1,4 +1,6 @@
-//! Measures a release build on the demo's simulated organization: `cargo bench`, or `cargo bench -- 5000` for more accounts.
+//! Measures a release build on the demo's simulated organization.
+//!
+//! Run `cargo bench`, or `cargo bench -- 5000` for another number of accounts.
 
 #[path = "../src/demo/mod.rs"]
 #[allow(dead_code, reason = "the binary uses the rest")]

@@ -59,8 +59,8 @@ static CATALOGUE: &[Entry] = &[
         category: Category::CustomResource,
         patterns: &["did not receive a response from your custom resource", "custom resource failed to stabilize"],
         explanation: "A custom resource never answered CloudFormation.",
-        remedy: "Read its function's logs. It must answer on every path, errors and deletes too, and needs a route to S3. \
-                 Set ServiceTimeout so that the next silence costs minutes, not an hour.",
+        remedy: "Read its function's logs. It must answer on every path, errors and deletes too, and needs a route \
+                 to S3. Set ServiceTimeout so that the next silence costs minutes, not an hour.",
         example: "CloudFormation did not receive a response from your Custom Resource. Please check your logs",
     },
     Entry {
@@ -75,7 +75,8 @@ static CATALOGUE: &[Entry] = &[
         patterns: &["should enable … and have '"],
         explanation: "The region is not enabled in the account.",
         remedy: "Enable the region there, or take it out of the set's targets.",
-        example: "Account 1 should enable af-south-1 and have 'stacksets-exec-1' role with trust relationship to Role 'x'.",
+        example: "Account 1 should enable af-south-1 and have 'stacksets-exec-1' role with trust relationship to \
+                  Role 'x'.",
     },
     Entry {
         category: Category::AdministrationRole,
@@ -83,7 +84,8 @@ static CATALOGUE: &[Entry] = &[
         explanation: "The administration role is missing, or CloudFormation may not assume it.",
         remedy: "Repair it in the administrator account. For an opt-in region it must also trust that region's \
                  CloudFormation service principal.",
-        example: "Account 1 should have 'AWSCloudFormationStackSetAdministrationRole' role with trust relationship to CloudFormation service.",
+        example: "Account 1 should have 'AWSCloudFormationStackSetAdministrationRole' role with trust relationship \
+                  to CloudFormation service.",
     },
     Entry {
         category: Category::ExecutionRole,
@@ -97,7 +99,8 @@ static CATALOGUE: &[Entry] = &[
         category: Category::ExecutionRole,
         patterns: &["default_role_creation_error"],
         explanation: "StackSets could not create its execution role in the account.",
-        remedy: "Check that no service control policy denies iam:CreateRole, and that the account is below its quota of roles.",
+        remedy: "Check that no service control policy denies iam:CreateRole, and that the account is below its \
+                 quota of roles.",
         example: "DEFAULT_ROLE_CREATION_ERROR",
     },
     Entry {
@@ -172,7 +175,8 @@ static CATALOGUE: &[Entry] = &[
         category: Category::ExportInUse,
         patterns: &["export…as it is in use by"],
         explanation: "Another stack imports an export that this change would alter or remove.",
-        remedy: "First deploy the importers without the import, while the export still exists. Then change the exporter.",
+        remedy: "First deploy the importers without the import, while the export still exists. Then change the \
+                 exporter.",
         example: "Export vpc cannot be deleted as it is in use by app and db",
     },
     Entry {
@@ -192,8 +196,10 @@ static CATALOGUE: &[Entry] = &[
     Entry {
         category: Category::AlreadyExists,
         patterns: &["already exists", "handlererrorcode: alreadyexists"],
-        explanation: "A resource of that name already exists. IAM names are global, so a second region collides with the first.",
-        remedy: "Delete, import or rename the existing one. Create global resources in one region only, under a condition.",
+        explanation: "A resource of that name already exists. IAM names are global, so a second region collides \
+                      with the first.",
+        remedy: "Delete, import or rename the existing one. Create global resources in one region only, under a \
+                 condition.",
         example: "audit already exists",
     },
     Entry {

@@ -78,7 +78,7 @@ fn message_of(reason: &str) -> String {
             (r"(?i)(request ?(?:id|token)[:=]? ?)[A-Za-z0-9+/=-]{8,}", "$1<id>"),
             (r"\b([a-z]{1,10})-(?:[0-9a-f]{17}|[0-9a-f]{8})\b", "$1-<id>"),
             (r"[0-9]{12}", "<account>"),
-            (r"(?:us|eu|ap|sa|ca|me|af|il|mx|cn|eusc)(?:-[a-z]{2,4})?-(?:north|south|east|west|central)[a-z]*-[0-9]+", "<region>"),
+            (r"(?:eusc-de|us-gov|[a-z]{2})-(?:north|south|east|west|central)[a-z]*-[0-9]+", "<region>"),
         ]
         .map(|(source, blank)| (pattern(source), blank))
     });
@@ -107,9 +107,9 @@ mod tests {
     fn reasons_that_differ_only_by_place_and_request_are_one_cause() {
         let reason = |account: &str, region: &str, token: &str| {
             format!(
-                "ResourceLogicalId:Logs, ResourceType:AWS::S3::Bucket, ResourceStatusReason:Resource handler returned message: \
-                 \"logs-{account}-{region} already exists in vpc-0{token} (Service: S3, Status Code: 409, Request ID: {token})\" \
-                 (RequestToken: {token}, HandlerErrorCode: AlreadyExists)."
+                "ResourceLogicalId:Logs, ResourceType:AWS::S3::Bucket, ResourceStatusReason:Resource handler \
+                 returned message: \"logs-{account}-{region} already exists in vpc-0{token} (Service: S3, Status \
+                 Code: 409, Request ID: {token})\" (RequestToken: {token}, HandlerErrorCode: AlreadyExists)."
             )
         };
         let reasons = [

@@ -7,7 +7,8 @@ use aws_smithy_types::DateTime;
 
 use super::{Api, Failure};
 use crate::model::{
-    AutoDeployment, Drift, Instance, Operation, OperationRequest, Place, Preferences, PropertyDifference, Text, Time,
+    AutoDeployment, Drift, Instance, Operation, OperationRequest, OperationResult, Place, Preferences,
+    PropertyDifference, SetSummary, Text, Time,
 };
 
 /// A row that cannot be identified fails the whole read: leaving it out could hide a failure.
@@ -130,6 +131,40 @@ fn preferences(asked: sdk::StackSetOperationPreferences) -> Preferences {
         region_concurrency: asked.region_concurrency_type.map(|kind| kind.as_str().into()),
     }
 }
+
+pub fn set_summary(set: sdk::StackSetSummary) -> Result<SetSummary, Failure> {
+    Ok(SetSummary {
+        id: required(Api::ListStackSets, set.stack_set_id, "an id")?.as_str().into(),
+        name: required(Api::ListStackSets, set.stack_set_name, "a name")?.into(),
+        description: text(set.description),
+        permission_model: set.permission_model.as_ref().map_or("SELF_MANAGED", |model| model.as_str()).into(),
+        auto_deployment: auto_deployment(set.auto_deployment),
+        drift: drift(set.drift_status, set.last_drift_check_timestamp),
+    })
+}
+
+pub fn operation_result(result: sdk::StackSetOperationResultSummary) -> Result<OperationResult, Failure> {
+    const API: Api = Api::ListStackSetOperationResults;
+    Ok(OperationResult {
+        place: place(API, result.account, result.region)?,
+        status: required(API, result.status, "a status")?.as_str().into(),
+        reason: text(result.status_reason),
+    })
+}
+
+/// A closure for either of the SDK's two types for a resource's drift, which have the same fields.
+macro_rules! resource_drift {
+    () => {
+        |drift| ResourceDrift {
+            logical_id: text(drift.logical_resource_id).unwrap_or_default(),
+            resource_type: text(drift.resource_type).unwrap_or_default(),
+            status: text(drift.stack_resource_drift_status).unwrap_or_default(),
+            checked_at: drift.timestamp.map(convert::time),
+            differences: convert::differences(drift.property_differences),
+        }
+    };
+}
+pub(super) use resource_drift;
 
 pub fn differences(differences: Option<Vec<sdk::PropertyDifference>>) -> Vec<PropertyDifference> {
     let convert = |it: sdk::PropertyDifference| PropertyDifference {

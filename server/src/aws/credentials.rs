@@ -131,7 +131,8 @@ impl Aws {
 
     async fn find_own(&self) -> Result<Credentials, Failure> {
         let fail = |message: &str| Failure::new(FailureKind::NoCredentials, None, message);
-        let none = "No AWS credentials were found; set AWS_PROFILE or AWS_ACCESS_KEY_ID, or try `rollcall demo`, which needs none.";
+        let none = "No AWS credentials were found; set AWS_PROFILE or AWS_ACCESS_KEY_ID, or try `rollcall demo`, \
+                    which needs none.";
         let provider = self.vault.provider.as_ref().ok_or_else(|| fail(none))?;
         // A provider's own error may quote a credential process's output, so it is not passed on.
         match tokio::time::timeout(self.settings.timeout, provider.provide_credentials()).await {

@@ -93,8 +93,8 @@ impl Failure {
                     Api::ListRoots | Api::ListAccountsForParent | Api::ListOrganizationalUnitsForParent
                 ) =>
             {
-                " Only the management account or a delegated administrator may read the organization: use credentials from \
-                 one, or pass --organization-role-arn."
+                " Only the management account or a delegated administrator may read the organization: use \
+                 credentials from one, or pass --organization-role-arn."
             }
             _ => "",
         };

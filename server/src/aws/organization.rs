@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use aws_sdk_account::types::RegionOptStatus;
+use itertools::Itertools;
 
 use super::convert::{required, time};
 use super::credentials::{Caller, partition_of};
@@ -47,36 +48,27 @@ impl Aws {
 
 impl Session {
     pub async fn root(&self) -> Result<OuId, Failure> {
-        let mut root = None;
         let send = |token| self.aws.organizations.list_roots().set_next_token(token).send();
-        self.pages(Api::ListRoots, &self.aws.home, send, |page| {
-            root = page.roots.into_iter().flatten().find_map(|root| root.id);
-            Ok(page.next_token.filter(|_| root.is_none()))
-        })
-        .await?;
-        Ok(required(Api::ListRoots, root, "a root")?.as_str().into())
+        let roots = self.list(Api::ListRoots, &self.aws.home, send, |page| (page.roots, page.next_token)).await?;
+        Ok(required(Api::ListRoots, roots.into_iter().find_map(|root| root.id), "a root")?.as_str().into())
     }
 
     pub async fn units_in(&self, parent: &OuId) -> Result<Vec<OrganizationalUnit>, Failure> {
         const API: Api = Api::ListOrganizationalUnitsForParent;
         let request = self.aws.organizations.list_organizational_units_for_parent().parent_id(&**parent);
         let mut units = Vec::new();
-        self.pages(
-            API,
-            &self.aws.home,
-            |token| request.clone().set_next_token(token).send(),
-            |page| {
-                for unit in required(API, page.organizational_units, "a list")? {
-                    let id = required(API, unit.id, "an id")?;
-                    units.push(OrganizationalUnit {
-                        name: unit.name.as_ref().unwrap_or(&id).into(),
-                        id: id.as_str().into(),
-                        parent: parent.clone(),
-                    });
-                }
-                Ok(page.next_token)
-            },
-        )
+        let send = |token| request.clone().set_next_token(token).send();
+        self.pages(API, &self.aws.home, send, |page| {
+            for unit in required(API, page.organizational_units, "a list")? {
+                let id = required(API, unit.id, "an id")?;
+                units.push(OrganizationalUnit {
+                    name: unit.name.as_ref().unwrap_or(&id).into(),
+                    id: id.as_str().into(),
+                    parent: parent.clone(),
+                });
+            }
+            Ok(page.next_token)
+        })
         .await?;
         Ok(units)
     }
@@ -85,68 +77,45 @@ impl Session {
     pub async fn accounts_in(&self, parent: &OuId, mut found: impl FnMut(Account) + Send) -> Result<(), Failure> {
         const API: Api = Api::ListAccountsForParent;
         let request = self.aws.organizations.list_accounts_for_parent().parent_id(&**parent);
-        self.pages(
-            API,
-            &self.aws.home,
-            |token| request.clone().set_next_token(token).send(),
-            |page| {
-                for account in required(API, page.accounts, "a list")? {
-                    let id = required(API, account.id, "an id")?;
-                    // Status is the retired forerunner of State.
-                    let state = account
-                        .state
-                        .as_ref()
-                        .map(|state| state.as_str())
-                        .or(account.status.as_ref().map(|status| status.as_str()));
-                    found(Account {
-                        name: account.name.as_ref().unwrap_or(&id).into(),
-                        id: id.as_str().into(),
-                        state: state.unwrap_or("ACTIVE").into(),
-                        parent: parent.clone(),
-                        joined_at: account.joined_timestamp.map(time),
-                    });
-                }
-                Ok(page.next_token)
-            },
-        )
+        let send = |token| request.clone().set_next_token(token).send();
+        self.pages(API, &self.aws.home, send, |page| {
+            for account in required(API, page.accounts, "a list")? {
+                let id = required(API, account.id, "an id")?;
+                // Status is the retired forerunner of State.
+                let state = account
+                    .state
+                    .as_ref()
+                    .map(|state| state.as_str())
+                    .or(account.status.as_ref().map(|status| status.as_str()));
+                found(Account {
+                    name: account.name.as_ref().unwrap_or(&id).into(),
+                    id: id.as_str().into(),
+                    state: state.unwrap_or("ACTIVE").into(),
+                    parent: parent.clone(),
+                    joined_at: account.joined_timestamp.map(time),
+                });
+            }
+            Ok(page.next_token)
+        })
         .await
     }
 
     pub async fn stackset_delegates(&self) -> Result<Vec<AccountId>, Failure> {
+        const API: Api = Api::ListDelegatedAdministrators;
         let request = self.aws.organizations.list_delegated_administrators().service_principal(STACKSETS_PRINCIPAL);
-        let mut delegates = Vec::new();
-        self.pages(
-            Api::ListDelegatedAdministrators,
-            &self.aws.home,
-            |token| request.clone().set_next_token(token).send(),
-            |page| {
-                let ids = page.delegated_administrators.into_iter().flatten().filter_map(|delegate| delegate.id);
-                delegates.extend(ids.map(|id| AccountId::from(id.as_str())));
-                Ok(page.next_token)
-            },
-        )
-        .await?;
-        delegates.sort();
-        Ok(delegates)
+        let send = |token| request.clone().set_next_token(token).send();
+        let listed = self.list(API, &self.aws.home, send, |page| (page.delegated_administrators, page.next_token));
+        Ok(listed.await?.iter().filter_map(|delegate| delegate.id()).map(AccountId::from).sorted().collect())
     }
 
     pub async fn enabled_regions(&self) -> Result<Vec<Region>, Failure> {
         const API: Api = Api::ListRegions;
         let usable = vec![RegionOptStatus::Enabled, RegionOptStatus::EnabledByDefault];
         let request = self.aws.account.list_regions().set_region_opt_status_contains(Some(usable)).max_results(50);
-        let mut regions = Vec::new();
-        self.pages(
-            API,
-            &self.aws.home,
-            |token| request.clone().set_next_token(token).send(),
-            |page| {
-                let names = page.regions.into_iter().flatten().filter_map(|region| region.region_name);
-                regions.extend(names.filter_map(|name| Region::parse(&name).ok()));
-                Ok(page.next_token)
-            },
-        )
-        .await?;
-        regions.sort();
+        let send = |token| request.clone().set_next_token(token).send();
+        let listed = self.list(API, &self.aws.home, send, |page| (page.regions, page.next_token)).await?;
+        let regions =
+            listed.iter().filter_map(|region| Region::parse(region.region_name()?).ok()).sorted().collect_vec();
         required(API, Some(regions).filter(|regions| !regions.is_empty()), "any region")
     }
 }

@@ -140,6 +140,24 @@ impl Session {
         }
     }
 
+    /// The items of every page. `split` gives a page's items and its token.
+    pub(super) async fn list<T: Send, Item: Send, F: Request<T>>(
+        &self,
+        api: Api,
+        region: &Region,
+        send: impl Fn(Option<String>) -> F + Send + Sync,
+        split: fn(T) -> (Option<Vec<Item>>, Option<String>),
+    ) -> Result<Vec<Item>, Failure> {
+        let mut all = Vec::new();
+        let take = |page| {
+            let (items, token) = split(page);
+            all.extend(items.into_iter().flatten());
+            Ok(token)
+        };
+        self.pages(api, region, send, take).await?;
+        Ok(all)
+    }
+
     pub(super) async fn confirm_identity(
         &self,
     ) -> Result<aws_sdk_sts::operation::get_caller_identity::GetCallerIdentityOutput, Failure> {

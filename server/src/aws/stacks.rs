@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use aws_sdk_cloudformation::Client;
 use aws_sdk_cloudformation::types as sdk;
+use itertools::Itertools;
 
 use super::convert::{self, required, text, time};
 use super::{Api, Aws, Failure, Priority, Session};
@@ -53,20 +54,12 @@ impl PlaceReader {
 
     /// Sorted stack names.
     pub async fn importers(&self, export: &str) -> Result<Vec<Text>, Failure> {
-        let mut importers = Vec::new();
         let send = |token| self.client.list_imports().export_name(export).set_next_token(token).send();
-        let listing = self.session.pages(Api::ListImports, &self.region, send, |page| {
-            importers.extend(page.imports.into_iter().flatten().map(Text::from));
-            Ok(page.next_token)
-        });
-        match listing.await {
+        match self.session.list(Api::ListImports, &self.region, send, |page| (page.imports, page.next_token)).await {
             // AWS reports an export that nothing imports as an error, and only this wording means that.
-            Err(failure) if failure.message.contains("is not imported by any stack") => importers.clear(),
-            outcome => outcome?,
+            Err(failure) if failure.message.contains("is not imported by any stack") => Ok(Vec::new()),
+            listed => Ok(listed?.into_iter().map(Text::from).sorted().dedup().collect()),
         }
-        importers.sort();
-        importers.dedup();
-        Ok(importers)
     }
 
     /// Newest first, up to the page that has an event that `is_far_enough` back.
@@ -97,59 +90,25 @@ impl PlaceReader {
 
     /// Without their changes.
     pub async fn change_sets(&self, arn: &str) -> Result<Vec<ChangeSet>, Failure> {
-        let mut change_sets = Vec::new();
+        const API: Api = Api::ListChangeSets;
         let send = |token| self.client.list_change_sets().stack_name(arn).set_next_token(token).send();
-        self.session
-            .pages(Api::ListChangeSets, &self.region, send, |page| {
-                for summary in page.summaries.into_iter().flatten() {
-                    let name: Text = required(Api::ListChangeSets, summary.change_set_name, "a name")?.into();
-                    change_sets.push(ChangeSet {
-                        id: text(summary.change_set_id).unwrap_or_else(|| name.clone()),
-                        name,
-                        status: text(summary.status).unwrap_or_default(),
-                        execution_status: text(summary.execution_status).unwrap_or_default(),
-                        created_at: summary.creation_time.map(time),
-                        changes: Vec::new(),
-                    });
-                }
-                Ok(page.next_token)
-            })
-            .await?;
-        Ok(change_sets)
+        let summaries = self.session.list(API, &self.region, send, |page| (page.summaries, page.next_token)).await?;
+        summaries.into_iter().map(change_set).collect()
     }
 
     pub async fn changes(&self, arn: &str, change_set: &str) -> Result<Vec<ResourceChange>, Failure> {
-        let mut changes = Vec::new();
-        let send = |token| {
-            self.client.describe_change_set().stack_name(arn).change_set_name(change_set).set_next_token(token).send()
-        };
-        self.session
-            .pages(Api::DescribeChangeSet, &self.region, send, |page| {
-                changes.extend(
-                    page.changes.into_iter().flatten().filter_map(|change| change.resource_change).map(resource_change),
-                );
-                Ok(page.next_token)
-            })
-            .await?;
-        Ok(changes)
+        const API: Api = Api::DescribeChangeSet;
+        let request = self.client.describe_change_set().stack_name(arn).change_set_name(change_set);
+        let send = |token| request.clone().set_next_token(token).send();
+        let changes = self.session.list(API, &self.region, send, |page| (page.changes, page.next_token)).await?;
+        Ok(changes.into_iter().filter_map(|change| change.resource_change).map(resource_change).collect())
     }
 
     pub async fn drifts(&self, arn: &str) -> Result<Vec<ResourceDrift>, Failure> {
-        let mut drifts = Vec::new();
+        const API: Api = Api::DescribeStackResourceDrifts;
         let send = |token| self.client.describe_stack_resource_drifts().stack_name(arn).set_next_token(token).send();
-        self.session
-            .pages(Api::DescribeStackResourceDrifts, &self.region, send, |page| {
-                drifts.extend(page.stack_resource_drifts.into_iter().flatten().map(|it| ResourceDrift {
-                    logical_id: text(it.logical_resource_id).unwrap_or_default(),
-                    resource_type: text(it.resource_type).unwrap_or_default(),
-                    status: text(it.stack_resource_drift_status).unwrap_or_default(),
-                    checked_at: it.timestamp.map(time),
-                    differences: convert::differences(it.property_differences),
-                }));
-                Ok(page.next_token)
-            })
-            .await?;
-        Ok(drifts)
+        let drifts = self.session.list(API, &self.region, send, |page| (page.stack_resource_drifts, page.next_token));
+        Ok(drifts.await?.into_iter().map(convert::resource_drift!()).collect())
     }
 }
 
@@ -177,6 +136,18 @@ fn add_stack(inventory: &mut Inventory, stack: sdk::Stack) -> Result<(), Failure
         resumed_after: None,
     });
     Ok(())
+}
+
+fn change_set(summary: sdk::ChangeSetSummary) -> Result<ChangeSet, Failure> {
+    let name: Text = required(Api::ListChangeSets, summary.change_set_name, "a name")?.into();
+    Ok(ChangeSet {
+        id: text(summary.change_set_id).unwrap_or_else(|| name.clone()),
+        name,
+        status: text(summary.status).unwrap_or_default(),
+        execution_status: text(summary.execution_status).unwrap_or_default(),
+        created_at: summary.creation_time.map(time),
+        changes: Vec::new(),
+    })
 }
 
 fn resource_change(change: sdk::ResourceChange) -> ResourceChange {

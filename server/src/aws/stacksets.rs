@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use aws_sdk_cloudformation::Client;
 use aws_sdk_cloudformation::types::{CallAs, StackInstanceFilter, StackInstanceFilterName, StackSetStatus};
+use itertools::Itertools;
 
 use super::convert::{self, Interner, required, text};
 use super::{Api, Aws, Failure, Priority, Session};
@@ -52,39 +53,12 @@ impl SetReader {
     /// Sorted by id.
     pub async fn list(&self) -> Result<Vec<SetSummary>, Failure> {
         const API: Api = Api::ListStackSets;
-        let request = self
-            .client
-            .list_stack_sets()
-            .status(StackSetStatus::Active)
-            .max_results(PAGE)
-            .set_call_as(self.call_as.clone());
-        let mut sets = Vec::new();
-        self.session
-            .pages(
-                API,
-                &self.region,
-                |token| request.clone().set_next_token(token).send(),
-                |page| {
-                    for set in
-                        page.summaries.into_iter().flatten().filter(|set| set.status != Some(StackSetStatus::Deleted))
-                    {
-                        sets.push(SetSummary {
-                            id: required(API, set.stack_set_id, "an id")?.as_str().into(),
-                            name: required(API, set.stack_set_name, "a name")?.into(),
-                            description: text(set.description),
-                            permission_model: set
-                                .permission_model
-                                .as_ref()
-                                .map_or("SELF_MANAGED", |model| model.as_str())
-                                .into(),
-                            auto_deployment: convert::auto_deployment(set.auto_deployment),
-                            drift: convert::drift(set.drift_status, set.last_drift_check_timestamp),
-                        });
-                    }
-                    Ok(page.next_token)
-                },
-            )
-            .await?;
+        let request = self.client.list_stack_sets().set_call_as(self.call_as.clone());
+        let request = request.status(StackSetStatus::Active).max_results(PAGE);
+        let send = |token| request.clone().set_next_token(token).send();
+        let listed = self.session.list(API, &self.region, send, |page| (page.summaries, page.next_token)).await?;
+        let live = listed.into_iter().filter(|set| set.status != Some(StackSetStatus::Deleted));
+        let mut sets = live.map(convert::set_summary).collect::<Result<Vec<_>, _>>()?;
         sets.sort_by(|a, b| a.id.cmp(&b.id));
         Ok(sets)
     }
@@ -108,31 +82,14 @@ impl SetReader {
 
     pub async fn targets(&self, id: &SetId) -> Result<Vec<Target>, Failure> {
         const API: Api = Api::ListStackSetAutoDeploymentTargets;
-        let request = self
-            .client
-            .list_stack_set_auto_deployment_targets()
-            .stack_set_name(&**id)
-            .set_call_as(self.call_as.clone());
+        let request = self.client.list_stack_set_auto_deployment_targets().set_call_as(self.call_as.clone());
+        let send = |token| request.clone().stack_set_name(&**id).set_next_token(token).send();
         let mut targets = Vec::new();
-        self.session
-            .pages(
-                API,
-                &self.region,
-                |token| request.clone().set_next_token(token).send(),
-                |page| {
-                    for target in page.summaries.into_iter().flatten() {
-                        let mut regions: Vec<Region> =
-                            target.regions().iter().map(|region| region.as_str().into()).collect();
-                        regions.sort();
-                        targets.push(Target {
-                            ou: required(API, target.organizational_unit_id, "an OU")?.as_str().into(),
-                            regions,
-                        });
-                    }
-                    Ok(page.next_token)
-                },
-            )
-            .await?;
+        for target in self.session.list(API, &self.region, send, |page| (page.summaries, page.next_token)).await? {
+            let regions = target.regions().iter().map(|region| region.as_str().into()).sorted().collect();
+            targets
+                .push(Target { ou: required(API, target.organizational_unit_id, "an OU")?.as_str().into(), regions });
+        }
         targets.sort_by(|a, b| a.ou.cmp(&b.ou));
         Ok(targets)
     }
@@ -180,26 +137,17 @@ impl SetReader {
         is_enough: impl Fn(&[Operation]) -> bool + Send + Sync,
     ) -> Result<Vec<Operation>, Failure> {
         const API: Api = Api::ListStackSetOperations;
-        let request = self
-            .client
-            .list_stack_set_operations()
-            .stack_set_name(&**id)
-            .max_results(PAGE)
-            .set_call_as(self.call_as.clone());
+        let request = self.client.list_stack_set_operations().set_call_as(self.call_as.clone());
+        let send = |token| request.clone().stack_set_name(&**id).max_results(PAGE).set_next_token(token).send();
         let mut operations = Vec::new();
         self.session
-            .pages(
-                API,
-                &self.region,
-                |token| request.clone().set_next_token(token).send(),
-                |page| {
-                    let start = operations.len();
-                    for summary in page.summaries.into_iter().flatten() {
-                        operations.push(convert::operation(API, summary)?);
-                    }
-                    Ok(page.next_token.filter(|_| operations.len() == start || !is_enough(&operations[start..])))
-                },
-            )
+            .pages(API, &self.region, send, |page| {
+                let start = operations.len();
+                for summary in page.summaries.into_iter().flatten() {
+                    operations.push(convert::operation(API, summary)?);
+                }
+                Ok(page.next_token.filter(|_| operations.len() == start || !is_enough(&operations[start..])))
+            })
             .await?;
         Ok(operations)
     }
@@ -219,54 +167,21 @@ impl SetReader {
 
     pub async fn results(&self, id: &SetId, operation: &str) -> Result<Vec<OperationResult>, Failure> {
         const API: Api = Api::ListStackSetOperationResults;
-        let request = self.client.list_stack_set_operation_results().stack_set_name(&**id).operation_id(operation);
-        let request = request.max_results(PAGE).set_call_as(self.call_as.clone());
-        let mut results = Vec::new();
-        self.session
-            .pages(
-                API,
-                &self.region,
-                |token| request.clone().set_next_token(token).send(),
-                |page| {
-                    for result in page.summaries.into_iter().flatten() {
-                        results.push(OperationResult {
-                            place: convert::place(API, result.account, result.region)?,
-                            status: required(API, result.status, "a status")?.as_str().into(),
-                            reason: text(result.status_reason),
-                        });
-                    }
-                    Ok(page.next_token)
-                },
-            )
-            .await?;
-        Ok(results)
+        let request = self.client.list_stack_set_operation_results().set_call_as(self.call_as.clone());
+        let request = request.stack_set_name(&**id).operation_id(operation).max_results(PAGE);
+        let send = |token| request.clone().set_next_token(token).send();
+        let results = self.session.list(API, &self.region, send, |page| (page.summaries, page.next_token)).await?;
+        results.into_iter().map(convert::operation_result).collect()
     }
 
     /// What the drift check `operation` found in one instance.
     pub async fn drifts(&self, id: &SetId, place: &Place, operation: &str) -> Result<Vec<ResourceDrift>, Failure> {
-        let request = self.client.list_stack_instance_resource_drifts().stack_set_name(&**id).operation_id(operation);
-        let request = request
-            .stack_instance_account(&*place.account)
-            .stack_instance_region(&*place.region)
-            .set_call_as(self.call_as.clone());
-        let mut drifts = Vec::new();
-        self.session
-            .pages(
-                Api::ListStackInstanceResourceDrifts,
-                &self.region,
-                |token| request.clone().set_next_token(token).send(),
-                |page| {
-                    drifts.extend(page.summaries.into_iter().flatten().map(|it| ResourceDrift {
-                        logical_id: text(it.logical_resource_id).unwrap_or_default(),
-                        resource_type: text(it.resource_type).unwrap_or_default(),
-                        status: text(it.stack_resource_drift_status).unwrap_or_default(),
-                        checked_at: it.timestamp.map(convert::time),
-                        differences: convert::differences(it.property_differences),
-                    }));
-                    Ok(page.next_token)
-                },
-            )
-            .await?;
-        Ok(drifts)
+        const API: Api = Api::ListStackInstanceResourceDrifts;
+        let request = self.client.list_stack_instance_resource_drifts().set_call_as(self.call_as.clone());
+        let request = request.stack_set_name(&**id).operation_id(operation);
+        let request = request.stack_instance_account(&*place.account).stack_instance_region(&*place.region);
+        let send = |token| request.clone().set_next_token(token).send();
+        let drifts = self.session.list(API, &self.region, send, |page| (page.summaries, page.next_token)).await?;
+        Ok(drifts.into_iter().map(convert::resource_drift!()).collect())
     }
 }

@@ -122,7 +122,8 @@ mod tests {
         let forms = [
             r"ParameterKey=Zones,ParameterValue=a\,b=1",
             r#"ParameterValue="a,b=1",ParameterKey=Zones"#,
-            r#"[{"ParameterKey": "Zones", "ParameterValue": "a,b=1"}, {"ParameterKey": "Old", "UsePreviousValue": true}]"#,
+            r#"[{"ParameterKey": "Zones", "ParameterValue": "a,b=1"},
+                {"ParameterKey": "Old", "UsePreviousValue": true}]"#,
         ];
         for form in forms {
             assert_eq!(

@@ -18,10 +18,21 @@ use crate::web::{Access, Services};
 #[derive(clap::Args)]
 pub struct Arguments {
     /// The address and port to listen on
-    #[arg(long, env = "ROLLCALL_LISTEN", value_name = "ADDRESS", default_value = "127.0.0.1:8080", value_parser = crate::config::address)]
+    #[arg(
+        long,
+        env = "ROLLCALL_LISTEN",
+        value_name = "ADDRESS",
+        default_value = "127.0.0.1:8080",
+        value_parser = crate::config::address,
+    )]
     listen: SocketAddr,
     /// How many accounts to simulate, from 60 to 10,000
-    #[arg(long, value_name = "N", default_value_t = scenario::SMALLEST as u32, value_parser = clap::value_parser!(u32).range(1..=10_000))]
+    #[arg(
+        long,
+        value_name = "N",
+        default_value_t = scenario::SMALLEST as u32,
+        value_parser = clap::value_parser!(u32).range(1..=10_000),
+    )]
     accounts: u32,
     /// Let the credentials expire after the first pass, to see what an outage looks like
     #[arg(long)]

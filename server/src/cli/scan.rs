@@ -23,7 +23,11 @@ pub struct Arguments {
     #[arg(long)]
     json: bool,
     /// Exit 1 if a finding that is not muted is this severe or worse: critical, warning or info
-    #[arg(long, value_name = "SEVERITY", value_parser = |text: &str| text.parse::<Severity>().map_err(|_| "use critical, warning or info"))]
+    #[arg(
+        long,
+        value_name = "SEVERITY",
+        value_parser = |text: &str| text.parse::<Severity>().map_err(|_| "use critical, warning or info"),
+    )]
     fail_on: Option<Severity>,
     #[command(flatten)]
     settings: Settings,

@@ -18,7 +18,11 @@ pub enum Command {
         #[arg(long, value_parser = name)]
         name: String,
         /// A viewer reads; an operator may also mute findings and ask for a refresh
-        #[arg(long, default_value = "viewer", value_parser = |text: &str| text.parse::<Role>().map_err(|_| "use viewer or operator"))]
+        #[arg(
+            long,
+            default_value = "viewer",
+            value_parser = |text: &str| text.parse::<Role>().map_err(|_| "use viewer or operator"),
+        )]
         role: Role,
         /// How long it works, such as 90d  [default: until it is revoked]
         #[arg(long, value_name = "TIME", value_parser = crate::config::duration)]

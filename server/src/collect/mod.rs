@@ -9,6 +9,7 @@ mod on_demand;
 mod pass;
 mod poll;
 mod publish;
+mod reading;
 mod schedule;
 mod settings;
 mod shared;
@@ -71,7 +72,8 @@ pub struct Status {
 
 #[derive(Clone, Debug, thiserror::Error)]
 #[error(
-    "This database belongs to organization {stored}, but the credentials belong to {found}; use another --database-url, or other credentials."
+    "This database belongs to organization {stored}, but the credentials belong to {found}; use another \
+     --database-url, or other credentials."
 )]
 pub struct WrongOrganization {
     stored: Text,

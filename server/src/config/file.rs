@@ -1,4 +1,4 @@
-//! The settings file and `*_FILE` variables. Both become defaults of the flags, which puts them below flags and variables.
+//! The settings file and `*_FILE` variables. Both become the flags' defaults, so flags and variables win.
 
 use std::collections::BTreeMap;
 use std::path::Path;

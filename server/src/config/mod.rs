@@ -49,22 +49,52 @@ pub struct Reading {
     #[arg(long, env = "ROLLCALL_ORGANIZATION_ROLE_ARN", value_name = "ARN", value_parser = values::role_arn)]
     organization_role_arn: Option<String>,
     /// The role to assume in every account but the caller's own
-    #[arg(long, env = "ROLLCALL_ROLE_NAME", value_name = "NAME", default_value = "RollcallReader", value_parser = values::role_name)]
+    #[arg(
+        long,
+        env = "ROLLCALL_ROLE_NAME",
+        value_name = "NAME",
+        default_value = "RollcallReader",
+        value_parser = values::role_name,
+    )]
     role_name: String,
     /// The external id that the roles ask for
     #[arg(long, env = "ROLLCALL_EXTERNAL_ID", value_name = "ID")]
     external_id: Option<SecretString>,
     /// Regions to read  [default: those enabled in each account]
-    #[arg(long, env = "ROLLCALL_REGIONS", value_name = "LIST", value_delimiter = ',', value_parser = |text: &str| Region::parse(text.trim()))]
+    #[arg(
+        long,
+        env = "ROLLCALL_REGIONS",
+        value_name = "LIST",
+        value_delimiter = ',',
+        value_parser = |text: &str| Region::parse(text.trim()),
+    )]
     regions: Vec<Region>,
     /// Accounts never to enter. Their StackSet instances still count
-    #[arg(long, env = "ROLLCALL_EXCLUDE_ACCOUNTS", value_name = "LIST", value_delimiter = ',', value_parser = |text: &str| AccountId::parse(text.trim()))]
+    #[arg(
+        long,
+        env = "ROLLCALL_EXCLUDE_ACCOUNTS",
+        value_name = "LIST",
+        value_delimiter = ',',
+        value_parser = |text: &str| AccountId::parse(text.trim()),
+    )]
     exclude_accounts: Vec<AccountId>,
     /// OUs never to enter, by id
-    #[arg(long, env = "ROLLCALL_EXCLUDE_OUS", value_name = "LIST", value_delimiter = ',', value_parser = |text: &str| OuId::parse(text.trim()))]
+    #[arg(
+        long,
+        env = "ROLLCALL_EXCLUDE_OUS",
+        value_name = "LIST",
+        value_delimiter = ',',
+        value_parser = |text: &str| OuId::parse(text.trim()),
+    )]
     exclude_ous: Vec<OuId>,
     /// More accounts that administer StackSets, or `all`
-    #[arg(long, env = "ROLLCALL_STACKSET_ACCOUNTS", value_name = "LIST", value_delimiter = ',', value_parser = values::account_or_all)]
+    #[arg(
+        long,
+        env = "ROLLCALL_STACKSET_ACCOUNTS",
+        value_name = "LIST",
+        value_delimiter = ',',
+        value_parser = values::account_or_all,
+    )]
     stackset_accounts: Vec<AccountId>,
     /// How often idle StackSets are checked for new operations
     #[arg(long, env = "ROLLCALL_POLL_INTERVAL", value_name = "TIME", default_value = "30s", value_parser = duration)]
@@ -73,10 +103,14 @@ pub struct Reading {
     #[arg(long, env = "ROLLCALL_PASS_INTERVAL", value_name = "TIME", default_value = "10m", value_parser = duration)]
     pass_interval: Duration,
     /// How often a pass trusts nothing that is stored
-    #[arg(long, env = "ROLLCALL_FULL_PASS_INTERVAL", value_name = "TIME", default_value = "6h", value_parser = duration)]
+    #[arg(
+        long, env = "ROLLCALL_FULL_PASS_INTERVAL", value_name = "TIME", default_value = "6h", value_parser = duration,
+    )]
     full_pass_interval: Duration,
     /// How long history is kept
-    #[arg(long, env = "ROLLCALL_HISTORY_RETENTION", value_name = "TIME", default_value = "90d", value_parser = duration)]
+    #[arg(
+        long, env = "ROLLCALL_HISTORY_RETENTION", value_name = "TIME", default_value = "90d", value_parser = duration,
+    )]
     history_retention: Duration,
     /// Most CloudFormation calls a second for one account, region and API
     #[arg(long, env = "ROLLCALL_AWS_RATE", value_name = "N", default_value = "4", value_parser = values::rate)]
@@ -85,7 +119,13 @@ pub struct Reading {
     #[arg(long, env = "ROLLCALL_AWS_TIMEOUT", value_name = "TIME", default_value = "20s", value_parser = duration)]
     aws_timeout: Duration,
     /// Most calls in flight at once
-    #[arg(long, env = "ROLLCALL_AWS_CONCURRENCY", value_name = "N", default_value = "128", value_parser = clap::value_parser!(u16).range(1..=4096))]
+    #[arg(
+        long,
+        env = "ROLLCALL_AWS_CONCURRENCY",
+        value_name = "N",
+        default_value = "128",
+        value_parser = clap::value_parser!(u16).range(1..=4096),
+    )]
     aws_concurrency: u16,
 }
 
@@ -100,7 +140,13 @@ pub enum AuthMode {
 #[command(next_help_heading = "Serving")]
 pub struct Serving {
     /// The address and port to listen on
-    #[arg(long, env = "ROLLCALL_LISTEN", value_name = "ADDRESS", default_value = "127.0.0.1:8080", value_parser = values::address)]
+    #[arg(
+        long,
+        env = "ROLLCALL_LISTEN",
+        value_name = "ADDRESS",
+        default_value = "127.0.0.1:8080",
+        value_parser = values::address,
+    )]
     pub listen: SocketAddr,
     /// How people and scripts sign in. With `none`, only loopback is served
     #[arg(long, env = "ROLLCALL_AUTH", value_name = "MODE", default_value = "none", ignore_case = true)]
@@ -112,7 +158,12 @@ pub struct Serving {
     #[arg(long, env = "ROLLCALL_SIGN_IN_LIFETIME", value_name = "TIME", default_value = "12h", value_parser = duration)]
     pub sign_in_lifetime: Duration,
     /// The OIDC provider's issuer URL
-    #[arg(long, env = "ROLLCALL_OIDC_ISSUER", value_name = "URL", value_parser = |text: &str| web_url(text).map(|_| text.to_owned()))]
+    #[arg(
+        long,
+        env = "ROLLCALL_OIDC_ISSUER",
+        value_name = "URL",
+        value_parser = |text: &str| web_url(text).map(|_| text.to_owned()),
+    )]
     oidc_issuer: Option<String>,
     /// Rollcall's client id there
     #[arg(long, env = "ROLLCALL_OIDC_CLIENT_ID", value_name = "ID")]

@@ -72,10 +72,18 @@ fn about_set(call: &Call, set: &StackSet) -> Answer {
     };
     match call.action.as_str() {
         "DescribeStackSet" => {
-            let more = json!({"StackSetARN": set.arn(), "TemplateBody": set.template, "Parameters": parameters(&set.contents.parameters), "OrganizationalUnitIds": set.targets});
+            let more = json!({
+                "StackSetARN": set.arn(),
+                "TemplateBody": set.template,
+                "Parameters": parameters(&set.contents.parameters),
+                "OrganizationalUnitIds": set.targets,
+            });
             Ok(json!({"StackSet": merged(set_summary(set), more)}))
         }
-        "ListStackSetAutoDeploymentTargets" => call.page("Summaries", PAGE, &set.targets, |ou| json!({"OrganizationalUnitId": ou, "Regions": set.regions})),
+        "ListStackSetAutoDeploymentTargets" => {
+            let target = |ou| json!({"OrganizationalUnitId": ou, "Regions": set.regions});
+            call.page("Summaries", PAGE, &set.targets, target)
+        }
         "ListStackInstances" => {
             let status = call.argument("Filters.member.1.Values");
             let instances = set.instances.iter().filter(|(_, instance)| status.is_empty() || instance.detailed_status == status);
@@ -83,9 +91,11 @@ fn about_set(call: &Call, set: &StackSet) -> Answer {
         }
         "ListStackSetOperations" => call.page("Summaries", PAGE, set.operations.iter().rev(), Operation::summary),
         "DescribeStackSetOperation" => Ok(json!({"StackSetOperation": described(set, operation()?)})),
-        "ListStackSetOperationResults" => call.page("Summaries", PAGE, &operation()?.results, |((account, region), (status, reason))| {
-            json!({"Account": account, "Region": region, "Status": status, "StatusReason": reason})
-        }),
+        "ListStackSetOperationResults" => {
+            call.page("Summaries", PAGE, &operation()?.results, |((account, region), (status, reason))| {
+                json!({"Account": account, "Region": region, "Status": status, "StatusReason": reason})
+            })
+        }
         "ListStackInstanceResourceDrifts" => {
             let instance = set.instances.get(&key(call.argument("StackInstanceAccount"), call.argument("StackInstanceRegion")));
             call.page("Summaries", PAGE, instance.into_iter().flat_map(|instance| &instance.drifts), Value::clone)
@@ -115,21 +125,26 @@ fn drift_status(was_checked: bool, has_drifted: bool) -> &'static str {
 
 fn set_summary(set: &StackSet) -> Value {
     let is_service_managed = !set.targets.is_empty();
+    let automatic = json!({"Enabled": true, "RetainStacksOnAccountRemoval": false, "DependsOn": set.depends_on});
     let has_drifted = set.drift_checked.is_some() && set.instances.values().any(|instance| !instance.drifts.is_empty());
     json!({
         "StackSetName": set.name, "StackSetId": set.id, "Description": set.description, "Status": "ACTIVE",
         "PermissionModel": if is_service_managed { "SERVICE_MANAGED" } else { "SELF_MANAGED" },
-        "AutoDeployment": is_service_managed.then(|| json!({"Enabled": true, "RetainStacksOnAccountRemoval": false, "DependsOn": set.depends_on})),
-        "DriftStatus": drift_status(set.drift_checked.is_some(), has_drifted), "LastDriftCheckTimestamp": set.drift_checked,
+        "AutoDeployment": is_service_managed.then_some(automatic),
+        "DriftStatus": drift_status(set.drift_checked.is_some(), has_drifted),
+        "LastDriftCheckTimestamp": set.drift_checked,
     })
 }
 
 fn instance_summary(set: &StackSet, (account, region): &Key, instance: &Instance) -> Value {
     json!({
         "StackSetId": set.id, "Account": account, "Region": region, "StackId": instance.stack_id,
-        "Status": instance.status, "StackInstanceStatus": {"DetailedStatus": instance.detailed_status}, "StatusReason": instance.reason,
+        "Status": instance.status,
+        "StackInstanceStatus": {"DetailedStatus": instance.detailed_status},
+        "StatusReason": instance.reason,
         "OrganizationalUnitId": instance.target, "LastOperationId": instance.last_operation,
-        "DriftStatus": drift_status(set.drift_checked.is_some(), !instance.drifts.is_empty()), "LastDriftCheckTimestamp": set.drift_checked,
+        "DriftStatus": drift_status(set.drift_checked.is_some(), !instance.drifts.is_empty()),
+        "LastDriftCheckTimestamp": set.drift_checked,
     })
 }
 
@@ -143,7 +158,10 @@ fn described(set: &StackSet, operation: &Operation) -> Value {
         .then(|| json!({"OrganizationalUnitIds": set.targets, "Accounts": accounts, "AccountFilterType": filter}));
     merged(
         operation.summary(),
-        json!({"DeploymentTargets": targets, "RetainStacks": (request.action == "DELETE").then_some(request.retain_stacks)}),
+        json!({
+            "DeploymentTargets": targets,
+            "RetainStacks": (request.action == "DELETE").then_some(request.retain_stacks),
+        }),
     )
 }
 

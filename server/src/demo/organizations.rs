@@ -13,20 +13,43 @@ impl World {
     pub(super) fn organizations(&self, call: &Call) -> Answer {
         let (caller, parent) = (&call.place.0, call.argument("ParentId"));
         match call.action.as_str() {
-            "GetCallerIdentity" => Ok(json!({"Account": caller, "Arn": format!("arn:aws:sts::{caller}:assumed-role/Rollcall/demo")})),
+            "GetCallerIdentity" => {
+                Ok(json!({"Account": caller, "Arn": format!("arn:aws:sts::{caller}:assumed-role/Rollcall/demo")}))
+            }
             "AssumeRole" => self.assume_role(call.argument("RoleArn")),
-            "ListRegions" => call.page("Regions", 50, &self.regions, |name| json!({"RegionName": name, "RegionOptStatus": "ENABLED_BY_DEFAULT"})),
-            "DescribeOrganization" => Ok(json!({"Organization": {"Id": self.id, "FeatureSet": "ALL", "MasterAccountId": MANAGEMENT}})),
-            _ if caller != MANAGEMENT => Err(Refusal::new(StatusCode::BAD_REQUEST, "AccessDeniedException", "You don't have permissions to access this resource.")),
+            "ListRegions" => call.page(
+                "Regions",
+                50,
+                &self.regions,
+                |name| json!({"RegionName": name, "RegionOptStatus": "ENABLED_BY_DEFAULT"}),
+            ),
+            "DescribeOrganization" => {
+                Ok(json!({"Organization": {"Id": self.id, "FeatureSet": "ALL", "MasterAccountId": MANAGEMENT}}))
+            }
+            _ if caller != MANAGEMENT => Err(Refusal::new(
+                StatusCode::BAD_REQUEST,
+                "AccessDeniedException",
+                "You don't have permissions to access this resource.",
+            )),
             "ListRoots" => Ok(json!({"Roots": [{"Id": ROOT, "Name": "Root"}]})),
             "ListDelegatedAdministrators" => Ok(json!({"DelegatedAdministrators": []})),
             "ListOrganizationalUnitsForParent" => {
                 let units = self.units.iter().filter(|unit| unit.parent == parent);
                 call.page("OrganizationalUnits", PAGE, units, |unit| json!({"Id": unit.id, "Name": unit.name}))
             }
-            "ListAccountsForParent" => call.page("Accounts", PAGE, self.accounts.values().filter(|account| account.node.parent == parent), |account| {
-                json!({"Id": account.node.id, "Name": account.node.name, "State": account.state, "JoinedTimestamp": account.joined.as_second()})
-            }),
+            "ListAccountsForParent" => call.page(
+                "Accounts",
+                PAGE,
+                self.accounts.values().filter(|account| account.node.parent == parent),
+                |account| {
+                    json!({
+                        "Id": account.node.id,
+                        "Name": account.node.name,
+                        "State": account.state,
+                        "JoinedTimestamp": account.joined.as_second(),
+                    })
+                },
+            ),
             _ => Err(call.unknown_action()),
         }
     }
@@ -43,8 +66,13 @@ impl World {
             ));
         }
         let expiry = Timestamp::now() + SignedDuration::from_hours(1);
-        Ok(
-            json!({"Credentials": {"AccessKeyId": access_key(account), "SecretAccessKey": "demo-secret", "SessionToken": "demo-session", "Expiration": expiry}}),
-        )
+        Ok(json!({
+            "Credentials": {
+                    "AccessKeyId": access_key(account),
+                    "SecretAccessKey": "demo-secret",
+                    "SessionToken": "demo-session",
+                    "Expiration": expiry,
+                },
+        }))
     }
 }

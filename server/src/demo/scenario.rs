@@ -202,7 +202,8 @@ fn weeks_ago(world: &mut World, cast: &Cast) {
     world.roll_out(vpn, Request::new("DELETE").only(&users[..1]).failing(&users[0], HOME, held));
     let distrusted = |account: &str| {
         format!(
-            "Account {account} should have 'AWSCloudFormationStackSetExecutionRole' role with trust relationship to Role 'AWSCloudFormationStackSetAdministrationRole'."
+            "Account {account} should have 'AWSCloudFormationStackSetExecutionRole' role with trust relationship to \
+             Role 'AWSCloudFormationStackSetAdministrationRole'."
         )
     };
     world.roll_out(
@@ -255,8 +256,9 @@ fn lately(world: &mut World, cast: &Cast) {
     let mut baseline = Request::new("UPDATE").with(generous);
     for (account, region) in cast.prod[..3].iter().flat_map(|account| [(account, EUROPE), (account, REGIONS[3])]) {
         let denial = format!(
-            "Resource handler returned message: \"User: arn:aws:sts::{account}:assumed-role/stacksets-exec/{0} is not authorized to perform: \
-             cloudtrail:UpdateTrail with an explicit deny in a service control policy\" (RequestToken: {0}, HandlerErrorCode: AccessDenied)",
+            "Resource handler returned message: \"User: arn:aws:sts::{account}:assumed-role/stacksets-exec/{0} is \
+             not authorized to perform: cloudtrail:UpdateTrail with an explicit deny in a service control policy\" \
+             (RequestToken: {0}, HandlerErrorCode: AccessDenied)",
             world.uuid()
         );
         baseline = baseline.failing(account, region, resource_failure("Trail", "AWS::CloudTrail::Trail", &denial));

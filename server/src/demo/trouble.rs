@@ -63,8 +63,11 @@ pub(super) fn drift(
     actual: &str,
 ) -> Value {
     json!({
-        "LogicalResourceId": logical_id, "ResourceType": kind, "StackResourceDriftStatus": "MODIFIED", "Timestamp": world.now(),
-        "PropertyDifferences": [{"PropertyPath": path, "ExpectedValue": expected, "ActualValue": actual, "DifferenceType": "NOT_EQUAL"}],
+        "LogicalResourceId": logical_id,
+        "ResourceType": kind,
+        "StackResourceDriftStatus": "MODIFIED",
+        "Timestamp": world.now(),
+        "PropertyDifferences": [{"PropertyPath": path, "ExpectedValue": expected, "ActualValue": actual}],
     })
 }
 
@@ -120,13 +123,21 @@ fn pending_change_set(world: &mut World, place: &Key) {
         }})
     };
     let change_set = json!({
-        "ChangeSetName": "encrypt-storage", "ChangeSetId": world.uuid(), "Status": "CREATE_COMPLETE", "ExecutionStatus": "AVAILABLE",
+        "ChangeSetName": "encrypt-storage",
+        "ChangeSetId": world.uuid(),
+        "Status": "CREATE_COMPLETE",
+        "ExecutionStatus": "AVAILABLE",
         "CreationTime": world.now(),
         "Changes": [
             modify("Database", "AWS::RDS::DBInstance", "True", "StorageEncrypted", "Always"),
             modify("Bastion", "AWS::EC2::Instance", "Conditional", "InstanceType", "Conditionally"),
             modify("Alarm", "AWS::CloudWatch::Alarm", "False", "Threshold", "Never"),
-            {"ResourceChange": {"Action": "Remove", "LogicalResourceId": "Exports", "ResourceType": "AWS::S3::Bucket", "PolicyAction": "Retain"}},
+            {"ResourceChange": {
+                "Action": "Remove",
+                "LogicalResourceId": "Exports",
+                "ResourceType": "AWS::S3::Bucket",
+                "PolicyAction": "Retain",
+            }},
         ],
     });
     world.stack(place, "database").change_sets.push(change_set);

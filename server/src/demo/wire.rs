@@ -67,7 +67,8 @@ impl World {
                 StatusCode::FORBIDDEN,
                 "AccessDenied",
                 format!(
-                    "User is not authorized to perform: cloudformation:{} with an explicit deny in a service control policy",
+                    "User is not authorized to perform: cloudformation:{} with an explicit deny in a service \
+                     control policy",
                     call.action
                 ),
             )),

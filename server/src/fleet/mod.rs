@@ -4,6 +4,7 @@ mod grid;
 mod index;
 mod query;
 mod search;
+mod select;
 mod sort;
 mod summaries;
 

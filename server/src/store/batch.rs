@@ -68,7 +68,8 @@ impl Store {
         history::insert(&mut transaction, &batch.events, &batch.samples).await?;
         outbox::insert(&mut transaction, revision, &batch.alerts).await?;
 
-        let sql = "UPDATE collector SET lease_until = $1, journal = COALESCE($2, journal), organization = COALESCE(organization, $3)";
+        let sql = "UPDATE collector SET lease_until = $1, journal = COALESCE($2, journal), organization = \
+                   COALESCE(organization, $3)";
         let organization = facts.organization.data.as_ref().map(|organization| organization.id.to_string());
         let query =
             sqlx::query(sql).bind(lease_until().millis()).bind(batch.journal.as_ref().map(to_json)).bind(organization);

@@ -29,7 +29,8 @@ impl Store {
     /// Newest first, from the event after the one with the id `after`. Their accounts are not loaded.
     pub async fn history(&self, filter: &HistoryFilter, after: Option<&str>, limit: usize) -> Result<Vec<Event>> {
         let sql = format!(
-            "SELECT id, happened_at, kind, summary, stackset, actor FROM history WHERE {MATCHES} AND id < $4 ORDER BY id DESC LIMIT $5"
+            "SELECT id, happened_at, kind, summary, stackset, actor FROM history WHERE {MATCHES} AND id < $4 ORDER \
+             BY id DESC LIMIT $5"
         );
         let query =
             sqlx::query_as::<_, (String, i64, String, String, Option<String>, Option<String>)>(AssertSqlSafe(sql));
@@ -59,7 +60,8 @@ impl Store {
 
     /// The newest `limit`, oldest first.
     pub async fn samples(&self, stackset: &SetId, limit: usize) -> Result<Vec<Sample>> {
-        let sql = "SELECT taken_at, current_instances, total_instances FROM samples WHERE stackset = $1 ORDER BY taken_at DESC LIMIT $2";
+        let sql = "SELECT taken_at, current_instances, total_instances FROM samples WHERE stackset = $1 ORDER BY \
+                   taken_at DESC LIMIT $2";
         let rows: Vec<(i64, i64, i64)> =
             sqlx::query_as(sql).bind(&**stackset).bind(limit as i64).fetch_all(&self.pool).await?;
         let sample = |(at, current, total): (i64, i64, i64)| Sample {
@@ -83,7 +85,8 @@ impl Store {
             ("DELETE FROM history WHERE happened_at < $1", horizon),
             // A set's last sample stays, because it still describes the present.
             (
-                "DELETE FROM samples WHERE taken_at < $1 AND taken_at < (SELECT MAX(taken_at) FROM samples AS later WHERE later.stackset = samples.stackset)",
+                "DELETE FROM samples WHERE taken_at < $1 AND taken_at < (SELECT MAX(taken_at) FROM samples AS later \
+                 WHERE later.stackset = samples.stackset)",
                 horizon,
             ),
             ("DELETE FROM sign_ins WHERE expires_at < $1", now),

@@ -77,7 +77,8 @@ impl Store {
         match migrate(&mut first).await {
             Err(MigrateError::VersionMissing(version)) => {
                 bail!(
-                    "The database {url} has format {version}, from a newer Rollcall; upgrade Rollcall, or restore a backup."
+                    "The database {url} has format {version}, from a newer Rollcall; upgrade Rollcall, or restore a \
+                     backup."
                 )
             }
             outcome => outcome.map_err(|error| unusable(&error))?,

@@ -9,7 +9,8 @@ impl Store {
     /// The oldest alert of each lane. A lane is a kind of finding, so one finding's alerts stay in order.
     pub async fn next_alerts(&self) -> Result<Vec<Alert>> {
         let sql = "SELECT id, document FROM (\
-                       SELECT id, document, revision, ordinal, ROW_NUMBER() OVER (PARTITION BY lane ORDER BY revision, ordinal) AS turn FROM outbox\
+                       SELECT id, document, revision, ordinal, \
+                           ROW_NUMBER() OVER (PARTITION BY lane ORDER BY revision, ordinal) AS turn FROM outbox\
                    ) AS queued WHERE turn = 1 ORDER BY revision, ordinal";
         let rows: Vec<(String, String)> = sqlx::query_as(sql).fetch_all(&self.pool).await?;
         let mut alerts = Vec::new();

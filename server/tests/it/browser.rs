@@ -95,8 +95,9 @@ async fn axe_finds_nothing_serious_on_any_kind_of_page_in_either_theme_and_none_
         "/history",
     ];
     let mut pages: Vec<String> = set_pages.iter().map(|tab| format!("/stacksets/security-baseline{tab}")).collect();
-    let others = "/ /findings /stacksets /exports /exports/named?name=network-VpcId /accounts /stacks /history /plan /reads /search?q=net /reference /nowhere \
-                  /stacksets/backup-policy/coverage /stacksets/network/dependencies /stacksets/log-forwarder /stacksets/network/preflight";
+    let others = "/ /findings /stacksets /exports /exports/named?name=network-VpcId /accounts /stacks /history \
+                  /plan /reads /search?q=net /reference /nowhere /stacksets/backup-policy/coverage \
+                  /stacksets/network/dependencies /stacksets/log-forwarder /stacksets/network/preflight";
     pages.extend(others.split(' ').map(str::to_owned));
     pages.extend([format!("/findings/{finding}"), format!("/accounts/{prod}"), format!("/accounts/{prod}/us-east-1")]);
     pages.extend([format!("/stacks/{dead}/us-east-1/web"), format!("/stacks/{prod}/us-east-1/database")]);
@@ -123,7 +124,8 @@ async fn axe_finds_nothing_serious_on_any_kind_of_page_in_either_theme_and_none_
         let check = "document.querySelector('details')?.setAttribute('open', '');
             const wide = document.documentElement.scrollWidth > innerWidth ? ['wider than the screen'] : [];
             return axe.run({resultTypes: ['violations']}).then(({violations}) => wide.concat(violations
-                .filter(it => ['serious', 'critical'].includes(it.impact)).map(it => it.id + ' ' + it.nodes[0].html.slice(0, 120))))";
+                .filter(it => ['serious', 'critical'].includes(it.impact))
+                .map(it => it.id + ' ' + it.nodes[0].html.slice(0, 120))))";
         problems.extend(
             browser
                 .script(&format!("{axe};{check}"))
@@ -181,7 +183,8 @@ async fn oidc_lets_in_whoever_is_mapped_and_nobody_else() {
     }
     app.token = Some(app.create_token("pipeline", "viewer").await);
     let flags = format!(
-        "--auth oidc --oidc-issuer {issuer} --oidc-client-id rollcall --oidc-client-secret hush --oidc-operators group:platform --public-url {}",
+        "--auth oidc --oidc-issuer {issuer} --oidc-client-id rollcall --oidc-client-secret hush --oidc-operators \
+         group:platform --public-url {}",
         app.url
     );
     app.start(&flags.split(' ').collect::<Vec<_>>()).await;

@@ -1,4 +1,4 @@
-//! After each fault the last good data is still served with its age, nothing is falsely resolved or lost, and it recovers.
+//! After each fault the last good data is still served, nothing is falsely resolved or lost, and it recovers.
 
 use axum::http::StatusCode;
 use reqwest::Method;

@@ -52,7 +52,12 @@ async fn another_organizations_database_and_a_newer_format_are_refused_untouched
         let refusal = app.run(&[command]).await.exits(2).err;
         assert!(refusal.contains("o-another") && refusal.contains("o-demo012345"), "{refusal}");
     }
-    database.execute("INSERT INTO _sqlx_migrations SELECT 999, description, installed_on, success, checksum, execution_time FROM _sqlx_migrations").await;
+    database
+        .execute(
+            "INSERT INTO _sqlx_migrations SELECT 999, description, installed_on, success, checksum, \
+                      execution_time FROM _sqlx_migrations",
+        )
+        .await;
     assert!(app.run(&["serve"]).await.exits(2).err.contains("from a newer Rollcall"));
     assert_eq!(fingerprint().await, before);
 }

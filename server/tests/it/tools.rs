@@ -20,13 +20,17 @@ async fn moto_is_read_although_it_lacks_some_calls() {
         .with("MOTO_EC2_LOAD_DEFAULT_AMIS", "false");
     let _moto =
         Running::server(&mut app.tool("moto_server", &["-H", "127.0.0.1", "-p", &port.to_string()]), port).await;
-    let template = json!({"Resources": {"Topic": {"Type": "AWS::SNS::Topic", "Properties": {"TopicName": "alerts"}}}, "Outputs": {"Out": {"Value": "vpc-1", "Export": {"Name": "vpc"}}}});
+    let template = json!({
+        "Resources": {"Topic": {"Type": "AWS::SNS::Topic", "Properties": {"TopicName": "alerts"}}},
+        "Outputs": {"Out": {"Value": "vpc-1", "Export": {"Name": "vpc"}}},
+    });
     std::fs::write(app.folder.path().join("network.json"), template.to_string()).unwrap();
     std::fs::write(app.folder.path().join("topic.json"), json!({"Resources": template["Resources"]}).to_string())
         .unwrap();
     let set_up = "
         aws organizations create-organization
-        member=$(aws organizations create-account --email a@example.com --account-name member --query CreateAccountStatus.AccountId --output text)
+        member=$(aws organizations create-account --email a@example.com --account-name member \
+            --query CreateAccountStatus.AccountId --output text)
         aws cloudformation create-stack --stack-name network --template-body file://network.json
         aws cloudformation create-stack-set --stack-set-name baseline --template-body file://topic.json
         aws cloudformation create-stack-instances --stack-set-name baseline --accounts $member --regions us-east-1";
@@ -130,7 +134,8 @@ async fn schemathesis_finds_no_server_error_and_no_answer_that_breaks_the_schema
     let account = &stack["account_id"];
     let operation = &app.items("/stacksets/config-rules/operations").await[0]["id"];
     let mut settings = format!(
-        "[parameters]\n'path.set' = 'config-rules'\n'path.account' = {account}\n'path.region' = '{HOME}'\n'path.name' = 'web'\n'query.wait' = 0\n"
+        "[parameters]\n'path.set' = 'config-rules'\n'path.account' = {account}\n'path.region' = \
+         '{HOME}'\n'path.name' = 'web'\n'query.wait' = 0\n"
     );
     for (path, id) in [
         ("/accounts/{id}", account),

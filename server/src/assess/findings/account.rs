@@ -50,7 +50,8 @@ pub(super) fn find(sheet: &mut Sheet, survey: &Survey) {
             let errors =
                 unread.into_iter().chain(lists.iter().map(|(_, read)| read)).filter_map(|read| read.error.clone());
             let fix = Fix::advice(
-                "Run `rollcall doctor`. If the reader role is missing there, deploy it: `rollcall iam reader-role` prints the template.",
+                "Run `rollcall doctor`. If the reader role is missing there, deploy it: `rollcall iam reader-role` \
+                 prints the template.",
             );
             let draft =
                 sheet.raise(AccountUnreadable, &subject, title).info_if(account.state == AccountState::PendingClosure);

@@ -144,7 +144,11 @@ impl Case<'_> {
             });
             fixes.map(|fixes| fixes.delete("Deletes the stack and its resources.")).collect()
         };
-        let fix = self.fixes.fix("They were retained when their instances were removed. Keep them, import them into the set, or delete them.", steps);
+        let fix = self.fixes.fix(
+            "They were retained when their instances were removed. Keep them, import them into \
+                                  the set, or delete them.",
+            steps,
+        );
         sheet
             .raise(OrphanedStack, &self.subject, title)
             .evidence(lines)

@@ -156,7 +156,8 @@ impl<'a> Case<'a> {
                 self.name,
                 agree(found, "is", "are")
             );
-            let summary = "A delete or an import failed. Take these instances out of the set, then deal with each stack in its account.";
+            let summary = "A delete or an import failed. Take these instances out of the set, then deal with each \
+                           stack in its account.";
             let draft = sheet.raise(InstanceInoperable, &self.subject, title).covering(self.accounts_of(&positions));
             draft
                 .evidence(positions.iter().map(|&at| self.name_instance(at)))
@@ -237,8 +238,8 @@ impl<'a> Case<'a> {
             let lines = removed
                 .iter()
                 .map(|place| format!("{} in {}", self.survey.directory.label(&place.account), place.region));
-            let summary = "If an account left a target OU by mistake, move it back; its old resources are gone. To keep stacks \
-                           next time, set RetainStacksOnAccountRemoval.";
+            let summary = "If an account left a target OU by mistake, move it back; its old resources are gone. To \
+                           keep stacks next time, set RetainStacksOnAccountRemoval.";
             let draft = sheet.raise(InstancesRemoved, &self.subject, title).evidence(lines);
             draft.covering(removed.iter().map(|place| &place.account)).fix(self.fixes.fix(summary, Vec::new));
         }

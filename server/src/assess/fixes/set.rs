@@ -221,17 +221,22 @@ mod tests {
         #![proptest_config(seeded(128))]
 
         #[test]
-        fn retry_steps_reach_exactly_the_failed_instances(cells in prop::collection::vec(0..3u8, 36), self_managed: bool) {
+        fn retry_steps_reach_exactly_the_failed_instances(
+            cells in prop::collection::vec(prop::option::of(any::<bool>()), 36),
+            self_managed: bool,
+        ) {
             let mut world = World::new(12);
             if self_managed {
                 world.summary.permission_model = PermissionModel::SelfManaged;
             }
             let grid = (1..=12).cartesian_product(["ap-south-1", "eu-west-1", "us-east-1"]).zip(cells);
-            let instances: Vec<_> = grid
-                .filter(|(_, cell)| *cell > 0)
-                .map(|((n, region), cell)| if cell == 1 { instance(n, region, "CURRENT", "SUCCEEDED") } else { instance(n, region, "OUTDATED", "FAILED") })
-                .collect();
-            let failed: Vec<Place> = instances.iter().filter(|it| it.status.to_string() == "OUTDATED").map(|it| it.place.clone()).collect();
+            let (mut instances, mut failed) = (Vec::new(), Vec::new());
+            for ((n, region), has_failed) in grid.filter_map(|(place, cell)| Some((place, cell?))) {
+                let (status, detailed) = if has_failed { ("OUTDATED", "FAILED") } else { ("CURRENT", "SUCCEEDED") };
+                let instance = instance(n, region, status, detailed);
+                failed.extend(has_failed.then(|| instance.place.clone()));
+                instances.push(instance);
+            }
             world.set.instances = instances.into();
             let survey = world.survey();
             let fix = SetFixes { set: &survey.sets[0], directory: &survey.directory }.catch_up();

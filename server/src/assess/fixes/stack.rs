@@ -6,8 +6,8 @@ use crate::assess::root_cause::Trail;
 use crate::model::words::list;
 use crate::model::{Fix, Place, Stack, Step, Time, stack_name_in};
 
-pub const WAY_OUT_OF_A_PIN: &str = "Take two deployments: first deploy every importer without the import, while the export \
-                                    still exists; then change or remove the export.";
+pub const WAY_OUT_OF_A_PIN: &str = "Take two deployments: first deploy every importer without the import, while the \
+                                    export still exists; then change or remove the export.";
 
 pub struct StackFixes<'a> {
     pub place: &'a Place,

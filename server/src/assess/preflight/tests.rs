@@ -100,8 +100,20 @@ fn imports_and_duplicates_are_worked_out_through_functions_and_conditions() {
 
 #[test]
 fn json_and_yaml_give_the_same_result_however_they_were_saved() {
-    let yaml = "AWSTemplateFormatVersion: 2010-09-09\nResources:\n  Data:\n    Type: AWS::S3::Bucket\n    Properties:\n      Name: !ImportValue\n        Fn::Join: ['', [000000001001, \"-😀\"]]\n";
-    let json = "{\n\t\"Resources\":{\n\t\t\"Data\":\t{\"Type\":\"AWS::S3::Bucket\",\"Properties\":{\"Name\":{\"Fn::ImportValue\":{\"Fn::Join\":[\"\",[\"000000001001\",\"-\\ud83d\\ude00\"]]}}}}\n\t}\n}";
+    let yaml = "AWSTemplateFormatVersion: 2010-09-09
+Resources:
+  Data:
+    Type: AWS::S3::Bucket
+    Properties:
+      Name: !ImportValue
+        Fn::Join: ['', [000000001001, -😀]]";
+    let json = &r#"{
+    "Resources":{
+        "Data":    {"Type":"AWS::S3::Bucket", "Properties":{
+            "Name":{"Fn::ImportValue":{"Fn::Join":["",["000000001001","-\ud83d\ude00"]]}}
+        }}
+    }}"#
+    .replace("    ", "\t");
     let saved = [yaml, json]
         .into_iter()
         .flat_map(|it| [it.to_owned(), format!("\u{feff}{}", it.replace('\n', "\r\n")), format!("\n\n{it}\n\n")]);
@@ -189,15 +201,23 @@ proptest! {
 
     #[test]
     fn any_expression_gives_one_verdict_for_the_one_instance(name in expression(), value in expression()) {
-        let source = NETWORK.replace("!Sub '${Stage}-subnet'", &name).replace("Value: !Ref Subnet", &format!("Value: {value}"));
+        let source = NETWORK.replace("!Sub '${Stage}-subnet'", &name);
+        let source = source.replace("Value: !Ref Subnet", &format!("Value: {value}"));
         let prediction = predict_one(&source, &[]).unwrap();
         prop_assert_eq!(prediction.blocked.len() + prediction.undecided.len(), 1);
     }
 
     #[test]
-    fn damaged_text_is_read_or_refused_in_a_sentence(at in 0..NETWORK.len(), cut in 0..40usize, junk in "[\\PC\n\t\r]{0,12}|[!&*\\[\\]{}:,'\" a-]{0,12}") {
+    fn damaged_text_is_read_or_refused_in_a_sentence(
+        at in 0..NETWORK.len(),
+        cut in 0..40usize,
+        junk in "[\\PC\n\t\r]{0,12}|[!&*\\[\\]{}:,'\" a-]{0,12}",
+    ) {
         let source = format!("{}{junk}{}", &NETWORK[..at], &NETWORK[(at + cut).min(NETWORK.len())..]);
-        prop_assert!(predict_one(&source, &[]).map_or_else(|error| error.to_string().ends_with('.'), |it| it.instances == 1));
+        match predict_one(&source, &[]) {
+            Ok(prediction) => prop_assert_eq!(prediction.instances, 1),
+            Err(error) => prop_assert!(["Line ", "The template "].iter().any(|it| error.to_string().starts_with(it))),
+        }
     }
 
     #[test]

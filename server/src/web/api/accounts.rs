@@ -69,7 +69,13 @@ impl Row for Account {
 }
 
 /// The organization's accounts.
-#[utoipa::path(get, path = "/accounts", tag = "Accounts", params(AccountQuery, Paging), responses((status = OK, body = List<Account>)))]
+#[utoipa::path(
+    get,
+    path = "/accounts",
+    tag = "Accounts",
+    params(AccountQuery, Paging),
+    responses((status = OK, body = List<Account>)),
+)]
 pub async fn list_accounts(State(app): State<App>, Listing(paging, query): Listing<AccountQuery>) -> Result<Response> {
     let fleet = app.fleet();
     let rows = fleet.select_accounts(&query);
@@ -110,7 +116,13 @@ impl Row for AccountRegion {
 }
 
 /// Each account and region that Rollcall enters, with the state of its latest read.
-#[utoipa::path(get, path = "/account-regions", tag = "Accounts", params(SiteQuery, Paging), responses((status = OK, body = List<AccountRegion>)))]
+#[utoipa::path(
+    get,
+    path = "/account-regions",
+    tag = "Accounts",
+    params(SiteQuery, Paging),
+    responses((status = OK, body = List<AccountRegion>)),
+)]
 pub async fn list_account_regions(
     State(app): State<App>,
     Listing(paging, query): Listing<SiteQuery>,

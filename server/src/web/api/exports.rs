@@ -53,7 +53,9 @@ impl Row for Export {
 }
 
 /// The exports of every account and region.
-#[utoipa::path(get, path = "/exports", tag = "Stacks", params(ExportQuery, Paging), responses((status = OK, body = List<Export>)))]
+#[utoipa::path(
+    get, path = "/exports", tag = "Stacks", params(ExportQuery, Paging), responses((status = OK, body = List<Export>)),
+)]
 pub async fn list_exports(State(app): State<App>, Listing(paging, query): Listing<ExportQuery>) -> Result<Response> {
     let fleet = app.fleet();
     let rows = fleet.select_exports(&query);

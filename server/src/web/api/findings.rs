@@ -39,7 +39,13 @@ impl Row for PublishedFinding {
 }
 
 /// Open findings, worst first.
-#[utoipa::path(get, path = "/findings", tag = "Findings", params(FindingQuery, Paging), responses((status = OK, body = List<PublishedFinding>)))]
+#[utoipa::path(
+    get,
+    path = "/findings",
+    tag = "Findings",
+    params(FindingQuery, Paging),
+    responses((status = OK, body = List<PublishedFinding>)),
+)]
 pub async fn list_findings(State(app): State<App>, Listing(paging, query): Listing<FindingQuery>) -> Result<Response> {
     let fleet = app.fleet();
     let rows = fleet.select_findings(&query);
@@ -55,7 +61,13 @@ pub struct MuteRequest {
 }
 
 /// Mute a finding until a time, or until it spreads. Needs the operator role.
-#[utoipa::path(put, path = "/findings/{id}/mute", tag = "Findings", request_body = MuteRequest, responses((status = OK, body = PublishedFinding)))]
+#[utoipa::path(
+    put,
+    path = "/findings/{id}/mute",
+    tag = "Findings",
+    request_body = MuteRequest,
+    responses((status = OK, body = PublishedFinding)),
+)]
 pub async fn mute(
     State(app): State<App>,
     Operator(name): Operator,

@@ -54,7 +54,9 @@ pub struct GateCause {
 }
 
 /// Did the rollout land? Answers from a read of AWS begun after the request arrived.
-#[utoipa::path(get, path = "/stacksets/{set}/gate", tag = "Operations", params(GateQuery), responses((status = OK, body = Gate)))]
+#[utoipa::path(
+    get, path = "/stacksets/{set}/gate", tag = "Operations", params(GateQuery), responses((status = OK, body = Gate)),
+)]
 pub async fn gate(
     State(app): State<App>,
     Path(set): Path<String>,

@@ -47,7 +47,13 @@ impl Row for Event {
 }
 
 /// What changed, newest first.
-#[utoipa::path(get, path = "/history", tag = "Findings", params(HistoryQuery, Paging), responses((status = OK, body = List<Event>)))]
+#[utoipa::path(
+    get,
+    path = "/history",
+    tag = "Findings",
+    params(HistoryQuery, Paging),
+    responses((status = OK, body = List<Event>)),
+)]
 pub async fn list_history(State(app): State<App>, Listing(paging, query): Listing<HistoryQuery>) -> Result<Response> {
     let filter = query.resolve(&app.fleet())?;
     if paging.cursor.as_deref().is_some_and(|cursor| !model::Event::is_id(cursor)) {

@@ -62,13 +62,25 @@ impl Row for Instance {
 }
 
 /// The instances of all StackSets.
-#[utoipa::path(get, path = "/instances", tag = "StackSets", params(InstanceQuery, Paging), responses((status = OK, body = List<Instance>)))]
+#[utoipa::path(
+    get,
+    path = "/instances",
+    tag = "StackSets",
+    params(InstanceQuery, Paging),
+    responses((status = OK, body = List<Instance>)),
+)]
 pub async fn list_instances(State(app): State<App>, listing: Listing<InstanceQuery>) -> Result<Response> {
     list(app.fleet(), None, listing)
 }
 
 /// The instances of one StackSet.
-#[utoipa::path(get, path = "/stacksets/{set}/instances", tag = "StackSets", params(InstanceQuery, Paging), responses((status = OK, body = List<Instance>)))]
+#[utoipa::path(
+    get,
+    path = "/stacksets/{set}/instances",
+    tag = "StackSets",
+    params(InstanceQuery, Paging),
+    responses((status = OK, body = List<Instance>)),
+)]
 pub async fn list_instances_of_set(
     State(app): State<App>,
     Path(set): Path<String>,

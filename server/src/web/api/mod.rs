@@ -37,7 +37,8 @@ use crate::model::EventKind;
     info(
         title = "Rollcall",
         description = "Times are RFC 3339 in UTC, and account ids are strings. Later releases may add fields and enum \
-                       values, and never remove or rename one. `{set}` is a StackSet's id, or its name if no other set has it.",
+                       values, and never remove or rename one. `{set}` is a StackSet's id, or its name if no other \
+                       set has it.",
     ),
     components(schemas(Problem, CoverageState, EventKind, list::Format))
 )]
@@ -80,7 +81,10 @@ pub(super) static DOCUMENT: LazyLock<Value> = LazyLock::new(|| {
     let mut document = json!(routes().into_openapi());
     document["components"]["securitySchemes"] = json!({"token": {"type": "http", "scheme": "bearer"}});
     document["security"] = json!([{}, {"token": []}]);
-    let problem = json!({"description": "What went wrong", "content": {"application/problem+json": {"schema": {"$ref": "#/components/schemas/Problem"}}}});
+    let problem = json!({
+        "description": "What went wrong",
+        "content": {"application/problem+json": {"schema": {"$ref": "#/components/schemas/Problem"}}},
+    });
     let paths = document["paths"].as_object_mut().into_iter().flat_map(|paths| paths.values_mut());
     for operation in paths.filter_map(Value::as_object_mut).flat_map(|methods| methods.values_mut()) {
         operation["responses"]["default"] = problem.clone();

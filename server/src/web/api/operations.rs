@@ -76,13 +76,25 @@ impl Row for Operation {
 }
 
 /// The operations of all StackSets, newest first.
-#[utoipa::path(get, path = "/operations", tag = "Operations", params(OperationQuery, Paging), responses((status = OK, body = List<Operation>)))]
+#[utoipa::path(
+    get,
+    path = "/operations",
+    tag = "Operations",
+    params(OperationQuery, Paging),
+    responses((status = OK, body = List<Operation>)),
+)]
 pub async fn list_operations(State(app): State<App>, listing: Listing<OperationQuery>) -> Result<Response> {
     list(app.fleet(), None, listing)
 }
 
 /// The operations of one StackSet, newest first.
-#[utoipa::path(get, path = "/stacksets/{set}/operations", tag = "Operations", params(OperationQuery, Paging), responses((status = OK, body = List<Operation>)))]
+#[utoipa::path(
+    get,
+    path = "/stacksets/{set}/operations",
+    tag = "Operations",
+    params(OperationQuery, Paging),
+    responses((status = OK, body = List<Operation>)),
+)]
 pub async fn list_operations_of_set(
     State(app): State<App>,
     Path(set): Path<String>,
@@ -111,7 +123,12 @@ pub struct OperationDetail {
 }
 
 /// One operation, with its tolerance and concurrency in each region. May ask AWS for its results.
-#[utoipa::path(get, path = "/stacksets/{set}/operations/{id}", tag = "Operations", responses((status = OK, body = OperationDetail)))]
+#[utoipa::path(
+    get,
+    path = "/stacksets/{set}/operations/{id}",
+    tag = "Operations",
+    responses((status = OK, body = OperationDetail)),
+)]
 pub async fn show_operation(
     State(app): State<App>,
     Path((set, id)): Path<(String, String)>,

@@ -26,7 +26,13 @@ pub struct PreflightRequest {
 }
 
 /// Where would an update with this template fail?
-#[utoipa::path(post, path = "/stacksets/{set}/preflight", tag = "Preflight", request_body = PreflightRequest, responses((status = OK, body = Prediction)))]
+#[utoipa::path(
+    post,
+    path = "/stacksets/{set}/preflight",
+    tag = "Preflight",
+    request_body = PreflightRequest,
+    responses((status = OK, body = Prediction)),
+)]
 pub async fn preflight(
     State(app): State<App>,
     Path(set): Path<String>,
@@ -49,7 +55,9 @@ pub struct PlanRequest {
 }
 
 /// What would these preferences really mean for this many accounts?
-#[utoipa::path(post, path = "/plan", tag = "Preflight", request_body = PlanRequest, responses((status = OK, body = Plan)))]
+#[utoipa::path(
+    post, path = "/plan", tag = "Preflight", request_body = PlanRequest, responses((status = OK, body = Plan)),
+)]
 pub async fn plan(Body(request): Body<PlanRequest>) -> Result<Json<Plan>> {
     actions::plan(request.accounts, request.regions, &request.preferences.unwrap_or_default()).map(Json)
 }

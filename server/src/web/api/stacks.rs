@@ -81,7 +81,9 @@ impl Row for Stack {
 }
 
 /// The live stacks of every account and region.
-#[utoipa::path(get, path = "/stacks", tag = "Stacks", params(StackQuery, Paging), responses((status = OK, body = List<Stack>)))]
+#[utoipa::path(
+    get, path = "/stacks", tag = "Stacks", params(StackQuery, Paging), responses((status = OK, body = List<Stack>)),
+)]
 pub async fn list_stacks(State(app): State<App>, Listing(paging, query): Listing<StackQuery>) -> Result<Response> {
     let fleet = app.fleet();
     let rows = fleet.select_stacks(&query);
@@ -118,7 +120,13 @@ struct RootCause {
 }
 
 /// One stack, with its root cause and what to do. Asks AWS for its events.
-#[utoipa::path(get, path = "/stacks/{account}/{region}/{name}", tag = "Stacks", params(StackPath), responses((status = OK, body = StackDetail)))]
+#[utoipa::path(
+    get,
+    path = "/stacks/{account}/{region}/{name}",
+    tag = "Stacks",
+    params(StackPath),
+    responses((status = OK, body = StackDetail)),
+)]
 pub async fn show_stack(
     State(app): State<App>,
     Path(path): Path<StackPath>,
@@ -178,7 +186,13 @@ impl Row for Removal {
 }
 
 /// The stack and all that import from it, each before the stacks that it imports from.
-#[utoipa::path(get, path = "/stacks/{account}/{region}/{name}/removal-order", tag = "Stacks", params(StackPath, Paging), responses((status = OK, body = List<Removal>)))]
+#[utoipa::path(
+    get,
+    path = "/stacks/{account}/{region}/{name}/removal-order",
+    tag = "Stacks",
+    params(StackPath, Paging),
+    responses((status = OK, body = List<Removal>)),
+)]
 pub async fn list_removal_order(
     State(app): State<App>,
     Path(path): Path<StackPath>,
@@ -217,7 +231,13 @@ impl Row for ChangeSet {
 }
 
 /// What its pending change sets would replace or delete. Asks AWS.
-#[utoipa::path(get, path = "/stacks/{account}/{region}/{name}/change-sets", tag = "Stacks", params(StackPath, Paging), responses((status = OK, body = List<ChangeSet>)))]
+#[utoipa::path(
+    get,
+    path = "/stacks/{account}/{region}/{name}/change-sets",
+    tag = "Stacks",
+    params(StackPath, Paging),
+    responses((status = OK, body = List<ChangeSet>)),
+)]
 pub async fn list_change_sets(
     State(app): State<App>,
     Path(path): Path<StackPath>,
@@ -263,7 +283,13 @@ impl Row for ResourceDrift {
 }
 
 /// What the last drift check found in each resource. Asks AWS, and starts no check.
-#[utoipa::path(get, path = "/stacks/{account}/{region}/{name}/drift", tag = "Stacks", params(StackPath, Paging), responses((status = OK, body = List<ResourceDrift>)))]
+#[utoipa::path(
+    get,
+    path = "/stacks/{account}/{region}/{name}/drift",
+    tag = "Stacks",
+    params(StackPath, Paging),
+    responses((status = OK, body = List<ResourceDrift>)),
+)]
 pub async fn list_drifts(
     State(app): State<App>,
     Path(path): Path<StackPath>,

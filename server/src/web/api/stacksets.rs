@@ -147,7 +147,13 @@ impl Row for StackSet {
 }
 
 /// Every StackSet, with its verdicts.
-#[utoipa::path(get, path = "/stacksets", tag = "StackSets", params(SetQuery, Paging), responses((status = OK, body = List<StackSet>)))]
+#[utoipa::path(
+    get,
+    path = "/stacksets",
+    tag = "StackSets",
+    params(SetQuery, Paging),
+    responses((status = OK, body = List<StackSet>)),
+)]
 pub async fn list_stacksets(State(app): State<App>, Listing(paging, query): Listing<SetQuery>) -> Result<Response> {
     let fleet = app.fleet();
     let rows = fleet.select_sets(&query);
@@ -192,7 +198,13 @@ pub struct GapQuery {
 }
 
 /// Where the set should have an instance and has none. Empty while its coverage is `unknown`.
-#[utoipa::path(get, path = "/stacksets/{set}/gaps", tag = "StackSets", params(GapQuery, Paging), responses((status = OK, body = List<Gap>)))]
+#[utoipa::path(
+    get,
+    path = "/stacksets/{set}/gaps",
+    tag = "StackSets",
+    params(GapQuery, Paging),
+    responses((status = OK, body = List<Gap>)),
+)]
 pub async fn list_gaps(
     State(app): State<App>,
     Path(set): Path<String>,
@@ -236,7 +248,13 @@ impl Row for Cause {
 }
 
 /// Its failed and inoperable instances, grouped by cause, largest first.
-#[utoipa::path(get, path = "/stacksets/{set}/causes", tag = "StackSets", params(Paging), responses((status = OK, body = List<Cause>)))]
+#[utoipa::path(
+    get,
+    path = "/stacksets/{set}/causes",
+    tag = "StackSets",
+    params(Paging),
+    responses((status = OK, body = List<Cause>)),
+)]
 pub async fn list_causes(
     State(app): State<App>,
     Path(set): Path<String>,
@@ -276,7 +294,13 @@ impl Row for Dependency {
 }
 
 /// The StackSets that import this one's exports, and those whose exports it imports.
-#[utoipa::path(get, path = "/stacksets/{set}/dependencies", tag = "StackSets", params(Paging), responses((status = OK, body = List<Dependency>)))]
+#[utoipa::path(
+    get,
+    path = "/stacksets/{set}/dependencies",
+    tag = "StackSets",
+    params(Paging),
+    responses((status = OK, body = List<Dependency>)),
+)]
 pub async fn list_dependencies(
     State(app): State<App>,
     Path(set): Path<String>,

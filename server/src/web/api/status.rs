@@ -68,7 +68,9 @@ pub struct Refresh {
 }
 
 /// Ask for a pass. Needs the operator role.
-#[utoipa::path(post, path = "/refresh", tag = "Collection", params(RefreshQuery), responses((status = ACCEPTED, body = Refresh)))]
+#[utoipa::path(
+    post, path = "/refresh", tag = "Collection", params(RefreshQuery), responses((status = ACCEPTED, body = Refresh)),
+)]
 pub async fn refresh(
     State(app): State<App>,
     Operator(name): Operator,

@@ -29,10 +29,7 @@ impl Pager {
 }
 
 #[derive(Template)]
-#[template(
-    source = r#"<th scope="col"{% if let Some(order) = order %} aria-sort="{{ order }}"{% endif %}><a href="{{ href }}">{{ text }}</a></th>"#,
-    ext = "html"
-)]
+#[template(path = "widgets/heading.html")]
 pub struct Heading<'a> {
     text: &'a str,
     href: String,

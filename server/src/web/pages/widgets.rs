@@ -81,10 +81,7 @@ pub fn label(name: impl Display) -> String {
 
 /// Rollcall's own sentences, where `backticks` mark code.
 #[derive(Template)]
-#[template(
-    source = "{% for part in self.0.split('`') %}{% if loop.index % 2 == 0 %}<code>{{ part }}</code>{% else %}{{ part }}{% endif %}{% endfor %}",
-    ext = "html"
-)]
+#[template(path = "widgets/prose.html")]
 pub struct Prose<'a>(&'a str);
 
 pub fn prose(text: &str) -> Prose<'_> {
@@ -99,10 +96,7 @@ pub struct Link {
 }
 
 #[derive(Template)]
-#[template(
-    source = r#"{% if let Some(name) = name %}<a class="account" href="/accounts/{{ id }}">{{ name }}</a> {% endif %}<span class="id">{{ id }}</span>"#,
-    ext = "html"
-)]
+#[template(path = "widgets/account.html")]
 pub struct AccountLink<'a> {
     pub id: &'a AccountId,
     pub name: Option<&'a str>,
@@ -177,10 +171,7 @@ pub fn drift(drift: &Drift) -> DriftBadge {
 }
 
 #[derive(Template)]
-#[template(
-    source = r#"{% if let Some(at) = at %}<time datetime="{{ at }}" title="{{ at.readable() }}">{{ text }}</time>{% else %}never{% endif %}"#,
-    ext = "html"
-)]
+#[template(path = "widgets/when.html")]
 pub struct When {
     at: Option<Time>,
     text: String,

@@ -1,0 +1,141 @@
+//! `rollcall doctor`: tries everything that Rollcall needs, and says what to change.
+
+mod rounds;
+
+use std::sync::Arc;
+
+use super::{Exit, plain, say};
+use crate::assess::coverage::Declarations;
+use crate::assess::directory::Directory;
+use crate::auth::Oidc;
+use crate::aws::{Aws, Endpoint, FailureKind, Priority, SetReader};
+use crate::collect::{Alerting, CollectSettings, read_tree};
+use crate::config::{AuthMode, Settings};
+use crate::model::Route;
+use crate::model::words::count;
+use crate::store::Store;
+
+#[derive(Default)]
+struct Report {
+    has_failed: bool,
+}
+
+impl Report {
+    fn line(&mut self, mark: &str, topic: &str, text: &str) {
+        self.has_failed |= mark == "FAIL";
+        say(plain(&format!("{mark:5} {topic:15} {text}")));
+    }
+
+    fn check<T, E: ToString>(
+        &mut self,
+        topic: &str,
+        outcome: Result<T, E>,
+        describe: impl FnOnce(&T) -> String,
+    ) -> Option<T> {
+        match &outcome {
+            Ok(found) => self.line("ok", topic, &describe(found)),
+            Err(error) => self.line("FAIL", topic, &error.to_string()),
+        }
+        outcome.ok()
+    }
+}
+
+pub async fn run(settings: Settings, declarations: Declarations) -> Exit {
+    let mut report = Report::default();
+    let organization = check_aws(&mut report, &settings, settings.reading.collect(declarations, Alerting::Off)).await;
+    let store = report
+        .check("database", check_database(&settings, organization).await, |(_, url)| url.clone())
+        .map(|(store, _)| store);
+    report.check("sign-in", check_sign_in(&settings, store.as_ref()).await, |text| (*text).to_owned());
+    report.check("alerts", settings.alerts.webhook(None), |webhook| {
+        if webhook.is_some() { "a webhook is set; `rollcall test-alert` tries it" } else { "no webhook is set" }
+            .to_owned()
+    });
+    say(if report.has_failed {
+        "\nFix what is marked FAIL, then run this again."
+    } else {
+        "\nRollcall has what it needs."
+    });
+    if report.has_failed { Exit::Failed } else { Exit::Fine }
+}
+
+async fn check_database(settings: &Settings, organization: Option<String>) -> anyhow::Result<(Store, String)> {
+    let url = settings.storage.url()?;
+    let store = Store::open(&url).await?;
+    match (store.collector_row().await?.organization, organization) {
+        (Some(stored), Some(found)) if stored != found => {
+            anyhow::bail!("{url} belongs to organization {stored}, not {found}; use another --database-url.")
+        }
+        _ => Ok((store, url.to_string())),
+    }
+}
+
+async fn check_sign_in(settings: &Settings, store: Option<&Store>) -> anyhow::Result<&'static str> {
+    settings.serving.check_exposure()?;
+    if let Some(oidc) = settings.serving.oidc()? {
+        Oidc::new(oidc)?.check_provider().await?;
+        return Ok("the OIDC provider answers");
+    }
+    Ok(match (settings.serving.auth, store) {
+        (AuthMode::None, _) => "none, on loopback only",
+        (_, Some(store)) if store.tokens().await?.is_empty() => {
+            "tokens, but there is none yet; run `rollcall token create`"
+        }
+        _ => "tokens",
+    })
+}
+
+/// Gives the organization's id, if it gets that far.
+async fn check_aws(report: &mut Report, settings: &Settings, collect: CollectSettings) -> Option<String> {
+    let aws = report
+        .check("region", Aws::new(settings.reading.aws(), Endpoint::Environment).await, |aws| aws.home.to_string())?;
+    report.check("credentials", aws.identify().await, |(_, arn)| arn.clone())?;
+    let tree = async { read_tree(&aws, &aws.header().await?, &|_, _| ()).await };
+    let tree = report.check("organization", tree.await, |tree| {
+        format!("{}, with {}", tree.id, count(tree.accounts.len(), "account"))
+    })?;
+    let directory = Directory::new(Arc::new(tree));
+    let organization = &directory.organization;
+
+    let (is_management, is_delegate) =
+        (directory.is_management(&organization.caller), organization.delegates.contains(&organization.caller));
+    match &organization.delegates_error {
+        Some(error) => {
+            report.line("FAIL", "delegation", &format!("{error} Allow organizations:ListDelegatedAdministrators."))
+        }
+        None if is_management => report.line("ok", "delegation", "not needed in the management account"),
+        None if is_delegate => {
+            report.line("ok", "delegation", "this account is a delegated administrator for StackSets")
+        }
+        None => report.line(
+            "note",
+            "delegation",
+            "this account is no StackSets delegate, so sets are read through the roles of those that are",
+        ),
+    }
+    if is_management || is_delegate {
+        let route =
+            Route { account: organization.caller.clone(), region: aws.home.clone(), as_delegate: !is_management };
+        match SetReader::new(&aws, &route, Priority::Routine).trusted_access().await {
+            Ok(status) if status == "ENABLED" => report.line("ok", "trusted access", "enabled"),
+            Ok(_) => {
+                let off = "is off, so only self-managed sets exist; `activate-organizations-access` turns it on";
+                report.line("note", "trusted access", off);
+            }
+            Err(failure) => {
+                let mark = if failure.kind == FailureKind::Denied { "FAIL" } else { "note" };
+                report.line(mark, "trusted access", &failure.message);
+            }
+        }
+    }
+    for ou in collect
+        .exclude_ous
+        .iter()
+        .chain(collect.declarations.values().flat_map(|it| &it.targets).map(|it| &it.ou))
+        .filter(|ou| !directory.has_unit(ou))
+    {
+        report.line("FAIL", "settings", &format!("{ou} is not in this organization; correct it."));
+    }
+    rounds::make(report, &aws, &directory, &collect).await;
+    Some(organization.id.to_string())
+}

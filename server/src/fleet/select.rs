@@ -1,0 +1,225 @@
+//! Finds and orders the rows that a list's filters select.
+
+use super::Fleet;
+use super::index::Selection;
+use super::query::*;
+use super::search::Needle;
+use crate::assess::health::{ExportState, Health};
+use crate::assess::places::{Site, Spot};
+use crate::assess::survey::AssessedSet;
+use crate::model::{AccountId, OpenFinding, Operation, Place, Region};
+
+/// Whether an optional filter lets this value through.
+fn allows<T: PartialEq>(filter: &Option<T>, value: &T) -> bool {
+    filter.as_ref().is_none_or(|wanted| wanted == value)
+}
+
+impl Fleet {
+    pub fn select_sets(&self, query: &SetQuery) -> Vec<usize> {
+        let needle = Needle::new(&query.q);
+        let is_wanted = |set: &AssessedSet| {
+            allows(&query.state, &set.verdict.state)
+                && allows(&query.coverage, &set.verdict.coverage.state)
+                && needle.is_in(&set.summary.name)
+        };
+        let mut rows: Vec<usize> = (0..self.sets.len()).filter(|&at| is_wanted(&self.sets[at])).collect();
+        if let Some(sort) = query.sort {
+            let verdict = |at: &usize| &self.sets[*at].verdict;
+            match sort.key {
+                SetColumn::Name => sort.apply(&mut rows, |&at| self.sets[at].summary.name.to_lowercase()),
+                SetColumn::State => sort.apply(&mut rows, |at| verdict(at).state),
+                SetColumn::Current => sort.apply(&mut rows, |at| verdict(at).counts.current),
+                SetColumn::Behind => sort.apply(&mut rows, |at| verdict(at).counts.behind()),
+                SetColumn::Missing => sort.apply(&mut rows, |at| verdict(at).coverage.missing),
+                SetColumn::Deployed => {
+                    sort.apply(&mut rows, |&at| self.sets[at].last_operation().map(|it| it.created_at))
+                }
+            }
+        }
+        rows
+    }
+
+    /// Each row is a set's position and an instance's.
+    pub fn select_instances(&self, only_set: Option<usize>, query: &InstanceQuery) -> Selection {
+        self.index.select(&(only_set, query), || {
+            let needle = Needle::new(&query.q);
+            let mut rows = Vec::new();
+            for (position, set) in self.sets.iter().enumerate().filter(|(position, _)| allows(&only_set, position)) {
+                let is_wanted = |&at: &usize| {
+                    let (instance, state) = (&set.instances()[at], set.verdict.states[at]);
+                    allows(&query.state, &state)
+                        && allows(&query.behind, &state.is_behind())
+                        && query.stack_check.is_none_or(|check| set.members.checks[at] == Some(check))
+                        && allows(&query.region, &instance.place.region)
+                        && query.ou.as_ref().is_none_or(|ou| self.directory.is_in(&instance.place.account, ou))
+                        && (self.account_matches(&needle, &instance.place.account)
+                            || instance.reason.as_ref().is_some_and(|it| needle.is_in(it)))
+                };
+                let range = query.account.as_ref().map_or(0..set.instances().len(), |account| set.range_of(account));
+                rows.extend(range.filter(is_wanted).map(|at| Spot::new(position, at)));
+            }
+            if let Some(sort) = query.sort {
+                let place = |row: &Spot| &self.sets[row.site()].instances()[row.item()].place;
+                match sort.key {
+                    InstanceColumn::Stackset => sort.apply(&mut rows, |row| row.site()),
+                    InstanceColumn::Account => sort.apply(&mut rows, |row| self.directory.name_of(&place(row).account)),
+                    InstanceColumn::Ou => sort.apply(&mut rows, |row| self.directory.path_of(&place(row).account)),
+                    InstanceColumn::Region => sort.apply(&mut rows, |row| &place(row).region),
+                    InstanceColumn::State => {
+                        sort.apply(&mut rows, |row| self.sets[row.site()].verdict.states[row.item()])
+                    }
+                }
+            }
+            rows
+        })
+    }
+
+    pub fn select_stacks(&self, query: &StackQuery) -> Selection {
+        self.index.select(query, || {
+            let needle = Needle::new(&query.q);
+            let mut rows = Vec::new();
+            for (position, site) in self.sites_in(&query.account, &query.region) {
+                let wanted = site.stacks().iter().enumerate();
+                let wanted = wanted.filter(|(_, stack)| {
+                    query.health.is_none_or(|health| Health::of(&stack.status) == health) && needle.is_in(&stack.name)
+                });
+                rows.extend(wanted.map(|(at, _)| Spot::new(position, at)));
+            }
+            if let Some(sort) = query.sort {
+                let stack = |row: &Spot| self.places.stack(*row).1;
+                match sort.key {
+                    StackColumn::Name => sort.apply(&mut rows, |row| &stack(row).name),
+                    StackColumn::Account => {
+                        sort.apply(&mut rows, |row| self.directory.name_of(&self.place_of(row).account))
+                    }
+                    StackColumn::Region => sort.apply(&mut rows, |row| &self.place_of(row).region),
+                    StackColumn::Health => sort.apply(&mut rows, |row| Health::of(&stack(row).status)),
+                    StackColumn::Changed => sort.apply(&mut rows, |row| stack(row).changed_at()),
+                }
+            }
+            rows
+        })
+    }
+
+    pub fn select_exports(&self, query: &ExportQuery) -> Selection {
+        self.index.select(query, || {
+            let needle = Needle::new(&query.q);
+            let mut rows = Vec::new();
+            for (position, site) in self.sites_in(&query.account, &query.region) {
+                let wanted = site.exports().iter().enumerate().filter(|(_, export)| {
+                    allows(&query.state, &ExportState::of(export))
+                        && allows(&query.name.as_deref(), &export.name.as_str())
+                        && needle.is_in(&export.name)
+                });
+                rows.extend(wanted.map(|(at, _)| Spot::new(position, at)));
+            }
+            if let Some(sort) = query.sort {
+                match sort.key {
+                    ExportColumn::Name => sort.apply(&mut rows, |row| &self.places.export(*row).1.name),
+                    ExportColumn::Account => {
+                        sort.apply(&mut rows, |row| self.directory.name_of(&self.place_of(row).account))
+                    }
+                    ExportColumn::Region => sort.apply(&mut rows, |row| &self.place_of(row).region),
+                    ExportColumn::State => sort.apply(&mut rows, |row| ExportState::of(self.places.export(*row).1)),
+                }
+            }
+            rows
+        })
+    }
+
+    /// Each row's item is an account's position.
+    pub fn select_accounts(&self, query: &AccountQuery) -> Selection {
+        self.index.select(query, || {
+            let (needle, accounts) = (Needle::new(&query.q), self.directory.accounts());
+            let is_wanted = |id: &AccountId| {
+                query.ou.as_ref().is_none_or(|ou| self.directory.is_in(id, ou)) && self.account_matches(&needle, id)
+            };
+            let mut rows: Vec<Spot> =
+                (0..accounts.len()).filter(|&at| is_wanted(&accounts[at].id)).map(|at| Spot::new(0, at)).collect();
+            if let Some(sort) = query.sort {
+                match sort.key {
+                    AccountColumn::Name => sort.apply(&mut rows, |row| accounts[row.item()].name.to_lowercase()),
+                    AccountColumn::Id => sort.apply(&mut rows, |row| row.item()),
+                    AccountColumn::Ou => sort.apply(&mut rows, |row| self.directory.path(&accounts[row.item()].parent)),
+                    AccountColumn::Joined => sort.apply(&mut rows, |row| accounts[row.item()].joined_at),
+                    AccountColumn::Behind => {
+                        sort.apply(&mut rows, |row| self.account_summaries()[row.item()].counts.behind())
+                    }
+                    AccountColumn::Missing => sort.apply(&mut rows, |row| self.account_summaries()[row.item()].missing),
+                }
+            }
+            rows
+        })
+    }
+
+    pub fn select_sites(&self, query: &SiteQuery) -> Selection {
+        self.index.select(query, || {
+            let sites = self
+                .sites_in(&query.account, &query.region)
+                .filter(|(_, site)| allows(&query.state, &site.observed.read.state));
+            sites.map(|(position, _)| Spot::new(position, 0)).collect()
+        })
+    }
+
+    /// Each row is a set's position and an operation's, newest first.
+    pub fn select_operations(&self, only_set: Option<usize>, query: &OperationQuery) -> Selection {
+        self.index.select(&(only_set, query), || {
+            let mut rows = Vec::new();
+            for (position, set) in self.sets.iter().enumerate().filter(|(position, _)| allows(&only_set, position)) {
+                let wanted = set
+                    .operations()
+                    .iter()
+                    .enumerate()
+                    .filter(|(_, operation)| allows(&query.active, &operation.is_active()));
+                rows.extend(wanted.map(|(at, _)| Spot::new(position, at)));
+            }
+            rows.sort_by_key(|row| std::cmp::Reverse(self.operation(*row).1.created_at));
+            rows
+        })
+    }
+
+    pub fn operation(&self, row: Spot) -> (&AssessedSet, &Operation) {
+        let set = &self.sets[row.site()];
+        (set, &set.operations()[row.item()])
+    }
+
+    pub fn select_findings(&self, query: &FindingQuery) -> Vec<usize> {
+        let needle = Needle::new(&query.q);
+        let is_wanted = |open: &OpenFinding| {
+            let finding = &open.finding;
+            allows(&query.kind, &finding.kind)
+                && allows(&query.severity, &finding.severity)
+                && query.muted.is_none_or(|muted| self.mute_of(open).is_some() == muted)
+                && query.account.as_ref().is_none_or(|account| finding.accounts.binary_search(account).is_ok())
+                && needle.is_in(&finding.title)
+        };
+        (0..self.findings.len()).filter(|&at| is_wanted(&self.findings[at])).collect()
+    }
+
+    /// How many account-regions within these filters may hold something that Rollcall has not seen.
+    pub fn unread_in(&self, account: &Option<AccountId>, region: &Option<Region>) -> usize {
+        let places = self.unread().sites.iter().map(|&position| &self.places.all[position].place);
+        let unread = places.filter(|place| allows(account, &place.account) && allows(region, &place.region)).count();
+        // Until the tree has been read, not even the accounts are known.
+        unread.max((!self.directory.is_known()).into())
+    }
+
+    fn sites_in<'a>(
+        &'a self,
+        account: &Option<AccountId>,
+        region: &'a Option<Region>,
+    ) -> impl Iterator<Item = (usize, &'a Site)> + use<'a> {
+        let range = account.as_ref().map_or(0..self.places.all.len(), |account| self.places.range_of(account));
+        range
+            .map(|position| (position, &self.places.all[position]))
+            .filter(|(_, site)| allows(region, &site.place.region))
+    }
+
+    fn place_of(&self, row: &Spot) -> &Place {
+        &self.places.all[row.site()].place
+    }
+
+    fn account_matches(&self, needle: &Needle, id: &AccountId) -> bool {
+        needle.is_in(id) || self.directory.name_of(id).is_some_and(|name| needle.is_in(name))
+    }
+}
