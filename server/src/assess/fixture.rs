@@ -14,6 +14,7 @@ pub struct World {
     accounts: usize,
     pub summary: SetSummary,
     pub set: StackSet,
+    pub set_read: Read,
     pub inventories: BTreeMap<Place, Observed<Inventory>>,
 }
 
@@ -28,7 +29,13 @@ impl World {
             drift: Drift::default(),
         };
         let targets = Some(vec![Target { ou: "ou-work".into(), regions: vec![REGION.into()] }]);
-        Self { accounts, summary, set: StackSet { targets, ..StackSet::default() }, inventories: BTreeMap::new() }
+        Self {
+            accounts,
+            summary,
+            set: StackSet { targets, ..StackSet::default() },
+            set_read: Read::succeeded(NOW),
+            inventories: BTreeMap::new(),
+        }
     }
 
     /// One for each account in turn, each with a healthy stack.
@@ -61,7 +68,8 @@ impl World {
             organization: seen(organization),
             regions: BTreeMap::new(),
             set_lists: [(route, seen(vec![self.summary.clone()]))].into(),
-            stacksets: [(self.summary.id.clone(), seen(self.set.clone()))].into(),
+            stacksets: [(self.summary.id.clone(), Observed { read: self.set_read.clone(), ..seen(self.set.clone()) })]
+                .into(),
             inventories: self.inventories.clone(),
         };
         Survey::new(&facts, &Declarations::new(), None)

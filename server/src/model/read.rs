@@ -50,6 +50,11 @@ impl Read {
     pub fn is_ok(&self) -> bool {
         self.state == ReadState::Ok
     }
+
+    /// From the first of the failed attempts to the latest.
+    pub fn failing_for(&self) -> std::time::Duration {
+        self.tried_at.zip(self.failing_since).map(|(latest, first)| latest.since(first)).unwrap_or_default()
+    }
 }
 
 /// Why a read failed, as a sentence for the reader.

@@ -4,6 +4,7 @@ use reqwest::Method;
 use serde_json::Value;
 
 use crate::demo::wire::access_key;
+use crate::demo::world::{HOME, key};
 use crate::support::app::App;
 use crate::support::aws::{Aws, Fault, masked_failure, small_world};
 use crate::support::receiver::Receiver;
@@ -102,6 +103,9 @@ async fn doctor_groups_equal_failures_and_names_accounts_role_and_action() {
     let aws = Aws::serve(world).await;
     let app = App::new(&aws.url);
     app.run(&["doctor"]).await.exits(0);
+    aws.world().denied_by_policy.insert(key(&accounts[2], HOME));
+    assert!(app.run(&["doctor"]).await.exits(1).out.contains("Every region that Rollcall reads"));
+    aws.world().denied_by_policy.clear();
     aws.world().without_role.extend(accounts[..2].to_vec());
     aws.fail("DescribeChangeSet", Fault::Denied);
     let report = app.run(&["doctor"]).await.exits(1).out;

@@ -6,7 +6,7 @@ use super::Sheet;
 use crate::assess::survey::Survey;
 use crate::model::FindingKind::*;
 use crate::model::words::count;
-use crate::model::{AccountState, Fix, Read, ReadState, Subject};
+use crate::model::{Account, AccountState, Fix, MINUTE, Read, ReadState, Subject};
 
 pub(super) fn organization(sheet: &mut Sheet, survey: &Survey) {
     let read = &survey.organization;
@@ -22,40 +22,39 @@ pub(super) fn organization(sheet: &mut Sheet, survey: &Survey) {
 }
 
 pub(super) fn find(sheet: &mut Sheet, survey: &Survey) {
-    let failed_lists = survey.set_lists.iter().filter(|(_, read)| read.state.is_fault());
-    let failed_lists = failed_lists.into_group_map_by(|(route, _)| &route.account);
-    for account in survey.directory.accounts() {
-        let sites = survey.places.of_account(&account.id);
-        let reads = sites.iter().map(|site| &site.observed.read);
-        let lists = failed_lists.get(&account.id).map_or(&[][..], Vec::as_slice);
-        let faults: Vec<&Read> = reads.clone().filter(|read| read.state.is_fault()).collect();
-        let has_good_region = reads.clone().any(Read::is_ok);
-        if faults.is_empty() && lists.is_empty() && (has_good_region || sites.is_empty()) {
-            continue;
-        }
-        let subject = Subject::account(&account.id, &account.name);
-        if faults.is_empty() && lists.is_empty() && reads.clone().any(|read| read.state == ReadState::Pending) {
-            sheet.hold(AccountUnreadable, &subject);
-        } else if survey.organization.state.is_fault() {
-            // One finding, not one for each account, when it is Rollcall's own access that has gone.
-            sheet.hold(AccountUnreadable, &subject);
-        } else {
-            let label = survey.directory.label(&account.id);
-            let title = match faults.len() {
-                _ if !has_good_region => format!("{label} cannot be read in any region"),
-                0 => format!("The StackSets of {label} cannot be listed"),
-                failed => format!("{label} cannot be read in {} of {}", failed, count(sites.len(), "region")),
-            };
-            let unread = if has_good_region { faults.clone() } else { reads.collect() };
-            let errors =
-                unread.into_iter().chain(lists.iter().map(|(_, read)| read)).filter_map(|read| read.error.clone());
-            let fix = Fix::advice(
-                "Run `rollcall doctor`. If the reader role is missing there, deploy it: `rollcall iam reader-role` \
-                 prints the template.",
-            );
-            let draft =
-                sheet.raise(AccountUnreadable, &subject, title).info_if(account.state == AccountState::PendingClosure);
-            draft.evidence(errors.unique()).fix(fix);
-        }
+    // When it is Rollcall's own access that has gone, that is one finding and not one for each account.
+    if !survey.organization.is_ok() {
+        return;
     }
+    // Sets are polled so often that a passing fault would otherwise raise an alert.
+    let has_lasted = |read: &Read| read.failing_for() >= MINUTE * 5;
+    let lists = survey.set_lists.iter().map(|(route, read)| (&route.account, read));
+    let lists = lists.filter(|(_, read)| read.last_success_at.is_none() || has_lasted(read));
+    let sets = survey.sets.iter().map(|set| (&set.route.account, &set.observed.read)).filter(|(_, it)| has_lasted(it));
+    let administered = lists.chain(sets).filter(|(_, read)| read.state.is_fault()).into_group_map();
+    for account in survey.directory.accounts() {
+        examine(sheet, survey, account, administered.get(&account.id).map_or(&[], Vec::as_slice));
+    }
+}
+
+/// `unread_sets` are the failing reads of StackSets that the account administers.
+fn examine(sheet: &mut Sheet, survey: &Survey, account: &Account, unread_sets: &[&Read]) {
+    let reads = survey.places.of_account(&account.id).iter().map(|site| &site.observed.read);
+    let faults = reads.clone().filter(|read| read.state.is_fault()).count();
+    let is_blind = reads.len() > 0 && !reads.clone().any(Read::is_ok);
+    if faults == 0 && unread_sets.is_empty() && !is_blind {
+        return;
+    }
+    let (subject, label) = (Subject::account(&account.id, &account.name), survey.directory.label(&account.id));
+    let title = match (faults, reads.clone().any(|read| read.state == ReadState::Pending)) {
+        (0, true) if unread_sets.is_empty() => return sheet.hold(AccountUnreadable, &subject),
+        (_, false) if is_blind => format!("{label} cannot be read in any region"),
+        (0, _) => format!("StackSets that {label} administers cannot be read"),
+        _ => format!("{label} cannot be read in {faults} of {}", count(reads.len(), "region")),
+    };
+    let unread = reads.filter(|read| is_blind || read.state.is_fault()).chain(unread_sets.iter().copied());
+    let fix =
+        Fix::advice("Run `rollcall doctor`. If the reader role is missing, `rollcall iam reader-role` prints it.");
+    let draft = sheet.raise(AccountUnreadable, &subject, title).info_if(account.state == AccountState::PendingClosure);
+    draft.evidence(unread.filter_map(|read| read.error.clone()).unique()).fix(fix);
 }

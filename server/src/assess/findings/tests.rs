@@ -1,6 +1,6 @@
 use super::*;
 use crate::assess::fixture::{NOW, World, operation, place, stack};
-use crate::model::{Operation, ReadFailure};
+use crate::model::{MINUTE, Operation, ReadFailure, ReadState};
 
 const CURRENT: (&str, &str) = ("CURRENT", "SUCCEEDED");
 const FAILED: (&str, &str) = ("OUTDATED", "FAILED");
@@ -61,9 +61,15 @@ fn an_account_that_cannot_be_read_resolves_nothing() {
 fn a_stack_read_before_the_deployment_ended_is_not_called_missing() {
     let mut world = World::new(1).with_instances(&[CURRENT]);
     world.stacks(1, Vec::new());
-    world
-        .set
-        .operations
-        .push(Operation { ended_at: Some(NOW + crate::model::MINUTE), ..operation("CREATE", "SUCCEEDED") });
+    world.set.operations.push(Operation { ended_at: Some(NOW + MINUTE), ..operation("CREATE", "SUCCEEDED") });
     assert!(judge(&world, &Findings::new()).is_empty());
+}
+
+#[test]
+fn a_set_that_cannot_be_read_is_a_finding_only_once_that_has_lasted() {
+    let mut world = World::new(1).with_instances(&[CURRENT]);
+    (world.set_read.state, world.set_read.failing_since) = (ReadState::Error, Some(NOW - MINUTE));
+    assert!(judge(&world, &Findings::new()).is_empty());
+    world.set_read.failing_since = Some(NOW - MINUTE * 5);
+    assert_eq!(kinds(&judge(&world, &Findings::new())), ["warning account_unreadable"]);
 }

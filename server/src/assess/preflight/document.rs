@@ -113,7 +113,10 @@ pub fn read(source: &str) -> Result<Node, TemplateError> {
     let (mut open, mut anchors, mut root, mut expanded) =
         (Vec::<Open>::new(), HashMap::<usize, Node>::new(), None::<Node>, 0);
     for event in Parser::new_from_str(&source) {
-        let (event, span) = event.map_err(|error| TemplateError::at(&Node::at(error.marker()), error.info()))?;
+        let (event, span) = event.map_err(|error| {
+            let message = format!("this is not valid JSON or YAML ({}); correct it", error.info());
+            TemplateError::at(&Node::at(error.marker()), message)
+        })?;
         let here = Node::at(&span.start);
         let (node, anchor) = match event {
             Event::Scalar(text, style, anchor, tag) => {

@@ -127,7 +127,7 @@ pub fn predict(
 ) -> Result<Prediction, TemplateError> {
     if let Some(unknown) = proposal.parameters.keys().find(|name| proposal.template.parameter(name).is_none()) {
         return Err(TemplateError::new(format!(
-            "The template has no parameter {unknown}; check the spelling and the letter case"
+            "The template has no parameter {unknown:?}; check the spelling and the letter case"
         )));
     }
     let mut examiner = Examiner::new(survey, set, present, proposal);

@@ -22,10 +22,9 @@ impl Template {
         let has_transform = root.get("Transform").is_some()
             || has_key(&root, |key| key == "Fn::Transform" || key.starts_with("Fn::ForEach"));
         let mut template = Self { root, has_transform, importers: Vec::new() };
+        template.check_letter_case()?;
         if template.section("Resources").next().is_none() {
-            return Err(TemplateError::new(
-                "The template has no resources; it needs a Resources section, spelt just so",
-            ));
+            return Err(TemplateError::new("The template has no resources; it needs a Resources section"));
         }
         if !has_transform {
             template.check_resources()?;
@@ -50,6 +49,21 @@ impl Template {
 
     pub(super) fn default_of(&self, parameter: &str) -> Option<&str> {
         self.parameter(parameter)?.get("Default")?.text()
+    }
+
+    /// CloudFormation refuses `outputs`. Passing over it would instead predict that every export vanishes.
+    fn check_letter_case(&self) -> Result<(), TemplateError> {
+        const SECTIONS: [&str; 6] = ["Parameters", "Resources", "Outputs", "Mappings", "Conditions", "Transform"];
+        const FIELDS: [&str; 6] = ["Type", "Default", "Properties", "Condition", "Value", "Export"];
+        let entries = SECTIONS[..3].iter().flat_map(|section| self.section(section)).map(|(_, entry)| (entry, FIELDS));
+        for (parent, known) in [(&self.root, SECTIONS)].into_iter().chain(entries) {
+            for (key, node) in parent.entries() {
+                if let Some(meant) = known.iter().find(|meant| **meant != key && meant.eq_ignore_ascii_case(key)) {
+                    return Err(TemplateError::at(node, format!("letter case matters; write {meant}")));
+                }
+            }
+        }
+        Ok(())
     }
 
     fn check_resources(&self) -> Result<(), TemplateError> {

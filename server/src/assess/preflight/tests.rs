@@ -136,9 +136,11 @@ fn a_bad_template_is_refused_with_its_place() {
         refusal("Resources:\n  A: {Type: T}\n  A: {Type: T}"),
         "Line 3, column 3: A is given twice; remove one."
     );
-    assert!(refusal("resources:\n  A: {Type: T}").contains("spelt just so"));
+    assert_eq!(refusal("resources:\n  A: {Type: T}"), "Line 1, column 1: letter case matters; write Resources.");
+    assert!(refusal(&NETWORK.replace("Export:", "export:")).ends_with("write Export."));
+    assert!(refusal("just words").contains("no resources"));
     assert!(refusal(&NETWORK.replace("{Value:", "{Condition: Typo, Value:")).contains("Typo is not defined"));
-    assert!(predict_one(NETWORK, &[("stage", "dev")]).unwrap_err().to_string().contains("no parameter stage"));
+    assert!(predict_one(NETWORK, &[("stage", "dev")]).unwrap_err().to_string().contains("no parameter \"stage\""));
 }
 
 #[test]

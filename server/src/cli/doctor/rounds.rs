@@ -12,8 +12,8 @@ use super::Report;
 use crate::assess::directory::Directory;
 use crate::aws::{Api, Aws, Failure, FailureKind, InstanceFilter, PlaceReader, Priority, SetReader};
 use crate::collect::CollectSettings;
-use crate::model::words::count;
-use crate::model::{AccountId, AccountState, Place, Region, Route, SetId};
+use crate::model::words::{count, number};
+use crate::model::{AccountId, AccountState, Place, ReadFailure, Region, Route, SetId};
 
 /// Permissions are checked before existence, so a call about nothing still shows whether it is allowed.
 const NOTHING: &str = "rollcall-doctor";
@@ -60,11 +60,10 @@ impl Rounds<'_> {
             .flat_map(|(_, places)| places)
             .map(|place| &place.account)
             .collect();
-        let fine = accounts.iter().filter(|account| !failing.contains(&account.id)).count();
         report.line(
             if failing.is_empty() { "ok" } else { "FAIL" },
             "accounts",
-            &format!("{fine} of {} allow every call", count(accounts.len(), "account")),
+            &format!("{} tried, {} with something to fix", number(accounts.len()), number(failing.len())),
         );
         for ((is_fault, advice), places) in failures.iter().rev() {
             report.line(if *is_fault { "FAIL" } else { "note" }, "accounts", advice);
@@ -106,6 +105,11 @@ impl Rounds<'_> {
                 .map(async |place| (place, PlaceReader::new(self.aws, place, Priority::Bulk).inventory().await)),
         )
         .await;
+        let is_closed = |failure: &Failure| ReadFailure::from(failure.clone()).state.is_closed_region();
+        if reads.iter().all(|(_, outcome)| outcome.as_ref().is_err_and(is_closed)) {
+            let advice = "Every region that Rollcall reads is disabled or denied. Open one, or exclude these accounts:";
+            return self.record(account, &Region::default(), true, advice.to_owned());
+        }
         let readable: Vec<_> =
             reads.into_iter().filter_map(|(place, outcome)| Some((place, self.note(place, outcome)?))).collect();
         let Some((place, inventory)) = readable.iter().max_by_key(|(_, inventory)| inventory.stacks.len()) else {
@@ -186,14 +190,13 @@ impl Rounds<'_> {
             ),
             _ => (true, format!("{} This was as {role}, in:", failure.message.replace(&*place.account, "<account>"))),
         };
-        let is_closing =
-            self.directory.account(&place.account).is_some_and(|account| account.state == AccountState::PendingClosure);
         let region = if failure.api == Some(Api::AssumeRole) { &Region::default() } else { &place.region };
-        self.failures
-            .lock()
-            .entry((is_fault && !is_closing, advice))
-            .or_default()
-            .insert(Place::new(&place.account, region));
+        self.record(&place.account, region, is_fault, advice);
         None
+    }
+
+    fn record(&self, account: &AccountId, region: &Region, is_fault: bool, advice: String) {
+        let is_closing = self.directory.account(account).is_some_and(|it| it.state == AccountState::PendingClosure);
+        self.failures.lock().entry((is_fault && !is_closing, advice)).or_default().insert(Place::new(account, region));
     }
 }
