@@ -7,7 +7,8 @@ use itertools::Itertools;
 
 use super::health::ExportState;
 use super::places::Site;
-use super::survey::{AssessedSet, Survey};
+use super::rollout::RolloutState::{InProgress, Unknown};
+use super::survey::{AssessedSet, Survey, Verdict};
 use crate::model::words::{count, list};
 use crate::model::{AccountId, Event, EventKind, Operation, Sample, Time, same_document};
 
@@ -63,11 +64,17 @@ impl Changes {
     }
 
     fn note_rollout(&mut self, old: Option<&AssessedSet>, set: &AssessedSet, now: Time) {
-        use super::rollout::RolloutState::Unknown;
         let (id, verdict) = (&set.summary.id, &set.verdict);
         let earlier = old.map(|old| &old.verdict).filter(|old| old.state != Unknown);
-        let figures = |counts: &super::rollout::Counts| (counts.current, counts.reachable());
-        if verdict.state != Unknown && earlier.is_none_or(|old| figures(&old.counts) != figures(&verdict.counts)) {
+        // A running rollout is sampled at every twentieth of its way, not at every poll.
+        let figures = |verdict: &Verdict| {
+            let total = verdict.counts.reachable();
+            let step = if verdict.state == InProgress { (total / 20).max(1) } else { 1 };
+            (verdict.counts.current / step * step, total)
+        };
+        if verdict.state != Unknown
+            && earlier.is_none_or(|old| old.state != verdict.state || figures(old) != figures(verdict))
+        {
             self.samples.push(Sample {
                 stackset: id.clone(),
                 at: now,

@@ -170,6 +170,13 @@ impl AssessedSet {
         self.data()?.active_deployment()
     }
 
+    /// The deployment that explains the set's state. An automatic one that came later does not hide a halted rollout.
+    pub fn telling_operation(&self) -> Option<&Operation> {
+        let went_wrong = |it: &&Operation| it.failures() > 0 || it.status != OperationStatus::Succeeded;
+        let setback = self.data()?.deployments().find(went_wrong).filter(|_| self.verdict.counts.broken() > 0);
+        self.active_deployment().or(setback).or(self.last_operation())
+    }
+
     /// The deployment whose SUCCEEDED hides instances that are still failed.
     pub fn masking_operation(&self) -> Option<&Operation> {
         let newest_with_failures = self.data()?.deployments().find(|operation| operation.failures() > 0)?;

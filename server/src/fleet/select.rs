@@ -32,7 +32,7 @@ impl Fleet {
                 SetColumn::Behind => sort.apply(&mut rows, |at| verdict(at).counts.behind()),
                 SetColumn::Missing => sort.apply(&mut rows, |at| verdict(at).coverage.missing),
                 SetColumn::Deployed => {
-                    sort.apply(&mut rows, |&at| self.sets[at].last_operation().map(|it| it.created_at))
+                    sort.apply(&mut rows, |&at| self.sets[at].telling_operation().map(|it| it.created_at))
                 }
             }
         }

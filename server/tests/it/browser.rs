@@ -12,7 +12,7 @@ use crate::support::{Running, free_port, http, until};
 #[tokio::test]
 #[ignore = "needs Chromium and chromedriver"]
 async fn each_of_the_six_jobs_is_one_click_from_the_overview() {
-    let (app, browser) = (App::demo(&[]).await, Browser::start().await);
+    let (browser, app) = (Browser::start().await, App::demo(&[]).await);
     let jobs: [(&str, &[&str]); 6] = [
         (
             "AWS says SUCCEEDED, but",
@@ -46,7 +46,7 @@ async fn each_of_the_six_jobs_is_one_click_from_the_overview() {
 #[tokio::test]
 #[ignore = "needs Chromium and chromedriver"]
 async fn a_rollout_advances_on_an_open_page_and_a_lost_connection_shows() {
-    let (mut app, browser) = (App::demo(&[]).await, Browser::start().await);
+    let (browser, mut app) = (Browser::start().await, App::demo(&[]).await);
     browser.open(&format!("{}/stacksets/log-forwarder", app.url)).await;
     browser.click("One more failure in eu-west-1 stops the rollout").await;
     browser.fill("[name=reason]", "half a thought").await;
@@ -77,7 +77,7 @@ async fn a_rollout_advances_on_an_open_page_and_a_lost_connection_shows() {
 #[tokio::test]
 #[ignore = "needs Chromium, chromedriver and `npm ci`"]
 async fn axe_finds_nothing_serious_on_any_kind_of_page_in_either_theme_and_none_overflows_a_phone() {
-    let (app, browser) = (App::demo(&[]).await, Browser::start().await);
+    let (browser, app) = (Browser::start().await, App::demo(&[]).await);
     let axe =
         std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/node_modules/axe-core/axe.min.js")).unwrap();
     let first = async |route: &str, field: &str| app.column(route, field).await.remove(0);
@@ -144,7 +144,7 @@ async fn axe_finds_nothing_serious_on_any_kind_of_page_in_either_theme_and_none_
 #[tokio::test]
 #[ignore = "needs Chromium and chromedriver"]
 async fn it_works_by_keyboard_and_without_javascript() {
-    let (app, browser) = (App::demo(&[]).await, Browser::start().await);
+    let (browser, app) = (Browser::start().await, App::demo(&[]).await);
     let press = async |keys: String| browser.active_element().await.unwrap().send_keys(&keys).await.unwrap();
     browser.open(&app.url).await;
     press("/".to_owned()).await;

@@ -85,7 +85,8 @@ impl<'a> Case<'a> {
             }
             _ => return,
         };
-        let halts = self.set.last_operation().into_iter().flat_map(RegionReport::all).filter(|region| region.exceeded);
+        let halts =
+            self.set.telling_operation().into_iter().flat_map(RegionReport::all).filter(|region| region.exceeded);
         let halts = halts.map(|region| {
             format!(
                 "It halted in {}: {} against a tolerance of {}",

@@ -47,7 +47,7 @@ pub async fn list(ui: Ui) -> Page {
     let pager = ui.pager(names.len());
     render(&ExportsPage {
         ui: &ui,
-        state: ui.choice_of::<ExportState>("state", "Somewhere"),
+        state: ui.choice_of::<ExportState>("state", "State"),
         names: pager.cut(&names),
         folded: folded.len(),
         pager,
