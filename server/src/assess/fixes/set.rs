@@ -126,7 +126,10 @@ impl SetFixes<'_> {
         instances.iter().map(|&position| {
             let instance = &self.set.instances()[position];
             let parent = self.directory.account(&instance.place.account).map(|account| &account.parent);
-            (&instance.place, instance.target_ou.as_ref().or(parent).unwrap_or(&self.directory.organization.root))
+            // An account that has moved out of its target, as a closed one often has, would not be in the intersection.
+            let still_holds_it = |target: &&OuId| parent.is_none_or(|parent| self.directory.is_within(parent, target));
+            let target = instance.target_ou.as_ref().filter(still_holds_it);
+            (&instance.place, target.or(parent).unwrap_or(&self.directory.organization.root))
         })
     }
 
@@ -201,7 +204,7 @@ mod tests {
 
     use super::*;
     use crate::assess::fixture::{World, instance, seeded};
-    use crate::model::PermissionModel;
+    use crate::model::{Instance, PermissionModel};
 
     /// The account and region pairs that a command would reach.
     fn reach(step: &Step) -> Vec<Place> {
@@ -215,6 +218,21 @@ mod tests {
         let accounts = targets.chain(after("--accounts").into_iter().map(String::as_str));
         let pairs = accounts.cartesian_product(after("--regions"));
         pairs.map(|(account, region)| Place { account: account.into(), region: region.as_str().into() }).collect()
+    }
+
+    #[test]
+    fn a_removal_names_an_ou_that_the_account_is_in() {
+        let mut world = World::new(1);
+        let moved =
+            Instance { target_ou: Some("ou-former".into()), ..instance(1, "us-east-1", "INOPERABLE", "INOPERABLE") };
+        world.set.instances = vec![moved].into();
+        let survey = world.survey();
+        let steps = SetFixes { set: &survey.sets[0], directory: &survey.directory }.detach(&[0]);
+        assert!(
+            steps[0]
+                .command
+                .contains("OrganizationalUnitIds=ou-work,Accounts=000000000001,AccountFilterType=INTERSECTION")
+        );
     }
 
     proptest! {
