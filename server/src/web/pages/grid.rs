@@ -11,6 +11,8 @@ use crate::fleet::{Cell, Grid, GridAccount, GridUnit};
 
 /// A set with no more accounts than this folds nothing.
 const SMALL: usize = 20;
+/// More healthy OUs than this share one row.
+const HEALTHY_UNITS_SHOWN: usize = 8;
 const ROWS_PER_UNIT: usize = 6;
 /// For the accounts that need attention, and as many again for the OU that the reader unfolds.
 const CELL_BUDGET: usize = 300;
@@ -24,6 +26,8 @@ pub struct GridTable<'a> {
     base: String,
     grid: &'a Grid,
     units: Vec<Unit<'a>>,
+    /// The healthy OUs that share one row.
+    folded: Vec<&'a GridUnit>,
 }
 
 widget!(GridTable<'_>);
@@ -41,7 +45,9 @@ impl<'a> GridTable<'a> {
         let (set, grid) = (&ui.sets[position], ui.grid(position));
         let (base, columns) = (ui.set_path(set), grid.regions.len().max(1));
         let is_small = grid.units.iter().map(|unit| unit.accounts.len()).sum::<usize>() <= SMALL;
-        let mut units: Vec<&GridUnit> = grid.units.iter().collect();
+        let healthy = grid.units.iter().filter(|unit| unit.troubled == 0).count();
+        let folds_healthy = healthy > HEALTHY_UNITS_SHOWN && !is_small && ui.param("ous").is_empty();
+        let (folded, mut units): (Vec<_>, Vec<_>) = grid.units.iter().partition(|it| folds_healthy && it.troubled == 0);
         if units.len() > MAX_UNIT_CELLS / columns {
             units.sort_by_key(|unit| unit.troubled == 0);
             units.truncate(MAX_UNIT_CELLS / columns);
@@ -65,7 +71,19 @@ impl<'a> GridTable<'a> {
             };
             Unit { unit, path: path.unwrap_or("Not in the organization"), shown: &unit.accounts[..shown], more }
         };
-        Self { units: units.into_iter().map(fold).collect(), ui, set, base, grid }
+        Self { units: units.into_iter().map(fold).collect(), folded, ui, set, base, grid }
+    }
+
+    fn folded_accounts(&self) -> usize {
+        self.folded.iter().map(|unit| unit.accounts.len()).sum()
+    }
+
+    /// For each region: how many of the folded OUs' instances are current, and how many there are.
+    fn folded_totals(&self) -> impl Iterator<Item = (usize, usize)> {
+        (0..self.grid.regions.len()).map(|column| {
+            let counts = self.folded.iter().map(|unit| unit.totals[column].0);
+            counts.fold((0, 0), |(current, all), counts| (current + counts.current, all + counts.reachable()))
+        })
     }
 
     /// A current instance whose stack is gone or broken does not look current.
