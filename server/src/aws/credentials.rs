@@ -162,21 +162,10 @@ impl Aws {
             .set_external_id(self.settings.external_id.clone())
             .policy(policy);
         let lane = Place::new(&AccountId::default(), &self.home);
-        let answer = self.call(from, &lane, Api::AssumeRole, priority, || request.clone().send()).await.map_err(
-            |failure| match failure.kind {
-                FailureKind::Denied | FailureKind::DeniedByPolicy
-                    if failure.api == Some(Api::AssumeRole) && !failure.message.contains("check that it exists") =>
-                {
-                    let blocker = if failure.kind == FailureKind::Denied { "" } else { " by a service control policy" };
-                    let message = format!(
-                        "The role {arn} was refused{blocker}; check that it exists and that it trusts Rollcall's role."
-                    );
-                    Failure::new(FailureKind::Denied, Api::AssumeRole, message)
-                }
-                FailureKind::RegionDisabled => Failure { kind: FailureKind::Rejected, ..failure },
-                _ => failure,
-            },
-        )?;
+        // Failing to become the caller is not this role's refusal.
+        self.credentials(from, priority).await?;
+        let answer = self.call(from, &lane, Api::AssumeRole, priority, || request.clone().send()).await;
+        let answer = answer.map_err(|failure| explain_refusal(arn, failure))?;
         let given = answer.credentials.ok_or_else(|| Failure::incomplete(Api::AssumeRole, "credentials"))?;
         let expiry = SystemTime::try_from(given.expiration).ok();
         Ok(Credentials::new(
@@ -187,6 +176,17 @@ impl Aws {
             "AssumeRole",
         ))
     }
+}
+
+/// A failure to assume a role is about the account, and must not pass for a closed region.
+fn explain_refusal(arn: &str, failure: Failure) -> Failure {
+    let advice = match failure.kind {
+        FailureKind::Denied => "; check that it exists and that it trusts Rollcall's role",
+        FailureKind::DeniedByPolicy => " by a service control policy; exempt Rollcall's role from it",
+        FailureKind::RegionDisabled => return Failure { kind: FailureKind::Rejected, ..failure },
+        _ => return failure,
+    };
+    Failure::new(FailureKind::Denied, Api::AssumeRole, format!("The role {arn} was refused{advice}."))
 }
 
 pub(super) fn partition_of(arn: &str) -> &str {

@@ -27,6 +27,9 @@ where
     type Error = E;
 }
 
+/// A page's items, and the token of the next.
+type Page<Item> = (Option<Vec<Item>>, Option<String>);
+
 #[derive(Clone)]
 pub struct Session {
     pub(super) aws: Arc<Aws>,
@@ -140,13 +143,13 @@ impl Session {
         }
     }
 
-    /// The items of every page. `split` gives a page's items and its token.
+    /// The items of every page.
     pub(super) async fn list<T: Send, Item: Send, F: Request<T>>(
         &self,
         api: Api,
         region: &Region,
         send: impl Fn(Option<String>) -> F + Send + Sync,
-        split: fn(T) -> (Option<Vec<Item>>, Option<String>),
+        split: fn(T) -> Page<Item>,
     ) -> Result<Vec<Item>, Failure> {
         let mut all = Vec::new();
         let take = |page| {

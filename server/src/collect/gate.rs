@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures::future::join_all;
+use moka::future::Cache;
 use tokio::time::{Instant, timeout_at};
 
 use super::Collector;
@@ -20,11 +21,18 @@ use crate::model::{ListedSet, Operation, OperationReport, ReadState, RegionTally
 /// Even a caller that will not wait gets the time that one read takes.
 const FIRST_READ: Duration = Duration::from_secs(15);
 
-#[derive(Default)]
 pub struct Gates {
     sets: SharedReads<(SetId, Option<Text>), GateAnswer>,
     /// Whether the lists were read well enough to call a set not found.
     lists: SharedReads<(), bool>,
+    /// Verdicts on large operations that have ended. They cannot change, and take longer to read than a request may.
+    settled: Cache<(SetId, Text), (Operation, Judged)>,
+}
+
+impl Default for Gates {
+    fn default() -> Self {
+        Self { sets: SharedReads::default(), lists: SharedReads::default(), settled: Cache::new(64) }
+    }
 }
 
 pub struct GateRequest {
@@ -184,9 +192,18 @@ impl Collector {
         if let Some(counts) = self.polled_counts(set, &operation) {
             return Ok((RolloutState::InProgress, counts, Vec::new(), created_at));
         }
+        let key = (set.clone(), operation.id.clone());
+        if let Some((_, judged)) = self.gates.settled.get(&key).await.filter(|(it, _)| it.reports_same_as(&operation)) {
+            return Ok(judged);
+        }
         let results = reader.results(set, id).await.map_err(|failure| failure.message)?;
-        let (result, counts, causes) = judge_operation(&OperationReport { operation, results });
-        Ok((result, counts, causes, created_at))
+        let report = OperationReport { operation, results };
+        let (result, counts, causes) = judge_operation(&report);
+        let judged = (result, counts, causes, created_at);
+        if result.is_settled() && counts.total > LARGE {
+            self.gates.settled.insert(key, (report.operation, judged.clone())).await;
+        }
+        Ok(judged)
     }
 
     /// The progress of a large running operation as the poller has it, which saves paging through its results.

@@ -46,7 +46,7 @@ impl Reading<'_> {
             if self.depth != Depth::Gate {
                 self.update_some_instances(&reader, &mut set, lane).await?;
             }
-        } else if has_moved || self.depth == Depth::Gate {
+        } else if has_moved || (self.depth == Depth::Gate && self.gate_needs_listing(&reader, &old).await?) {
             lane.next_page = None;
             set.instances = sorted(reader.instances(&self.listed.summary.id, InstanceFilter::All).await?.0, &old);
             self.catch_unlisted_operations(&reader, &mut set, &old).await?;
@@ -54,6 +54,16 @@ impl Reading<'_> {
         Backfill::new(&reader, &self.listed.summary.id).outcomes(&mut set, self.began).await;
         set.progressed_at = progressed_at(self.old.data.as_deref(), &set, self.began);
         Ok(Arc::new(set))
+    }
+
+    /// Listing a large set takes longer than a request may, so the gate would never answer. While the operations are
+    /// unchanged it only looks for a running instance, which is how one that is not listed yet would show.
+    async fn gate_needs_listing(&self, reader: &SetReader, old: &StackSet) -> Result<bool, Failure> {
+        if old.instances.len() <= LARGE {
+            return Ok(true);
+        }
+        let (running, _) = reader.instances(&self.listed.summary.id, InstanceFilter::DetailedStatus("RUNNING")).await?;
+        Ok(!running.is_empty())
     }
 
     async fn update_operations(&self, reader: &SetReader, operations: &mut Vec<Operation>) -> Result<(), Failure> {

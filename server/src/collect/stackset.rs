@@ -12,7 +12,7 @@ use crate::model::{
     ListedSet, Observed, Operation, Place, Read, Route, Scope, SetId, SetSummary, StackSet, Text, Time,
 };
 
-/// A running set with more instances than this is listed a few pages at a time.
+/// A set with more instances than this takes too long to list at every look.
 pub(super) const LARGE: usize = 1000;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -20,7 +20,7 @@ pub enum Depth {
     Poll,
     /// Also tries again whatever failed last time.
     Pass,
-    /// Lists the instances whatever the operations say.
+    /// Checks the instances whatever the operations say.
     Gate,
     /// Trusts nothing that is stored.
     Full,
@@ -78,12 +78,8 @@ impl Collector {
         let reading = Reading { collector: self, listed, old: &old, depth, began };
         let outcome = reading.read(if is_urgent { Priority::Urgent } else { Priority::Routine }, lane).await;
         if let (Some(old), Ok(new)) = (&old.data, &outcome) {
-            // The gate lists no instances of a large running set, and must not displace the poller's listing.
-            if depth == Depth::Gate
-                && new.active_deployment().is_some()
-                && old.instances.len() > LARGE
-                && Arc::ptr_eq(&old.instances, &new.instances)
-            {
+            // The gate seldom lists the instances of a large set, and must not displace the poller's listing.
+            if depth == Depth::Gate && old.instances.len() > LARGE && Arc::ptr_eq(&old.instances, &new.instances) {
                 return Observed { data: Some(new.clone()), read: Read::succeeded(began) };
             }
             let touched = touched_by_ended_deployments(old, new);

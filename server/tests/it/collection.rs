@@ -116,11 +116,19 @@ async fn a_large_running_rollout_is_followed_by_filter_and_ends_exact() {
     assert_eq!(app.get("/stacksets/large/gate?wait=0").await["result"], "in_progress");
     until("progress shows", async || app.get("/stacksets/large").await["rollout"]["counts"]["current"] == 99).await;
     aws.world().step(set, usize::MAX);
-    let gate = app.get("/stacksets/large/gate?wait=30").await;
-    assert_eq!(
-        json!([gate["result"], gate["counts"]["current"], gate["counts"]["failed"]]),
-        json!(["partial", 1199, 1])
-    );
+    let operation = aws.world().sets[set].operations[1].id.clone();
+    until("the end shows", async || app.rollout("large").await == "partial").await;
+    for query in [String::new(), format!("&operation={operation}")] {
+        for is_repeat in [false, true] {
+            aws.take_calls();
+            let gate = app.get(&format!("/stacksets/large/gate?wait=30{query}")).await;
+            assert_eq!(json!([gate["result"], gate["counts"]["current"]]), json!(["partial", 1199]));
+            let pages = aws.count("ListStackInstances") + aws.count("ListStackSetOperationResults");
+            assert!(!is_repeat || pages <= 1, "listing everything for each request would outlast it on AWS");
+        }
+    }
+    aws.world().roll_out(set, Request::new("UPDATE"));
+    assert_eq!(app.get("/stacksets/large/gate?wait=30").await["result"], "complete");
 }
 
 #[tokio::test]

@@ -40,9 +40,10 @@ impl<'a> Evaluator<'a> {
         if let Some(known) = self.conditions.get(name) {
             return known.clone();
         }
-        let value = template
-            .entry("Conditions", name)
-            .map_or_else(|| Value::unknown(format!("the condition {name}")), |it| self.value(it));
+        // Lists that share each other through conditions could double at each step without costing any fuel.
+        let value = template.entry("Conditions", name).map(|condition| self.value(condition));
+        let value = value.filter(|value| matches!(value, Value::Text(_) | Value::Unknown(_)));
+        let value = value.unwrap_or_else(|| Value::unknown(format!("the condition {name}")));
         self.conditions.entry(name.into()).or_insert(value).clone()
     }
 

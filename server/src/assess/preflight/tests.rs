@@ -156,6 +156,16 @@ Resources:
     assert_eq!(warnings.iter().map(|it| (it.logical_id.as_str(), it.line)).collect::<Vec<_>>(), [("Loose", 7)]);
 }
 
+#[test]
+fn conditions_that_double_or_run_deep_end_in_undecided() {
+    for link in ["[!Condition C{n}, !Condition C{n}]", "!And [!Condition C{n}, !Condition C{n}]"] {
+        let chain = (1..3000).map(|n| format!("  C{n}: {}\n", link.replace("{n}", &(n - 1).to_string())));
+        let conditions = format!("Conditions:\n  C0: !Condition Hidden\n{}", chain.collect::<String>());
+        let source = NETWORK.replace("Conditions:\n", &conditions).replace("{Value:", "{Condition: C2999, Value:");
+        assert_eq!(outcome(&source, &[]), "undecided export_in_use");
+    }
+}
+
 fn expression() -> impl Strategy<Value = String> {
     let leaves = [
         "Stage",
