@@ -1,6 +1,6 @@
 //! Compares what is found with what was open, and decides what is history and what is worth an alert.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
@@ -33,7 +33,7 @@ pub struct Review {
 }
 
 impl Review {
-    pub fn new(open: &BTreeMap<String, OpenFinding>, found: Findings, at: &Circumstances) -> Self {
+    pub fn new(open: &BTreeMap<String, OpenFinding>, found: &Findings, at: &Circumstances) -> Self {
         let mut review = Self::default();
         let mut news: Vec<(AlertEvent, PublishedFinding)> = Vec::new();
         let floor = at.alerts_from.unwrap_or(Severity::Warning);
@@ -52,13 +52,13 @@ impl Review {
             }
         }
         for (id, finding) in found {
-            let old = open.get(&id);
+            let old = open.get(id);
             let (first_seen_at, is_known) = old.map_or((at.now, false), |old| (old.first_seen_at, old.is_known));
-            let mut new = OpenFinding { finding, first_seen_at, is_known };
+            let mut new = OpenFinding { finding: finding.clone(), first_seen_at, is_known };
             if old.is_none() {
                 review.note(at, EventKind::FindingOpened, &new.finding, "Opened");
             }
-            if review.lapsed_mutes.iter().any(|(lapsed, _)| *lapsed == id) {
+            if review.lapsed_mutes.iter().any(|(lapsed, _)| lapsed == id) {
                 review.note(at, EventKind::FindingUnmuted, &new.finding, "Mute lapsed");
                 new.is_known = false;
             }
@@ -68,11 +68,17 @@ impl Review {
                 news.extend((!at.is_baseline).then(|| (AlertEvent::FindingOpened, new.published(None))));
             }
             if old != Some(&new) {
-                review.changed.insert(id, Some(new));
+                review.changed.insert(id.clone(), Some(new));
             }
         }
         if at.alerts_from.is_some() && !at.is_baseline {
             review.alerts = bundle(news, at.now);
+            for alert in review.alerts.iter_mut().filter(|alert| alert.event == AlertEvent::FindingResolved) {
+                let subjects: BTreeSet<_> = alert.findings.iter().map(|finding| &finding.subject.id).collect();
+                let others =
+                    found.values().filter(|it| it.severity != Severity::Info && subjects.contains(&it.subject.id));
+                alert.still_open = others.map(|finding| finding.title.clone()).take(3).collect();
+            }
         }
         review
     }
@@ -129,14 +135,14 @@ mod tests {
     #[test]
     fn a_few_findings_are_announced_singly_and_hundreds_as_one() {
         let (open, mutes) = (BTreeMap::new(), Mutes::new());
-        assert_eq!(sizes(&Review::new(&open, dead_stacks(2), &usual(&mutes))), [1, 1]);
-        assert_eq!(sizes(&Review::new(&open, dead_stacks(300), &usual(&mutes))), [300]);
+        assert_eq!(sizes(&Review::new(&open, &dead_stacks(2), &usual(&mutes))), [1, 1]);
+        assert_eq!(sizes(&Review::new(&open, &dead_stacks(300), &usual(&mutes))), [300]);
         let quiet = [
             Circumstances { is_baseline: true, ..usual(&mutes) },
             Circumstances { alerts_from: Some(Severity::Critical), ..usual(&mutes) },
             Circumstances { pass_running_since: Some(NOW), ..usual(&mutes) },
         ];
-        assert!(quiet.iter().all(|at| Review::new(&open, dead_stacks(2), at).alerts.is_empty()));
+        assert!(quiet.iter().all(|at| Review::new(&open, &dead_stacks(2), at).alerts.is_empty()));
     }
 
     #[test]
@@ -147,8 +153,8 @@ mod tests {
         let mutes =
             [(id.clone(), Mute { reason: "known".into(), until: NOW + MINUTE, by: "ops".into(), extent: 1 })].into();
         finding.extent = 2;
-        let review = Review::new(&open, found, &usual(&mutes));
+        let review = Review::new(&open, &found, &usual(&mutes));
         assert_eq!((review.lapsed_mutes.len(), sizes(&review)), (1, vec![1]));
-        assert!(Review::new(&open, Findings::new(), &usual(&mutes)).alerts.is_empty());
+        assert!(Review::new(&open, &Findings::new(), &usual(&mutes)).alerts.is_empty());
     }
 }

@@ -133,7 +133,7 @@ impl Collector {
             is_baseline: !publisher.journal.has_baseline,
             pass_running_since: publisher.pass_running_since,
         };
-        publisher.take_in(Review::new(&publisher.open, found, &circumstances), changes);
+        publisher.take_in(Review::new(&publisher.open, &found, &circumstances), changes);
         let unnoted = publisher.journal.clone();
         note(&mut publisher.journal);
         if publisher.journal != unnoted {

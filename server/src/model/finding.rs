@@ -207,10 +207,14 @@ pub struct Alert {
     pub at: Time,
     /// More than one in a summary; never empty.
     pub findings: Vec<PublishedFinding>,
+    /// For a resolution: the titles of what is still wrong with the same subjects, so that it is not taken for an
+    /// all-clear. A retry that fails outright, for one, ends `failures_masked` and mends nothing.
+    #[serde(default)]
+    pub still_open: Vec<String>,
 }
 
 impl Alert {
     pub fn new(event: AlertEvent, findings: Vec<PublishedFinding>, at: Time) -> Self {
-        Self { id: uuid::Uuid::new_v4().to_string(), event, at, findings }
+        Self { id: uuid::Uuid::new_v4().to_string(), event, at, findings, still_open: Vec::new() }
     }
 }

@@ -6,7 +6,7 @@ use url::Url;
 use crate::model::words::{number, shorten};
 use crate::model::{Alert, AlertEvent, PublishedFinding, Subject, Time};
 
-const LINES_IN_A_SUMMARY: usize = 5;
+const MAX_DETAILS: usize = 5;
 
 #[derive(Serialize)]
 pub struct Message<'a> {
@@ -32,44 +32,42 @@ struct Brief<'a> {
 impl<'a> Message<'a> {
     pub fn new(alert: &'a Alert, console: Option<&Url>) -> Self {
         let first = &alert.findings[0];
-        let label = match alert.event {
-            AlertEvent::FindingOpened => first.severity.to_string().to_uppercase(),
-            AlertEvent::FindingResolved => "RESOLVED".to_owned(),
-        };
-        let is_summary = alert.findings.len() > 1;
-        let (mut lines, path) = if is_summary {
-            let titles = alert.findings.iter().take(LINES_IN_A_SUMMARY).map(|finding| format!("• {}", finding.title));
-            let heading =
-                format!("[{label}] {} findings of the kind {}, among them:", number(alert.findings.len()), first.kind);
-            ([heading].into_iter().chain(titles).collect::<Vec<_>>(), format!("/findings?kind={}", first.kind))
-        } else {
-            let evidence = first.evidence.iter().take(if alert.event == AlertEvent::FindingOpened { 3 } else { 0 });
-            (
-                [format!("[{label}] {}", first.title)]
-                    .into_iter()
-                    .chain(evidence.map(|line| format!("• {line}")))
-                    .collect(),
-                first.subject.path(),
-            )
-        };
-        lines.iter_mut().for_each(|line| *line = inert(&shorten(line, 400)));
+        let summarized = if alert.findings.len() > 1 { &alert.findings[..] } else { &[] };
+        let path = if summarized.is_empty() { first.subject.path() } else { format!("/findings?kind={}", first.kind) };
         let url = console.and_then(|console| console.join(&path).ok());
-        lines.extend(url.as_ref().map(Url::to_string));
-        let briefs = alert.findings.iter().filter(|_| is_summary).map(|it| Brief {
-            id: &it.id,
-            subject: &it.subject,
-            title: &it.title,
-        });
+        let lines = lines(alert).into_iter().map(|line| inert(&shorten(&line, 400)));
+        let text = itertools::join(lines.chain(url.as_ref().map(Url::to_string)), "\n");
+        let findings = summarized.iter().map(|it| Brief { id: &it.id, subject: &it.subject, title: &it.title });
         Self {
             id: &alert.id,
             event: alert.event,
             at: alert.at,
-            text: lines.join("\n"),
+            text,
             finding: first,
-            findings: briefs.collect(),
+            findings: findings.collect(),
             url,
         }
     }
+}
+
+fn lines(alert: &Alert) -> Vec<String> {
+    let first = &alert.findings[0];
+    let label = match alert.event {
+        AlertEvent::FindingOpened => first.severity.to_string().to_uppercase(),
+        AlertEvent::FindingResolved if alert.still_open.is_empty() => "RESOLVED".to_owned(),
+        AlertEvent::FindingResolved => "CLOSED".to_owned(),
+    };
+    let (heading, details) = match (&alert.findings[..], alert.event) {
+        ([only], AlertEvent::FindingOpened) => (only.title.clone(), only.evidence.iter().collect()),
+        ([only], AlertEvent::FindingResolved) => (only.title.clone(), Vec::new()),
+        (all, _) => {
+            let heading = format!("{} findings of the kind {}, among them:", number(all.len()), first.kind);
+            (heading, all.iter().map(|finding| &finding.title).collect())
+        }
+    };
+    let details = details.into_iter().take(MAX_DETAILS).map(|line| format!("• {line}"));
+    let still_open = alert.still_open.iter().map(|title| format!("Still open: {title}"));
+    [format!("[{label}] {heading}")].into_iter().chain(details).chain(still_open).collect()
 }
 
 /// Keeps text from AWS from becoming a link, a mention or a line of its own in chat.

@@ -172,6 +172,19 @@ async fn it_works_by_keyboard_and_without_javascript() {
 }
 
 #[tokio::test]
+#[ignore = "needs Chromium and chromedriver"]
+async fn an_uploaded_template_is_predicted() {
+    let (browser, app) = (Browser::start().await, App::demo(&[]).await);
+    let file = app.folder.path().join("next.yaml");
+    let renamed = include_str!("../../src/demo/network.yaml").replace("network-SubnetId", "network-Subnet");
+    std::fs::write(&file, format!("\u{feff}{}", renamed.replace('\n', "\r\n"))).unwrap();
+    browser.open(&format!("{}/stacksets/network/preflight", app.url)).await;
+    browser.fill("[name=file]", file.to_str().unwrap()).await;
+    browser.click("Predict").await;
+    browser.sees(&["It would halt in eu-west-1", "network-SubnetId would vanish while imported by database"]).await;
+}
+
+#[tokio::test]
 #[ignore = "needs Chromium, chromedriver and oidc-provider-mock"]
 async fn oidc_lets_in_whoever_is_mapped_and_nobody_else() {
     let (port, browser) = (free_port(), Browser::start().await);

@@ -148,7 +148,7 @@ async fn reads_on_demand_are_shared_and_bounded() {
 }
 
 #[tokio::test]
-async fn a_rollback_that_is_continued_days_later_is_not_hanging() {
+async fn a_rollback_that_is_continued_days_later_is_neither_hanging_nor_recovered_yet() {
     let (mut world, accounts) = small_world(1);
     let place = key(&accounts[0], HOME);
     world.go_back(72);
@@ -159,6 +159,9 @@ async fn a_rollback_that_is_continued_days_later_is_not_hanging() {
     aws.world().stack(&place, "stuck").status = "UPDATE_ROLLBACK_IN_PROGRESS";
     for is_full in [false, true] {
         app.refresh(is_full).await;
-        assert_eq!(app.kinds().await, [""; 0]);
+        assert_eq!(app.kinds().await, ["stack_stuck"]);
     }
+    aws.world().stack(&place, "stuck").status = "UPDATE_ROLLBACK_COMPLETE";
+    app.refresh(false).await;
+    assert_eq!(app.kinds().await, ["stack_rolled_back"]);
 }

@@ -132,3 +132,17 @@ async fn a_mute_lapses_when_the_finding_spreads() {
     );
     assert_eq!(app.get("/history?kind=finding_unmuted").await["total"], 1);
 }
+
+#[tokio::test]
+async fn a_retry_that_fails_outright_is_not_announced_as_a_recovery() {
+    let (mut world, accounts) = small_world(3);
+    world.roll_out(0, masked_failure(&accounts[2]));
+    let (aws, receiver) = (Aws::serve(world).await, Receiver::start().await);
+    let app = App::serve(&aws.url, &["--webhook-url", &receiver.url]).await;
+    aws.world().roll_out(0, masked_failure(&accounts[2]).with(json!({"FailureToleranceCount": 0})));
+    app.refresh(false).await;
+    until("the change is announced", async || !receiver.events("failures_masked").is_empty()).await;
+    let expected = "[CLOSED] AWS says SUCCEEDED, but 1 instance of baseline failed\n\
+                    Still open: baseline reached 2 of 3 instances: 1 failed";
+    assert_eq!(receiver.state.lock().accepted[0].1["text"], expected);
+}

@@ -5,6 +5,7 @@ use itertools::Itertools;
 use super::Sheet;
 use super::rollout::Case;
 use crate::assess::fixes::stack::{StackFixes, WAY_OUT_OF_A_PIN};
+use crate::assess::health::Health;
 use crate::assess::links::{Relation, Ties};
 use crate::assess::members::StackCheck;
 use crate::assess::places::Spot;
@@ -38,6 +39,11 @@ pub(super) fn find(sheet: &mut Sheet, survey: &Survey, position: usize) {
     for kind in [InstanceStackMissing, InstanceStackUnhealthy, ParameterOutlier] {
         sheet.hold_if_any(kind, &case.subject, is_unverified);
     }
+    let is_being_repaired = |account: &AccountId| {
+        let mut stacks = set.members.stacks[set.range_of(account)].iter().flatten();
+        stacks.any(|&spot| Health::of(&survey.places.stack(spot).1.status) == Health::Busy)
+    };
+    sheet.hold_if_any(InstanceStackUnhealthy, &case.subject, is_being_repaired);
     let is_in_doubt = |account: &AccountId| {
         survey.places.of_account(account).iter().any(|site| {
             let is_lost = site.inventory().is_none() && !site.observed.read.state.is_closed_region();

@@ -52,6 +52,10 @@ fn examine(sheet: &mut Sheet, survey: &Survey, site: &Site, stack: &Stack) {
         let reason = stack.reason.as_deref().map(|reason| shorten(reason, 300));
         sheet.raise(kind, &subject, title).evidence(reason).fix(fixes.for_status(seen_at));
     }
+    // Another attempt is no recovery until it has worked.
+    if Health::of(status) == Health::Busy {
+        [StackStuck, StackDead, ExportBlocking].into_iter().for_each(|kind| sheet.hold(kind, &subject));
+    }
     if let Some(refusal) = export_refusal(stack) {
         let title = format!("{name} could not be changed, because another stack imports its export");
         sheet.raise(ExportBlocking, &subject, title).evidence([shorten(refusal, 300)]).fix(fixes.unpin());
