@@ -7,6 +7,8 @@ use crate::model::words::{number, shorten};
 use crate::model::{Alert, AlertEvent, PublishedFinding, Subject, Time};
 
 const MAX_DETAILS: usize = 5;
+/// Keeps the body small enough for receivers that limit it.
+const MAX_LISTED: usize = 200;
 
 #[derive(Serialize)]
 pub struct Message<'a> {
@@ -16,7 +18,9 @@ pub struct Message<'a> {
     /// What Slack shows.
     text: String,
     finding: &'a PublishedFinding,
-    /// All that a summary stands for, `finding` included.
+    /// How many findings it stands for.
+    count: usize,
+    /// In a summary: the first of them, `finding` included.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     findings: Vec<Brief<'a>>,
     url: Option<Url>,
@@ -44,7 +48,8 @@ impl<'a> Message<'a> {
             at: alert.at,
             text,
             finding: first,
-            findings: findings.collect(),
+            count: alert.findings.len(),
+            findings: findings.take(MAX_LISTED).collect(),
             url,
         }
     }

@@ -102,10 +102,7 @@ async fn one_fault_in_many_accounts_is_one_message() {
     until("the outbox is empty", async || app.page("/metrics").await.contains("rollcall_outbox_depth 0")).await;
     let state = receiver.state.lock();
     let [(_, summary)] = &state.accepted[..] else { panic!("{} messages", state.accepted.len()) };
-    assert!(
-        text(&summary["text"]).starts_with("[WARNING] 41 findings")
-            && summary["findings"].as_array().unwrap().len() == 41
-    );
+    assert!(text(&summary["text"]).starts_with("[WARNING] 41 findings") && summary["count"] == 41);
 }
 
 #[tokio::test]
