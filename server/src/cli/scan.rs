@@ -78,7 +78,7 @@ pub async fn run(arguments: Arguments, declarations: Declarations) -> anyhow::Re
 async fn show_progress<T>(collector: &Collector, bar: &ProgressBar) -> T {
     loop {
         let (read, found) = collector.progress();
-        bar.set_length(found as u64);
+        bar.set_length(found.max(1) as u64);
         bar.set_position(read as u64);
         bar.tick();
         tokio::time::sleep(Duration::from_millis(100)).await;
