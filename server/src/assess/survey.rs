@@ -111,6 +111,11 @@ impl Survey {
 }
 
 impl AssessedSet {
+    /// What it takes to read the set again.
+    pub fn listed(&self) -> ListedSet {
+        ListedSet { summary: self.summary.clone(), route: self.route.clone() }
+    }
+
     /// On its own, without looking at member accounts.
     pub fn alone(listed: ListedSet, observed: Observed<StackSet>, directory: &Directory) -> Self {
         Self::reusing((None, None), listed, observed, directory, &Places::default(), &Declarations::new())

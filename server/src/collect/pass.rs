@@ -80,8 +80,7 @@ impl Collector {
     pub(super) async fn confirm_missing_stacks(self: &Arc<Self>) {
         let fleet = self.fleet();
         let doubtful = fleet.sets.iter().filter(|set| !set.members.with_check(StackCheck::Missing).is_empty());
-        let listed: Vec<_> =
-            doubtful.map(|set| ListedSet { summary: set.summary.clone(), route: set.route.clone() }).collect();
+        let listed: Vec<_> = doubtful.map(|set| set.listed()).collect();
         join_all(
             listed.iter().map(async |set| {
                 self.read_set(set, Depth::Poll, &mut *self.lanes.of(&set.summary.id).lock().await).await

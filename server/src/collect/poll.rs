@@ -41,8 +41,7 @@ impl Collector {
             for (set, interval) in self.intervals(&fleet, now) {
                 let scope = Scope::StackSet(set.summary.id.clone());
                 if !busy.contains_key(&scope) && self.is_due(&scope, interval, now) {
-                    let listed = ListedSet { summary: set.summary.clone(), route: set.route.clone() };
-                    busy.insert(scope, reads.spawn(self.clone().poll(listed)));
+                    busy.insert(scope, reads.spawn(self.clone().poll(set.listed())));
                 }
             }
         }

@@ -18,6 +18,7 @@ pub type Findings = BTreeMap<String, Finding>;
 
 /// How many lines of evidence a finding carries; the rest is on its subject's page.
 const MAX_EVIDENCE: usize = 5;
+const UNDO_DRIFT: &str = "Undo the change that was made by hand, or put it in the template. Then check again.";
 
 /// `open` is what was found last time. Whatever cannot be judged now stays as it was.
 pub fn find<'a>(survey: &Survey, open: impl Iterator<Item = &'a Finding>, now: Time) -> Findings {

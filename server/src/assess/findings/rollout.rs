@@ -1,6 +1,6 @@
 //! Findings that follow from a set's own instances and operations.
 
-use super::Sheet;
+use super::{Sheet, UNDO_DRIFT};
 use crate::assess::coverage::CoverageState;
 use crate::assess::fixes::set::SetFixes;
 use crate::assess::planner::{Aim, Plan};
@@ -253,10 +253,9 @@ impl<'a> Case<'a> {
             0 => format!("{} had drifted at its last check", self.name),
             found => format!("{} of {} had drifted at the last check", count(found, "instance"), self.name),
         };
-        let summary = "Undo the change that was made by hand, or put it in the template. Then check again.";
         let draft =
             sheet.raise(Drifted, &self.subject, title).evidence(drifted.iter().map(|&at| self.name_instance(at)));
-        draft.covering(self.accounts_of(drifted)).fix(self.fixes.fix(summary, || vec![self.fixes.detect_drift()]));
+        draft.covering(self.accounts_of(drifted)).fix(self.fixes.fix(UNDO_DRIFT, || vec![self.fixes.detect_drift()]));
     }
 
     fn settings(&self, sheet: &mut Sheet) {

@@ -1,7 +1,7 @@
 //! Findings about stacks that no set owns.
 
-use super::Sheet;
 use super::member::disowns;
+use super::{Sheet, UNDO_DRIFT};
 use crate::assess::fixes::stack::StackFixes;
 use crate::assess::health::{Health, export_refusal, is_hanging, left_resources_behind};
 use crate::assess::links::set_name_in;
@@ -63,7 +63,7 @@ fn examine(sheet: &mut Sheet, survey: &Survey, site: &Site, stack: &Stack) {
         sheet.hold(ExportBlocking, &subject);
     }
     if stack.drift.status == DriftStatus::Drifted {
-        let summary = "Undo the change that was made by hand, or put it in the template. Then check again.".to_owned();
+        let summary = UNDO_DRIFT.to_owned();
         let checked = stack.drift.checked_at.map(|at| format!("Checked {}", at.readable()));
         let draft = sheet.raise(Drifted, &subject, format!("{name} had drifted at its last check"));
         draft.evidence(checked).fix(Fix { summary, steps: vec![fixes.detect_drift()] });

@@ -2,14 +2,13 @@
 
 use askama::Template;
 use axum::extract::Path;
+use itertools::Itertools;
 
 use super::table::Pager;
 use super::{Page, Ui, render, widgets as w};
 use crate::assess::coverage::{CoverageState, GapState};
 use crate::assess::fixes::set::SetFixes;
-use crate::assess::members::StackCheck;
 use crate::assess::places::Site;
-use crate::assess::rollout::InstanceState;
 use crate::assess::survey::AssessedSet;
 use crate::fleet::{AccountQuery, AccountSummary};
 use crate::model::words::{count, list};
@@ -84,10 +83,7 @@ pub async fn show(ui: Ui, Path(id): Path<AccountId>) -> Page {
         .filter(|row| !row.cells.is_empty())
         .collect();
     rows.sort_by_key(|row| !row.has(&WANTING));
-    let regions = itertools::sorted(
-        rows.iter().flat_map(|row| &row.cells).map(|cell| cell.region).collect::<std::collections::BTreeSet<_>>(),
-    )
-    .collect();
+    let regions = rows.iter().flat_map(|row| &row.cells).map(|cell| cell.region).unique().sorted().collect();
     let fix = |row: &SetRow| {
         let missing = row.set.verdict.coverage.gaps_of(&id).iter().filter(|gap| gap.state() == GapState::Missing);
         let fixes = SetFixes { set: row.set, directory: &ui.directory };
@@ -117,12 +113,7 @@ pub async fn show(ui: Ui, Path(id): Path<AccountId>) -> Page {
 fn cells<'a>(ui: &Ui, set: &'a AssessedSet, id: &AccountId) -> Vec<Cell<'a>> {
     let instances = set.range_of(id).map(|at| {
         let place = &set.instances()[at].place;
-        let badge = match (set.verdict.states[at], set.members.checks[at]) {
-            (InstanceState::Current, Some(check @ (StackCheck::Missing | StackCheck::Unhealthy))) => {
-                w::Badge { tone: w::tone(check), text: format!("stack {check}") }
-            }
-            (state, _) => w::badge(state),
-        };
+        let badge = w::broken_stack(set, at).unwrap_or_else(|| w::badge(set.verdict.states[at]));
         Cell { region: &place.region, badge, href: ui.instance_path(set, place) }
     });
     let gaps = set.verdict.coverage.gaps_of(id).iter();

@@ -4,7 +4,6 @@ use askama::Template;
 
 use super::widgets::{self as w, widget};
 use super::{Ui, link};
-use crate::assess::members::StackCheck;
 use crate::assess::rollout::Counts;
 use crate::assess::survey::AssessedSet;
 use crate::fleet::{Cell, Grid, GridAccount, GridUnit};
@@ -86,15 +85,12 @@ impl<'a> GridTable<'a> {
         })
     }
 
-    /// A current instance whose stack is gone or broken does not look current.
     fn state_of(&self, cell: &Cell) -> (&'static str, String) {
         match *cell {
             Cell::Gap(state) => (w::tone(state), state.to_string()),
-            Cell::Instance(at) => match self.set.members.checks[at] {
-                Some(check @ (StackCheck::Missing | StackCheck::Unhealthy)) => {
-                    (w::tone(check), format!("stack {check}"))
-                }
-                _ => (w::tone(self.set.verdict.states[at]), self.set.verdict.states[at].to_string()),
+            Cell::Instance(at) => match w::broken_stack(self.set, at) {
+                Some(badge) => (badge.tone, badge.text),
+                None => (w::tone(self.set.verdict.states[at]), self.set.verdict.states[at].to_string()),
             },
         }
     }

@@ -10,7 +10,7 @@ use crate::assess::rollout::RolloutState;
 use crate::assess::survey::AssessedSet;
 use crate::fleet::{AccountSummary, ExportName};
 use crate::model::words::{agree, count, number};
-use crate::model::{Account, DAY, FindingKind, OpenFinding, Operation, Severity, Time};
+use crate::model::{Account, DAY, FindingKind, OpenFinding, Operation, Time};
 
 const SUBJECTS_SHOWN: usize = 10;
 const SETS_SHOWN: usize = 20;
@@ -34,11 +34,10 @@ struct Overview<'a> {
 }
 
 pub async fn show(ui: Ui) -> Page {
-    let alarms =
-        ui.findings.iter().filter(|open| open.finding.severity != Severity::Info && ui.mute_of(open).is_none());
     // The notice at the top says once what would otherwise fill the list.
-    let alarms =
-        alarms.filter(|open| !(ui.unread().lacks_reader_role && open.finding.kind == FindingKind::AccountUnreadable));
+    let alarms = ui
+        .alarms()
+        .filter(|open| !(ui.unread().lacks_reader_role && open.finding.kind == FindingKind::AccountUnreadable));
     let subjects = alarms.clone().map(|open| &open.finding.subject.id).unique().take(SUBJECTS_SHOWN);
     let running = ui.sets.iter().filter_map(|set| Some((set, set.active_deployment()?)));
     let is_new = |(account, _): &(&Account, _)| account.joined_at > Some(Time::now() - DAY * 7);
@@ -83,7 +82,7 @@ fn headline(ui: &Ui) -> String {
         || ui.blind_spots().is_some()
         || !ui.organization.is_ok()
         || ui.unread().pending > 0;
-    match (short, in_state(&[RolloutState::InProgress]), ui.alarms()) {
+    match (short, in_state(&[RolloutState::InProgress]), ui.alarms().count()) {
         _ if !ui.directory.is_known() && ui.organization.error.is_some() => {
             "The organization cannot be read".to_owned()
         }

@@ -14,7 +14,7 @@ use crate::assess::survey::AssessedSet;
 use crate::collect::Status;
 use crate::fleet::Fleet;
 use crate::model::words::count;
-use crate::model::{AccountId, Identity, Place, Role, Severity, Text, Time};
+use crate::model::{AccountId, Identity, OpenFinding, Place, Role, Severity, Text, Time};
 use crate::web::App;
 use crate::web::error::{Error, Result};
 use crate::web::params::Pairs;
@@ -111,11 +111,8 @@ impl Ui {
     }
 
     /// Critical and warning findings that are not muted.
-    pub fn alarms(&self) -> usize {
-        self.findings
-            .iter()
-            .filter(|open| open.finding.severity != Severity::Info && self.mute_of(open).is_none())
-            .count()
+    pub fn alarms(&self) -> impl Iterator<Item = &OpenFinding> + Clone {
+        self.findings.iter().filter(|open| open.finding.severity != Severity::Info && self.mute_of(open).is_none())
     }
 
     /// When the stalest of what can be read was read.
@@ -159,11 +156,12 @@ impl Ui {
 
     /// A set's stack goes by the set's name, since its own is mostly a UUID.
     pub fn stack_link(&self, site: &Site, name: &str) -> Link {
-        let owner = self.places.find_stack(&site.place, name).and_then(|spot| self.owner(spot));
+        let spot = self.places.find_stack(&site.place, name);
+        let owner = spot.and_then(|spot| self.owner(spot));
         let text = owner
             .filter(|_| crate::assess::links::set_name_in(name).is_some())
             .map_or(name.to_owned(), |set| format!("{} (StackSet)", set.summary.name));
-        match self.places.find_stack(&site.place, name) {
+        match spot {
             Some(_) => Link { href: format!("/stacks/{}/{}/{name}", site.place.account, site.place.region), text },
             None => Link { href: format!("/accounts/{}/{}", site.place.account, site.place.region), text },
         }

@@ -5,6 +5,7 @@ use std::fmt::Display;
 use askama::Template;
 
 use super::Ui;
+use crate::assess::members::StackCheck;
 use crate::assess::progress::Progress;
 use crate::assess::rollout::{Counts, InstanceState};
 use crate::assess::survey::AssessedSet;
@@ -129,6 +130,12 @@ pub fn tone(state: impl Display) -> &'static str {
 
 pub fn badge(state: impl Display) -> Badge {
     Badge { tone: tone(&state), text: label(state) }
+}
+
+/// A current instance whose stack is gone or broken must not look current.
+pub fn broken_stack(set: &AssessedSet, at: usize) -> Option<Badge> {
+    let check = set.members.checks[at].filter(|check| matches!(check, StackCheck::Missing | StackCheck::Unhealthy))?;
+    Some(Badge { tone: tone(check), text: format!("stack {check}") })
 }
 
 /// A stack's or an event's status, in AWS's own word.
