@@ -5,13 +5,20 @@ use serde_json::{Value, json};
 
 use super::rollout::Operation;
 use super::wire::{Answer, Call, Refusal};
-use super::world::{HOME, Instance, Key, MANAGEMENT, Stack, StackSet, World, key};
+use super::world::{HOME, Instance, Key, Stack, StackSet, World, key};
 
 const PAGE: usize = 100;
 
 impl World {
     pub(super) fn cloudformation(&mut self, call: &Call) -> Answer {
-        let sets = if call.place == key(MANAGEMENT, HOME) { &self.sets[..] } else { &[] };
+        let ((caller, region), as_delegate) = (&call.place, call.argument("CallAs") == "DELEGATED_ADMIN");
+        if as_delegate && !self.delegates.contains(caller) {
+            return Err(Refusal::invalid("Account used is not a delegated administrator"));
+        }
+        // A delegate sees the service-managed sets only as one, and its own only as itself.
+        let is_visible =
+            |set: &&StackSet| if as_delegate { !set.targets.is_empty() } else { set.administrator == *caller };
+        let mut sets = self.sets.iter().filter(is_visible).filter(|_| region == HOME);
         let live = self.stacks.get(&call.place).into_iter().flatten().filter(|stack| stack.is_live());
         match (call.action.as_str(), call.argument("StackSetName"), call.argument("StackName")) {
             ("DescribeOrganizationsAccess", ..) => Ok(json!({"Status": "ENABLED"})),
@@ -33,7 +40,7 @@ impl World {
                 about_stack(call, stack)
             }
             (_, name, _) => {
-                let set = sets.iter().find(|set| set.id == name || set.name == name);
+                let set = sets.find(|set| set.id == name || set.name == name);
                 about_set(
                     call,
                     set.ok_or_else(|| {

@@ -26,13 +26,17 @@ impl World {
             "DescribeOrganization" => {
                 Ok(json!({"Organization": {"Id": self.id, "FeatureSet": "ALL", "MasterAccountId": MANAGEMENT}}))
             }
-            _ if caller != MANAGEMENT => Err(Refusal::new(
+            _ if caller != MANAGEMENT && !self.delegates.contains(caller) => Err(Refusal::new(
                 StatusCode::BAD_REQUEST,
                 "AccessDeniedException",
                 "You don't have permissions to access this resource.",
             )),
             "ListRoots" => Ok(json!({"Roots": [{"Id": ROOT, "Name": "Root"}]})),
-            "ListDelegatedAdministrators" => Ok(json!({"DelegatedAdministrators": []})),
+            "ListDelegatedAdministrators" => {
+                let is_for_stacksets = call.argument("ServicePrincipal").starts_with("member.org.stacksets.");
+                let delegates = self.delegates.iter().filter(|_| is_for_stacksets);
+                call.page("DelegatedAdministrators", PAGE, delegates, |id| json!({"Id": id}))
+            }
             "ListOrganizationalUnitsForParent" => {
                 let units = self.units.iter().filter(|unit| unit.parent == parent);
                 call.page("OrganizationalUnits", PAGE, units, |unit| json!({"Id": unit.id, "Name": unit.name}))

@@ -27,6 +27,8 @@ pub struct World {
     /// Deleted ones too.
     pub stacks: BTreeMap<Key, Vec<Stack>>,
     pub sets: Vec<StackSet>,
+    /// Delegated administrators for StackSets.
+    pub delegates: BTreeSet<String>,
     pub without_role: BTreeSet<String>,
     pub denied_by_policy: BTreeSet<Key>,
     pub credentials_expired: bool,
@@ -77,6 +79,8 @@ pub struct StackSet {
     pub id: String,
     pub name: String,
     pub description: &'static str,
+    /// The account that holds it. A service-managed set is always the management account's.
+    pub administrator: String,
     /// Empty for a self-managed set.
     pub targets: Vec<String>,
     pub regions: Vec<String>,
@@ -102,7 +106,7 @@ pub struct Instance {
 
 impl StackSet {
     pub fn arn(&self) -> String {
-        format!("arn:aws:cloudformation:{HOME}:{MANAGEMENT}:stackset/{}", self.id)
+        format!("arn:aws:cloudformation:{HOME}:{}:stackset/{}", self.administrator, self.id)
     }
 }
 
@@ -127,6 +131,7 @@ impl World {
             accounts: BTreeMap::new(),
             stacks: BTreeMap::new(),
             sets: Vec::new(),
+            delegates: BTreeSet::new(),
             without_role: BTreeSet::new(),
             denied_by_policy: BTreeSet::new(),
             credentials_expired: false,
@@ -239,6 +244,7 @@ impl World {
         self.sets.push(StackSet {
             id,
             name: name.to_owned(),
+            administrator: MANAGEMENT.to_owned(),
             targets: owned(targets),
             regions: owned(regions),
             template,

@@ -6,7 +6,8 @@ use reqwest::Method;
 use serde_json::{Value, json};
 
 use crate::support::app::{App, text};
-use crate::support::until;
+use crate::support::aws::Aws;
+use crate::support::{steady, until};
 
 /// A change to this snapshot may add routes, fields and values. It may never remove or rename one.
 #[tokio::test]
@@ -26,6 +27,13 @@ async fn the_demo_has_every_finding_and_is_still_mostly_healthy() {
     assert_eq!(app.kinds().await.into_iter().collect::<BTreeSet<_>>(), every);
     let (complete, all) = (app.items("/stacksets?state=complete").await.len(), app.items("/stacksets").await.len());
     assert!(complete * 2 > all, "{complete} of {all}");
+}
+
+/// The demo's organization, standing still. A finding that comes, goes or changes its words shows here.
+#[tokio::test]
+async fn the_demos_findings_are_exactly_these() {
+    let app = App::serve(&Aws::serve(crate::demo::scenario::build(60)).await.url, &[]).await;
+    insta::assert_snapshot!("demo_findings", steady(&app.get("/findings").await["items"]));
 }
 
 #[tokio::test]

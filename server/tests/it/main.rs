@@ -5,6 +5,7 @@ mod api;
 mod browser;
 mod collection;
 mod commands;
+mod delegates;
 #[path = "../../src/demo/mod.rs"]
 #[allow(dead_code, reason = "the binary uses the rest")]
 mod demo;

@@ -9,7 +9,7 @@ use crate::demo::world::{HOME, ROOT};
 use crate::support::app::{App, text};
 use crate::support::aws::{Aws, Fault, masked_failure, small_world};
 use crate::support::receiver::Receiver;
-use crate::support::until;
+use crate::support::{steady, until};
 
 #[tokio::test]
 async fn the_gate_passes_only_on_a_fresh_and_whole_read() {
@@ -91,6 +91,25 @@ async fn alerts_are_signed_retried_in_order_and_follow_no_redirect() {
     let (headers, first) = &state.accepted[0];
     assert!(state.refused.iter().all(|body| body["id"] == first["id"]) && headers["webhook-id"] == text(&first["id"]));
     assert!(headers["webhook-signature"].as_bytes().starts_with(b"v1,") && !app.log().contains("secret-path"));
+}
+
+/// A change to this snapshot may add fields. It may never remove or rename one.
+#[tokio::test]
+async fn webhook_bodies_are_as_they_were_published() {
+    let (world, accounts) = small_world(20);
+    let (aws, receiver) = (Aws::serve(world).await, Receiver::start().await);
+    let app = App::serve(&aws.url, &["--webhook-url", &receiver.url, "--public-url", "https://rollcall.example"]).await;
+    for request in [masked_failure(&accounts[0]), Request::new("UPDATE")] {
+        aws.world().roll_out(0, request);
+        app.refresh(false).await;
+    }
+    aws.fail("DescribeStacks", Fault::Denied);
+    app.refresh(false).await;
+    until("the outbox is empty", async || app.page("/metrics").await.contains("rollcall_outbox_depth 0")).await;
+    let mut bodies: Vec<_> = receiver.state.lock().accepted.iter().map(|(_, body)| body.clone()).collect();
+    // Only the alerts of one kind keep their order.
+    bodies.sort_by_key(|body| body["finding"]["kind"].to_string());
+    insta::assert_snapshot!("webhook_bodies", steady(&json!(bodies)));
 }
 
 #[tokio::test]

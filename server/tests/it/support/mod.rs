@@ -89,3 +89,12 @@ impl Ran {
 pub fn is_root() -> bool {
     Command::new("id").arg("-u").output().is_ok_and(|output| output.stdout == b"0\n")
 }
+
+/// Pretty JSON with what differs between runs blanked: times, and the random ids of alerts.
+pub fn steady(value: &serde_json::Value) -> String {
+    let varying =
+        [(r"\d{4}-\d\d-\d\d[T ][\d:.]+(Z| UTC)", "[time]"), (r#""id": "[0-9a-f-]{36}""#, r#""id": "[uuid]""#)];
+    varying.iter().fold(serde_json::to_string_pretty(value).unwrap(), |text, (pattern, blank)| {
+        regex::Regex::new(pattern).unwrap().replace_all(&text, *blank).into_owned()
+    })
+}
