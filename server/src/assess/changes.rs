@@ -131,3 +131,75 @@ fn reached(set: &AssessedSet, operation: &Operation) -> Vec<AccountId> {
     let removed = operation.outcome.iter().flat_map(|outcome| &outcome.removed);
     touched.map(|instance| &instance.place).chain(removed).map(|place| place.account.clone()).sorted().dedup().collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::assess::fixture::*;
+    use crate::model::{DAY, Inventory};
+
+    fn between(before: &World, after: &World) -> Changes {
+        Changes::between(&before.survey(), &after.survey(), NOW, NOW - DAY)
+    }
+
+    fn told(before: &World, after: &World) -> Vec<String> {
+        between(before, after).events.into_iter().map(|event| event.summary).collect()
+    }
+
+    #[test]
+    fn a_deployments_start_and_end_are_each_told_once() {
+        let idle = World::of(&[CURRENT, CURRENT]);
+        let running = World::of(&[CURRENT, RUNNING]).after(operation("UPDATE", "RUNNING"));
+        let ended = Operation {
+            id: running.set.operations[0].id.clone(),
+            ..update("SUCCEEDED", preferences("1", ""), [1, 1, 0, 0, 0])
+        };
+        let ended = World::of(&[CURRENT, FAILED]).after(ended);
+        assert_eq!(told(&idle, &running), ["UPDATE of baseline started"]);
+        assert_eq!(
+            told(&running, &ended),
+            [
+                "UPDATE of baseline ended SUCCEEDED, with 1 failed instance",
+                "baseline is partial: 1 of 2 current (1 failed)"
+            ]
+        );
+        assert_eq!(between(&running, &ended).events[0].accounts, [id(1), id(2)]);
+        assert_eq!([told(&running, &running).len(), told(&ended, &ended).len(), told(&idle, &ended).len()], [0, 0, 3]);
+    }
+
+    #[test]
+    fn drift_checks_and_deployments_past_the_horizon_are_not_told() {
+        let idle = World::of(&[CURRENT]);
+        let old =
+            Operation { created_at: NOW - DAY * 3, ended_at: Some(NOW - DAY * 2), ..operation("UPDATE", "SUCCEEDED") };
+        assert_eq!(told(&idle, &idle.clone().after(old).after(operation("DETECT_DRIFT", "SUCCEEDED"))), [""; 0]);
+    }
+
+    #[test]
+    fn a_running_rollout_is_sampled_at_every_twentieth_of_its_way() {
+        let at = |current: usize| {
+            World::of(&[vec![CURRENT; current], vec![PENDING; 100 - current]].concat())
+                .after(operation("UPDATE", "RUNNING"))
+        };
+        assert_eq!(between(&at(5), &at(9)).samples, []);
+        let sample = Sample { stackset: "baseline:1".into(), at: NOW, current: 10, total: 100 };
+        assert_eq!(between(&at(9), &at(10)).samples, [sample]);
+    }
+
+    #[test]
+    fn a_pin_is_told_once_for_all_accounts_and_never_on_unknown_importers() {
+        let importing = |importers: Option<&[&str]>| {
+            World::of(&[CURRENT, CURRENT]).but(|world| {
+                for n in [1, 2] {
+                    let stacks = vec![stack("member", "CREATE_COMPLETE")];
+                    world.inventory(n, Inventory { stacks, exports: vec![export("vpc", "member", importers)] });
+                }
+            })
+        };
+        let (free, pinned, unknown) = (importing(Some(&[])), importing(Some(&["app"])), importing(None));
+        let places = "000000000001 us-east-1 and 000000000002 us-east-1";
+        assert_eq!(told(&free, &pinned), [format!("Export vpc is pinned in {places}")]);
+        assert_eq!(told(&pinned, &free), [format!("Export vpc is no longer pinned in {places}")]);
+        assert_eq!([told(&pinned, &unknown).len(), told(&unknown, &free).len()], [0, 0]);
+    }
+}

@@ -9,75 +9,149 @@ use crate::model::*;
 
 pub const NOW: Time = Time::from_millis(1_800_000_000_000);
 pub const REGION: &str = "us-east-1";
+/// What a set appends to its name to name a stack.
+pub const UUID: &str = "0b9e3c1a-7c5d-4e8f-9a21-3f6d5c4b2a10";
 
+/// An instance's status and detailed status.
+pub type Statuses = (&'static str, &'static str);
+pub const CURRENT: Statuses = ("CURRENT", "SUCCEEDED");
+pub const FAILED: Statuses = ("OUTDATED", "FAILED");
+pub const CANCELLED: Statuses = ("OUTDATED", "CANCELLED");
+pub const PENDING: Statuses = ("OUTDATED", "PENDING");
+pub const RUNNING: Statuses = ("OUTDATED", "RUNNING");
+pub const INOPERABLE: Statuses = ("INOPERABLE", "INOPERABLE");
+
+#[derive(Clone)]
 pub struct World {
-    accounts: usize,
+    /// The first is the management account.
+    pub accounts: Vec<Account>,
     pub summary: SetSummary,
     pub set: StackSet,
-    pub set_read: Read,
+    /// Further sets; none for one that has not been read.
+    pub other_sets: Vec<(SetSummary, Option<StackSet>)>,
     pub inventories: BTreeMap<Place, Observed<Inventory>>,
+    pub organization_read: Read,
+    pub list_read: Read,
+    pub set_read: Read,
 }
 
 impl World {
     pub fn new(accounts: usize) -> Self {
-        let summary = SetSummary {
-            id: "baseline:1".into(),
-            name: "baseline".into(),
-            description: None,
-            permission_model: PermissionModel::ServiceManaged,
-            auto_deployment: None,
-            drift: Drift::default(),
-        };
         let targets = Some(vec![Target { ou: "ou-work".into(), regions: vec![REGION.into()] }]);
         Self {
-            accounts,
-            summary,
+            accounts: (0..=accounts).map(account).collect(),
+            summary: summary("baseline"),
             set: StackSet { targets, ..StackSet::default() },
-            set_read: Read::succeeded(NOW),
+            other_sets: Vec::new(),
             inventories: BTreeMap::new(),
+            organization_read: Read::succeeded(NOW),
+            list_read: Read::succeeded(NOW),
+            set_read: Read::succeeded(NOW),
         }
     }
 
+    /// As many accounts as instances.
+    pub fn of(statuses: &[Statuses]) -> Self {
+        Self::new(statuses.len()).with_instances(statuses)
+    }
+
     /// One for each account in turn, each with a healthy stack.
-    pub fn with_instances(mut self, statuses: &[(&str, &str)]) -> Self {
+    pub fn with_instances(mut self, statuses: &[Statuses]) -> Self {
         let instances = (1..).zip(statuses).map(|(n, (status, detailed))| instance(n, REGION, status, detailed));
         self.set.instances = Arc::new(instances.collect());
         (1..=statuses.len()).for_each(|n| self.stacks(n, vec![stack("member", "CREATE_COMPLETE")]));
         self
     }
 
+    /// Adds the set's newest operation, as the last to have reached every instance.
+    pub fn after(mut self, operation: Operation) -> Self {
+        for instance in Arc::make_mut(&mut self.set.instances) {
+            instance.last_operation = Some(operation.id.clone());
+        }
+        self.set.operations.insert(0, operation);
+        self
+    }
+
+    /// A copy with one change.
+    pub fn but(&self, change: impl FnOnce(&mut Self)) -> Self {
+        let mut world = self.clone();
+        change(&mut world);
+        world
+    }
+
+    pub fn instance(&mut self, account: usize) -> &mut Instance {
+        &mut Arc::make_mut(&mut self.set.instances)[account - 1]
+    }
+
     pub fn stacks(&mut self, account: usize, stacks: Vec<Stack>) {
         self.inventory(account, Inventory { stacks, exports: Vec::new() });
     }
 
-    pub fn inventory(&mut self, account: usize, inventory: Inventory) {
+    pub fn inventory(&mut self, account: usize, mut inventory: Inventory) {
+        inventory.stacks.sort_by(|a, b| a.name.cmp(&b.name));
         self.inventories.insert(place(account), seen(inventory));
     }
 
-    pub fn survey(&self) -> Survey {
+    /// The state of the latest read of an account's stacks.
+    pub fn read_of(&mut self, account: usize) -> &mut Read {
+        &mut self.inventories.entry(place(account)).or_default().read
+    }
+
+    pub fn facts(&self) -> Facts {
         let organization = Organization {
             id: "o-test".into(),
             management_account: id(0),
             root: "r-root".into(),
             units: vec![OrganizationalUnit { id: "ou-work".into(), name: "Work".into(), parent: "r-root".into() }],
-            accounts: (0..=self.accounts).map(account).collect(),
+            accounts: self.accounts.clone(),
             ..Organization::default()
         };
-        let route = Route { account: id(0), region: REGION.into(), as_delegate: false };
-        let facts = Facts {
-            organization: seen(organization),
+        let summaries = [&self.summary].into_iter().chain(self.other_sets.iter().map(|(summary, _)| summary));
+        let own = (self.summary.id.clone(), Observed { read: self.set_read.clone(), ..seen(self.set.clone()) });
+        let others = self.other_sets.iter().filter_map(|(summary, set)| Some((summary.id.clone(), seen(set.clone()?))));
+        Facts {
+            organization: Observed { read: self.organization_read.clone(), ..seen(organization) },
             regions: BTreeMap::new(),
-            set_lists: [(route, seen(vec![self.summary.clone()]))].into(),
-            stacksets: [(self.summary.id.clone(), Observed { read: self.set_read.clone(), ..seen(self.set.clone()) })]
+            set_lists: [(route(), Observed { read: self.list_read.clone(), ..seen(summaries.cloned().collect()) })]
                 .into(),
+            stacksets: others.chain([own]).collect(),
             inventories: self.inventories.clone(),
-        };
-        Survey::new(&facts, &Declarations::new(), None)
+        }
+    }
+
+    pub fn survey(&self) -> Survey {
+        Survey::new(&self.facts(), &Declarations::new(), None)
     }
 }
 
-fn seen<T>(data: T) -> Observed<T> {
+pub fn seen<T>(data: T) -> Observed<T> {
     Observed { data: Some(Arc::new(data)), read: Read::succeeded(NOW) }
+}
+
+/// A read that worked an hour ago, and has just failed for the first time.
+pub fn failing(state: ReadState) -> Read {
+    Read {
+        state,
+        error: Some("down".to_owned()),
+        tried_at: Some(NOW),
+        failing_since: Some(NOW),
+        ..Read::succeeded(NOW - HOUR)
+    }
+}
+
+pub fn route() -> Route {
+    Route { account: id(0), region: REGION.into(), as_delegate: false }
+}
+
+pub fn summary(name: &str) -> SetSummary {
+    SetSummary {
+        id: format!("{name}:1").as_str().into(),
+        name: name.into(),
+        description: None,
+        permission_model: PermissionModel::ServiceManaged,
+        auto_deployment: None,
+        drift: Drift::default(),
+    }
 }
 
 pub fn id(n: usize) -> AccountId {
@@ -112,7 +186,20 @@ pub fn instance(n: usize, region: &str, status: &str, detailed: &str) -> Instanc
 }
 
 pub fn stack(name: &str, status: &str) -> Stack {
-    Stack { id: format!("arn:stack/{name}/1").into(), name: name.into(), status: status.into(), ..Stack::default() }
+    Stack {
+        id: format!("arn:stack/{name}/1").into(),
+        name: name.into(),
+        status: status.into(),
+        reason: None,
+        created_at: NOW - DAY,
+        updated_at: None,
+        deleted_at: None,
+        resumed_after: None,
+        root_id: None,
+        parameters: Vec::new(),
+        drift: Drift::default(),
+        refusal: None,
+    }
 }
 
 pub fn export(name: &str, stack: &str, importers: Option<&[&str]>) -> Export {
@@ -127,11 +214,25 @@ pub fn operation(action: &str, status: &str) -> Operation {
         status: status.into(),
         reason: None,
         created_at: NOW - MINUTE,
-        ended_at: (status != "RUNNING").then_some(NOW - MINUTE),
+        ended_at: (!["QUEUED", "RUNNING", "STOPPING"].contains(&status)).then_some(NOW - MINUTE),
         failed_instances: None,
         preferences: None,
         request: None,
         outcome: None,
+    }
+}
+
+/// An UPDATE in one region, with its results counted: succeeded, failed, cancelled, running and pending.
+pub fn update(status: &str, asked: Preferences, results: [usize; 5]) -> Operation {
+    let [succeeded, failed, cancelled, running, pending] = results;
+    let tally = RegionTally { region: REGION.into(), succeeded, failed, cancelled, running, pending };
+    let outcome =
+        Outcome { accounts: tally.accounts(), is_final: tally.open() == 0, regions: vec![tally], removed: Vec::new() };
+    Operation {
+        failed_instances: Some(failed),
+        preferences: Some(asked),
+        outcome: Some(outcome),
+        ..operation("UPDATE", status)
     }
 }
 

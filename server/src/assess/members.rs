@@ -120,3 +120,64 @@ fn check_absent(site: Option<&Site>, instance: &Instance, last_end: Option<Time>
     let is_certain = instance.stack_id.is_some() && site.is_some_and(|site| was_read_since(site, last_end));
     if is_certain { StackCheck::Missing } else { StackCheck::Unverified }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::StackCheck::*;
+    use super::*;
+    use crate::assess::fixture::*;
+    use crate::model::{MINUTE, Operation, Read, ReadState};
+
+    fn check(world: &World) -> Option<StackCheck> {
+        world.survey().sets[0].members.checks[0]
+    }
+
+    fn with_stacks(stacks: Vec<Stack>) -> World {
+        World::of(&[CURRENT]).after(operation("CREATE", "SUCCEEDED")).but(|world| world.stacks(1, stacks))
+    }
+
+    #[test]
+    fn a_current_instance_is_compared_with_its_stack_by_id() {
+        assert_eq!(check(&with_stacks(vec![stack("member", "UPDATE_IN_PROGRESS")])), Some(Ok));
+        assert_eq!(check(&with_stacks(vec![stack("member", "UPDATE_ROLLBACK_COMPLETE")])), Some(Unhealthy));
+        let namesake = Stack { id: "arn:stack/member/2".into(), ..stack("member", "CREATE_COMPLETE") };
+        assert_eq!(check(&with_stacks(vec![namesake])), Some(Missing));
+        assert_eq!(check(&World::of(&[FAILED])), None);
+    }
+
+    #[test]
+    fn only_a_whole_read_since_the_deployment_verifies_anything() {
+        for world in [with_stacks(vec![stack("member", "CREATE_COMPLETE")]), with_stacks(Vec::new())] {
+            let early = Read::succeeded(NOW - MINUTE * 2);
+            let failed = Read { state: ReadState::Error, ..Read::succeeded(NOW) };
+            assert_eq!(check(&world.but(|world| *world.read_of(1) = early)), Some(Unverified));
+            assert_eq!(check(&world.but(|world| *world.read_of(1) = failed)), Some(Unverified));
+            assert_eq!(check(&world.but(|world| world.inventories.clear())), Some(Unverified));
+            assert_eq!(check(&world.but(|world| world.instance(1).stack_id = None)), Some(Unverified));
+        }
+    }
+
+    #[test]
+    fn a_deployment_elsewhere_leaves_a_found_stack_verified_and_an_absent_one_in_doubt() {
+        let later = Operation { ended_at: Some(NOW + MINUTE), ..operation("UPDATE", "SUCCEEDED") };
+        for elsewhere in [operation("UPDATE", "RUNNING"), later] {
+            let during = |world: World| world.but(|world| world.set.operations.insert(0, elsewhere.clone()));
+            assert_eq!(check(&during(with_stacks(vec![stack("member", "CREATE_COMPLETE")]))), Some(Ok));
+            assert_eq!(check(&during(with_stacks(Vec::new()))), Some(Unverified));
+        }
+        assert_eq!(check(&World::of(&[CURRENT]).after(operation("UPDATE", "RUNNING"))), Some(Unverified));
+    }
+
+    #[test]
+    fn a_value_that_is_common_elsewhere_can_still_stand_out_in_its_ou() {
+        let world = World::of(&[CURRENT; 20]).but(|world| {
+            for n in 1..=20 {
+                let parameters = vec![("Stage".into(), if n < 10 { "prod" } else { "dev" }.into())];
+                world.stacks(n, vec![Stack { parameters, ..stack("member", "CREATE_COMPLETE") }]);
+                world.accounts[n].parent = if n <= 10 { "ou-work" } else { "r-root" }.into();
+            }
+        });
+        let odd = Outlier { place: place(10), parameter: "Stage".into(), value: "dev".into(), usual: "prod".into() };
+        assert_eq!(world.survey().sets[0].members.outliers, [odd]);
+    }
+}

@@ -69,3 +69,59 @@ fn tally<'a>(operation: &Operation, results: impl Iterator<Item = (&'a Place, Re
     let has_every_failure = outcome.sum(|tally| tally.failed) >= operation.failed_instances.unwrap_or(0);
     Outcome { is_final: !operation.is_active() && outcome.sum(RegionTally::open) == 0 && has_every_failure, ..outcome }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::assess::fixture::*;
+
+    /// Succeeded, failed, cancelled, running and pending, in the only region.
+    fn counts(outcome: &Outcome) -> [usize; 5] {
+        let [tally] = &outcome.regions[..] else { panic!("{outcome:?}") };
+        [tally.succeeded, tally.failed, tally.cancelled, tally.running, tally.pending]
+    }
+
+    fn results(statuses: &[&str]) -> Vec<OperationResult> {
+        let result =
+            |(n, status): (usize, &&str)| OperationResult { place: place(n), status: (*status).into(), reason: None };
+        (1..).zip(statuses).map(result).collect()
+    }
+
+    #[test]
+    fn results_are_final_only_when_the_operation_has_ended_and_they_have_caught_up() {
+        let ended = Operation { failed_instances: Some(1), ..operation("UPDATE", "FAILED") };
+        let whole = from_results(&ended, &results(&["SUCCEEDED", "FAILED", "CANCELLED", "NEW_STATUS"]));
+        assert_eq!((counts(&whole), whole.accounts, whole.is_final), ([1, 1, 2, 0, 0], 4, true));
+        assert!(!from_results(&ended, &results(&["FAILED", "RUNNING"])).is_final);
+        assert!(!from_results(&ended, &results(&["SUCCEEDED"])).is_final);
+        assert!(!from_results(&operation("UPDATE", "RUNNING"), &results(&["SUCCEEDED"])).is_final);
+    }
+
+    #[test]
+    fn only_a_delete_that_worked_removed_an_instance() {
+        let mixed = results(&["FAILED", "SUCCEEDED"]);
+        assert_eq!(from_results(&operation("DELETE", "FAILED"), &mixed).removed, [place(2)]);
+        assert_eq!(from_results(&operation("UPDATE", "FAILED"), &mixed).removed, []);
+    }
+
+    #[test]
+    fn instances_count_for_the_operation_that_they_name() {
+        let count = |status: &str| {
+            let mut world = World::of(&[CURRENT, CURRENT, FAILED, INOPERABLE, CANCELLED, PENDING])
+                .after(operation("UPDATE", status));
+            world.instance(1).last_operation = Some("older".into());
+            counts(&from_instances(&world.set.operations[0], &world.set.instances))
+        };
+        assert_eq!(count("RUNNING"), [1, 2, 1, 0, 1]);
+        assert_eq!(count("FAILED"), [1, 2, 1, 0, 0], "after the end, a pending instance was left out");
+    }
+
+    #[test]
+    fn what_is_targeted_and_not_yet_reached_is_pending() {
+        let outcome = |results| update("RUNNING", preferences("", ""), results).outcome.unwrap();
+        let merged = with_totals(outcome([2, 1, 0, 1, 0]), &outcome([0, 0, 0, 0, 10]));
+        assert_eq!((counts(&merged), merged.accounts), ([2, 1, 0, 1, 6], 10));
+        assert_eq!(counts(&with_totals(Outcome::default(), &outcome([0, 0, 0, 0, 3]))), [0, 0, 0, 0, 3]);
+        assert_eq!(with_totals(outcome([2, 0, 0, 0, 0]), &Outcome::default()).accounts, 2);
+    }
+}

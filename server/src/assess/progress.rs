@@ -54,3 +54,41 @@ fn outlook(operation: &Operation, regions: &[RegionReport]) -> String {
         _ => "No number of failures will stop it.".to_owned(),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::assess::fixture::{NOW, operation, preferences, update};
+    use crate::model::MINUTE;
+
+    fn progress(status: &str, tolerated: &str, results: [usize; 5]) -> Progress {
+        Progress::of(&update(status, preferences(tolerated, ""), results), NOW)
+    }
+
+    #[test]
+    fn the_time_left_follows_the_pace_so_far() {
+        let quarter = progress("RUNNING", "0", [2, 0, 0, 1, 5]);
+        assert_eq!((quarter.settled, quarter.total, quarter.time_left), (2, 8, Some(MINUTE * 3)));
+        assert_eq!(progress("RUNNING", "0", [0, 0, 0, 1, 5]).time_left, None);
+        assert_eq!(progress("RUNNING", "0", [5, 0, 0, 0, 0]).time_left, None);
+    }
+
+    #[test]
+    fn the_outlook_says_what_would_stop_it() {
+        let cases = [
+            ("RUNNING", "0", [1, 0, 0, 1, 7], false, "The first failure in us-east-1 stops it."),
+            ("RUNNING", "3", [0, 1, 0, 1, 7], false, "us-east-1 can take 2 more failures; failure 4 stops it."),
+            ("RUNNING", "1", [0, 1, 0, 1, 7], true, "One more failure in us-east-1 stops it."),
+            ("RUNNING", "1", [0, 2, 0, 1, 6], true, "It is stopping: us-east-1 passed its tolerance of 1."),
+            ("RUNNING", "100%", [0, 2, 0, 1, 6], false, "No number of failures will stop it."),
+            ("RUNNING", "0", [9, 0, 0, 0, 0], false, "Every instance has finished."),
+            ("QUEUED", "0", [0, 0, 0, 0, 9], false, "It is queued behind another operation."),
+            ("STOPPING", "0", [1, 0, 0, 1, 7], false, "It is being stopped; instances in flight will finish."),
+        ];
+        for (status, tolerated, results, is_at_risk, outlook) in cases {
+            let progress = progress(status, tolerated, results);
+            assert_eq!((progress.outlook.as_str(), progress.is_at_risk), (outlook, is_at_risk));
+        }
+        assert_eq!(Progress::of(&operation("UPDATE", "RUNNING"), NOW).outlook, "AWS has not yet listed its targets.");
+    }
+}

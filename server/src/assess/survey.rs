@@ -71,7 +71,10 @@ impl Survey {
         let unlisted = facts.stacksets.keys().filter(|id| !listed.contains_key(id)).cloned().collect();
         let assess = |listed: ListedSet| {
             let observed = facts.stacksets.get(&listed.summary.id).cloned().unwrap_or_default();
-            let old = earlier.get(&listed.summary.id).filter(|old| same_document(&old.observed.data, &observed.data));
+            let old = earlier.get(&listed.summary.id).filter(|old| {
+                same_document(&old.observed.data, &observed.data)
+                    && old.summary.permission_model == listed.summary.permission_model
+            });
             let reusable = (old.map(|old| old.verdict.clone()), same_places.and(old).map(|old| old.members.clone()));
             AssessedSet::reusing(reusable, listed, observed, &directory, &places, declarations)
         };

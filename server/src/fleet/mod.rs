@@ -7,6 +7,8 @@ mod search;
 mod select;
 mod sort;
 mod summaries;
+#[cfg(test)]
+mod tests;
 
 use std::cmp::Reverse;
 use std::ops::Deref;

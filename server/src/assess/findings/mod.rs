@@ -1,6 +1,8 @@
 //! Turns a survey into findings: one per subject and kind, and none resolved for want of a look.
 
 mod account;
+#[cfg(test)]
+mod check;
 mod member;
 mod rollout;
 mod stack;

@@ -1,0 +1,115 @@
+use crate::assess::findings::check::*;
+use crate::model::{HOUR, MINUTE, Operation, ReadState};
+
+fn masked() -> World {
+    World::of(&[CURRENT, FAILED]).after(update("SUCCEEDED", preferences("1", ""), [1, 1, 0, 0, 0]))
+}
+
+fn failed() -> World {
+    World::of(&[FAILED, CANCELLED]).after(update("FAILED", preferences("0", ""), [0, 1, 1, 0, 0]))
+}
+
+fn retrying(world: World) -> World {
+    world.with_instances(&[CURRENT, RUNNING]).after(operation("UPDATE", "RUNNING"))
+}
+
+fn spent() -> World {
+    World::of(&[FAILED, RUNNING, PENDING]).after(update("RUNNING", preferences("1", ""), [0, 1, 0, 1, 1]))
+}
+
+fn stalled() -> World {
+    World::of(&[CURRENT, RUNNING]).after(Operation { created_at: NOW - HOUR, ..operation("UPDATE", "RUNNING") })
+}
+
+#[test]
+fn a_healthy_or_empty_set_raises_nothing() {
+    opens(&World::of(&[CURRENT, CURRENT]), &[]);
+    opens(&World::of(&[]), &[]);
+}
+
+#[test]
+fn a_rollout_that_reached_nothing_has_failed() {
+    opens(&failed(), &["critical rollout_failed: baseline reached none of its 2 instances: 1 failed, 1 cancelled"]);
+    let finding = finding(&failed(), RolloutFailed);
+    assert_eq!(finding.evidence[0], "It halted in us-east-1: 1 failure against a tolerance of 0");
+    assert_eq!((finding.extent, finding.accounts), (2, vec![id(1), id(2)]));
+    assert_eq!(commands(&failed(), RolloutFailed), ["update-stack-instances"]);
+}
+
+#[test]
+fn a_canary_only_informs() {
+    opens(&World::of(&[CURRENT, PENDING]), &["info rollout_partial: baseline reached 1 of 2 instances: 1 outdated"]);
+    stays_shut(&World::of(&[PENDING, PENDING]), RolloutFailed);
+}
+
+#[test]
+fn a_failure_under_succeeded_is_masked() {
+    let expected = [
+        "critical failures_masked: AWS says SUCCEEDED, but 1 instance of baseline failed",
+        "warning rollout_partial: baseline reached 1 of 2 instances: 1 failed",
+    ];
+    opens(&masked(), &expected);
+    let finding = finding(&masked(), FailuresMasked);
+    assert!(finding.evidence[0].starts_with("Its settings could hide 1 failure and hid 1: tolerance 1,"));
+    assert_eq!(finding.accounts, [id(2)]);
+}
+
+#[test]
+fn a_failure_that_aws_admits_is_not_masked() {
+    stays_shut(&masked().but(|world| world.set.operations[0].status = "FAILED".into()), FailuresMasked);
+}
+
+#[test]
+fn they_hold_while_a_retry_runs_and_resolve_when_it_works() {
+    for (world, kind) in [(masked(), FailuresMasked), (masked(), RolloutPartial), (failed(), RolloutFailed)] {
+        let mended = world.clone().with_instances(&[CURRENT, CURRENT]);
+        holds(&world, &retrying(world.clone()), kind);
+        holds(&world, &mended.but(|world| world.set_read = failing(ReadState::Error)), kind);
+        resolves(&world, &mended, kind);
+    }
+}
+
+#[test]
+fn control_towers_sets_get_no_commands() {
+    let world = masked().but(|world| world.summary.name = "AWSControlTowerBP-BASELINE-ROLES".into());
+    for kind in [FailuresMasked, RolloutPartial] {
+        let fix = finding(&world, kind).fix.unwrap();
+        assert!(fix.steps.is_empty() && fix.summary.contains("Control Tower"));
+    }
+}
+
+#[test]
+fn the_tolerance_is_spent_when_one_more_failure_would_stop_the_rollout() {
+    opens(&spent(), &["warning tolerance_spent: One more failure in us-east-1 stops the rollout of baseline"]);
+    assert_eq!(finding(&spent(), ToleranceSpent).accounts, [id(1)]);
+    assert_eq!(commands(&spent(), ToleranceSpent), ["stop-stack-set-operation"]);
+    for (tolerated, results) in [("2", [0, 1, 0, 1, 1]), ("0", [1, 0, 0, 1, 1]), ("1", [2, 1, 0, 0, 0])] {
+        let running = update("RUNNING", preferences(tolerated, ""), results);
+        stays_shut(&spent().but(|world| world.set.operations = vec![running]), ToleranceSpent);
+    }
+}
+
+#[test]
+fn a_spent_tolerance_holds_without_results_and_ends_with_its_rollout() {
+    let without_results = spent().but(|world| {
+        world.set.operations[0].outcome = None;
+        world.set.details_error = Some("down".to_owned());
+    });
+    holds(&spent(), &without_results, ToleranceSpent);
+    resolves(&spent(), &spent().but(|world| world.set.operations[0].status = "FAILED".into()), ToleranceSpent);
+}
+
+#[test]
+fn a_rollout_has_stalled_after_an_hour_without_progress() {
+    let title = "The rollout of baseline has settled no instance since 2027-01-15 07:00:00 UTC";
+    opens(&stalled(), &[&format!("warning rollout_stalled: {title}")]);
+    assert_eq!(finding(&stalled(), RolloutStalled).evidence, ["Waiting on team-2 (000000000002) in us-east-1"]);
+    stays_shut(&stalled().but(|world| world.set.operations[0].status = "QUEUED".into()), RolloutStalled);
+}
+
+#[test]
+fn a_stall_holds_while_the_set_cannot_be_read_and_ends_with_progress() {
+    holds(&stalled(), &stalled().but(|world| world.set_read = failing(ReadState::Error)), RolloutStalled);
+    let moved = stalled().but(|world| world.set.progressed_at = Some(NOW - MINUTE * 59));
+    resolves(&stalled(), &moved, RolloutStalled);
+}
