@@ -23,7 +23,8 @@ const callbacks = {
   /** @type {(name: string) => boolean} */
   beforeAttributeUpdated: (name) => name !== "open",
   /** @type {(shown: Node, fresh: Node) => boolean} */
-  beforeNodeMorphed: (shown, fresh) => ![shown, fresh].every((node) => node instanceof Element && node.matches("[data-keep], [data-copy]")),
+  beforeNodeMorphed: (shown, fresh) =>
+    ![shown, fresh].every((node) => node instanceof Element && node.matches("[data-keep], [data-copy]")),
 };
 
 async function update() {
