@@ -2,18 +2,15 @@
 //!
 //! Run `cargo bench`, or `cargo bench -- 5000` for another number of accounts.
 
-#[path = "../src/demo/mod.rs"]
-#[allow(dead_code, reason = "the binary uses the rest")]
-mod demo;
 #[path = "../tests/it/support/mod.rs"]
 #[allow(dead_code, unused_imports, unused_macros, reason = "the tests use the rest")]
 mod support;
 
 use std::time::{Duration, Instant};
 
-use demo::rollout::Request;
-use demo::world::{ROOT, World};
 use reqwest::Method;
+use rollcall::demo::rollout::Request;
+use rollcall::demo::world::{ROOT, World};
 use serde_json::json;
 use support::app::App;
 use support::aws::Aws;
@@ -38,7 +35,7 @@ async fn main() {
 }
 
 async fn collection(accounts: usize) {
-    let aws = Aws::serve(demo::scenario::build(accounts)).await;
+    let aws = Aws::serve(rollcall::demo::scenario::build(accounts)).await;
     let calls = || aws.take_calls().values().sum::<usize>();
     let mut app = App::new(&aws.url);
     let first = timed(app.start(&FLAGS)).await;
@@ -56,7 +53,7 @@ async fn collection(accounts: usize) {
 }
 
 async fn idle_passes() {
-    let aws = Aws::serve(demo::scenario::build(0)).await;
+    let aws = Aws::serve(rollcall::demo::scenario::build(0)).await;
     let app = App::serve(&aws.url, &FLAGS).await;
     for pass in 1..=100 {
         app.refresh(false).await;

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::coverage::Declarations;
-use super::survey::Survey;
+use super::snapshot::Snapshot;
+use super::stackset::coverage::Declarations;
 use crate::model::*;
 
 pub const NOW: Time = Time::from_millis(1_800_000_000_000);
@@ -119,8 +119,8 @@ impl World {
         }
     }
 
-    pub fn survey(&self) -> Survey {
-        Survey::new(&self.facts(), &Declarations::new(), None)
+    pub fn snapshot(&self) -> Snapshot {
+        Snapshot::new(&self.facts(), &Declarations::new(), None)
     }
 }
 

@@ -6,13 +6,15 @@ mod roles;
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
-pub use oidc::{Attempt, Oidc, OidcError, OidcSettings};
 use parking_lot::Mutex;
-pub use roles::{Grant, RoleMap};
 use sha2::Digest;
 
-use crate::model::{Identity, MINUTE, Time};
+use crate::model::{MINUTE, Time};
+use crate::records::Identity;
 use crate::store::{Store, StoreError};
+
+pub use oidc::{Attempt, Oidc, OidcError, OidcSettings};
+pub use roles::{Grant, RoleMap};
 
 /// How long a revoked token may still work.
 const TRUSTED_FOR: Duration = Duration::from_secs(3);

@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use crate::model::Role;
+use crate::records::Role;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Grant {

@@ -161,10 +161,10 @@ impl Aws {
             .duration_seconds(HOUR.as_secs() as i32)
             .set_external_id(self.settings.external_id.clone())
             .policy(policy);
-        let lane = Place::new(&AccountId::default(), &self.home);
+        let place = Place::new(&AccountId::default(), &self.home);
         // Failing to become the caller is not this role's refusal.
         self.credentials(from, priority).await?;
-        let answer = self.call(from, &lane, Api::AssumeRole, priority, || request.clone().send()).await;
+        let answer = self.call(from, &place, Api::AssumeRole, priority, || request.clone().send()).await;
         let answer = answer.map_err(|failure| explain_refusal(arn, failure))?;
         let given = answer.credentials.ok_or_else(|| Failure::incomplete(Api::AssumeRole, "credentials"))?;
         let expiry = SystemTime::try_from(given.expiration).ok();

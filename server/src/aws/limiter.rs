@@ -11,7 +11,7 @@ use tokio::time::Instant;
 use super::Api;
 use crate::model::Place;
 
-/// Lets a lane make up for a timer that fired late, without allowing a real burst.
+/// Lets a pacer make up for a timer that fired late, without allowing a real burst.
 const SLACK: Duration = Duration::from_millis(40);
 const SLOWEST: Duration = Duration::from_secs(4);
 
@@ -29,12 +29,13 @@ pub struct Limiter {
     cloudformation_rate: f64,
     /// Multiplies AWS's published quotas, for an endpoint that has none.
     quota_factor: f64,
-    lanes: Mutex<HashMap<(Place, Api), Arc<Lane>>>,
+    pacers: Mutex<HashMap<(Place, Api), Arc<Pacer>>>,
     in_flight: Semaphore,
     bulk_in_flight: Semaphore,
 }
 
-struct Lane {
+/// Spaces out the calls of one account, region and API.
+struct Pacer {
     usual: Duration,
     burst: u32,
     /// Calls that are not urgent queue here first, so at most one of them is ever ahead of an urgent one.
@@ -51,7 +52,7 @@ struct Pace {
 
 /// Leave to make one call.
 pub struct Slot<'a> {
-    lane: Arc<Lane>,
+    pacer: Arc<Pacer>,
     granted_at: Instant,
     _permits: (SemaphorePermit<'a>, Option<SemaphorePermit<'a>>),
 }
@@ -60,41 +61,42 @@ impl Limiter {
     pub fn new(cloudformation_rate: f64, quota_factor: f64, max_in_flight: usize) -> Self {
         let (in_flight, bulk_in_flight) =
             (Semaphore::new(max_in_flight), Semaphore::new((max_in_flight * 3 / 4).max(1)));
-        Self { cloudformation_rate, quota_factor, lanes: Mutex::default(), in_flight, bulk_in_flight }
+        Self { cloudformation_rate, quota_factor, pacers: Mutex::default(), in_flight, bulk_in_flight }
     }
 
     pub async fn admit(&self, place: &Place, api: Api, priority: Priority) -> Slot<'_> {
-        let lane = self.lanes.lock().entry((place.clone(), api)).or_insert_with(|| self.lane_for(api)).clone();
-        let queue = if priority == Priority::Urgent { None } else { Some(lane.queue.lock().await) };
-        let turn = lane.turn.lock().await;
-        let wait = lane.wait();
+        let pacer = self.pacers.lock().entry((place.clone(), api)).or_insert_with(|| self.pacer_for(api)).clone();
+        let queue = if priority == Priority::Urgent { None } else { Some(pacer.queue.lock().await) };
+        let turn = pacer.turn.lock().await;
+        let wait = pacer.wait();
         if !wait.is_zero() {
             tokio::time::sleep(wait).await;
         }
         let bulk = if priority == Priority::Bulk { Some(acquire(&self.bulk_in_flight).await) } else { None };
         let permit = acquire(&self.in_flight).await;
         let granted_at = Instant::now();
-        let mut pace = lane.pace.lock();
+        let mut pace = pacer.pace.lock();
         pace.next = pace.next.max(granted_at) + pace.interval;
         drop((pace, turn, queue));
-        Slot { lane, granted_at, _permits: (permit, bulk) }
+        Slot { pacer, granted_at, _permits: (permit, bulk) }
     }
 
-    /// Drops the lanes that remember nothing of use.
+    /// Drops the pacers that remember nothing of use.
     pub fn tidy(&self) {
-        let stale = |pace: &Pace, lane: &Lane| pace.interval == lane.usual || pace.slowed_at.elapsed() > SLOWEST * 900;
-        self.lanes.lock().retain(|_, lane| {
-            let pace = lane.pace.lock();
-            Arc::strong_count(lane) > 1 || pace.next > Instant::now() || !stale(&pace, lane)
+        let stale =
+            |pace: &Pace, pacer: &Pacer| pace.interval == pacer.usual || pace.slowed_at.elapsed() > SLOWEST * 900;
+        self.pacers.lock().retain(|_, pacer| {
+            let pace = pacer.pace.lock();
+            Arc::strong_count(pacer) > 1 || pace.next > Instant::now() || !stale(&pace, pacer)
         });
     }
 
-    fn lane_for(&self, api: Api) -> Arc<Lane> {
+    fn pacer_for(&self, api: Api) -> Arc<Pacer> {
         let (rate, burst) =
             api.quota().map_or((self.cloudformation_rate, 1), |(rate, burst)| (rate * self.quota_factor, burst));
         let (usual, now) = (Duration::from_secs_f64(rate.recip()), Instant::now());
         let pace = Mutex::new(Pace { interval: usual, next: now, slowed_at: now });
-        Arc::new(Lane { usual, burst, queue: Default::default(), turn: Default::default(), pace })
+        Arc::new(Pacer { usual, burst, queue: Default::default(), turn: Default::default(), pace })
     }
 }
 
@@ -102,7 +104,7 @@ async fn acquire(semaphore: &Semaphore) -> SemaphorePermit<'_> {
     semaphore.acquire().await.expect("the limiter never closes its semaphores")
 }
 
-impl Lane {
+impl Pacer {
     fn wait(&self) -> Duration {
         let pace = self.pace.lock();
         let allowance =
@@ -114,16 +116,16 @@ impl Lane {
 impl Slot<'_> {
     /// Halves the pace, once for all the calls that were already on their way.
     pub fn throttled(self) {
-        let mut pace = self.lane.pace.lock();
+        let mut pace = self.pacer.pace.lock();
         if self.granted_at >= pace.slowed_at {
-            pace.interval = (pace.interval * 2).max(SLACK).min(SLOWEST.max(self.lane.usual));
+            pace.interval = (pace.interval * 2).max(SLACK).min(SLOWEST.max(self.pacer.usual));
             pace.slowed_at = Instant::now();
         }
     }
 
     pub fn answered(self) {
-        let mut pace = self.lane.pace.lock();
-        pace.interval = pace.interval.mul_f64(0.98).max(self.lane.usual);
+        let mut pace = self.pacer.pace.lock();
+        pace.interval = pace.interval.mul_f64(0.98).max(self.pacer.usual);
     }
 }
 

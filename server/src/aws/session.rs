@@ -46,7 +46,7 @@ impl Aws {
     pub(super) async fn call<T: Send, F: Request<T>>(
         &self,
         holder: &Holder,
-        lane: &Place,
+        place: &Place,
         api: Api,
         priority: Priority,
         send: impl Fn() -> F + Send + Sync,
@@ -54,7 +54,7 @@ impl Aws {
         let mut failures: Vec<FailureKind> = Vec::new();
         loop {
             let credentials = self.credentials(holder, priority).await?;
-            let slot = self.limiter.admit(lane, api, priority).await;
+            let slot = self.limiter.admit(place, api, priority).await;
             let attempt = CREDENTIALS.scope(credentials.clone(), send().boxed());
             let outcome = match tokio::time::timeout(self.settings.timeout, attempt).await {
                 Ok(answer) => answer.map_err(|error| Failure::of(api, &error)),
@@ -85,7 +85,7 @@ impl Aws {
             if alike >= attempts_for(failure.kind) {
                 return Err(failure);
             }
-            tracing::debug!(%lane, %failure, "retrying");
+            tracing::debug!(%place, %failure, "retrying");
             let ceiling = (Duration::from_millis(100) * 2u32.pow(alike as u32)).min(Duration::from_secs(2));
             tokio::time::sleep(ceiling.mul_f64(0.5 + fastrand::f64() / 2.0)).await;
         }
@@ -108,8 +108,8 @@ impl Session {
         region: &Region,
         send: impl Fn() -> F + Send + Sync,
     ) -> Result<T, Failure> {
-        let lane = Place::new(&self.account, region);
-        match self.aws.call(&self.holder, &lane, api, self.priority, send).await {
+        let place = Place::new(&self.account, region);
+        match self.aws.call(&self.holder, &place, api, self.priority, send).await {
             Err(failure) if failure.kind == FailureKind::UnknownToken && failure.api == Some(api) => {
                 self.confirm_identity().await?;
                 let disabled =
@@ -164,9 +164,9 @@ impl Session {
     pub(super) async fn confirm_identity(
         &self,
     ) -> Result<aws_sdk_sts::operation::get_caller_identity::GetCallerIdentityOutput, Failure> {
-        let lane = Place::new(&self.account, &self.aws.home);
+        let place = Place::new(&self.account, &self.aws.home);
         self.aws
-            .call(&self.holder, &lane, Api::GetCallerIdentity, self.priority, || {
+            .call(&self.holder, &place, Api::GetCallerIdentity, self.priority, || {
                 self.aws.sts.get_caller_identity().send()
             })
             .await

@@ -141,6 +141,6 @@ mod tests {
             region_order: vec!["eu-west-1".into(), "us-east-1".into()],
             ..crate::assess::fixture::preferences("10%", "5 soft")
         };
-        assert_eq!(preferences(&crate::assess::fixes::command::preferences_argument(&asked)).unwrap(), asked);
+        assert_eq!(preferences(&crate::assess::stackset::shorthand::preferences_argument(&asked)).unwrap(), asked);
     }
 }

@@ -7,7 +7,8 @@ use reqwest::Method;
 
 use super::client::{Client, ClientError, Server};
 use super::{Exit, aws_cli, complain, plain, say};
-use crate::assess::preflight::{MAX_TEMPLATE_BYTES, Prediction, PreflightVerdict};
+use crate::assess::preflight::{Prediction, PreflightVerdict};
+use crate::assess::template::MAX_TEMPLATE_BYTES;
 use crate::config::file::read_text;
 use crate::model::to_json;
 use crate::model::words::{count, number};

@@ -6,13 +6,13 @@ use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::json;
 
 use super::{Exit, complain, plain, say, serve};
-use crate::assess::coverage::Declarations;
+use crate::assess::stackset::coverage::Declarations;
 use crate::aws::{Aws, Endpoint};
 use crate::collect::{Alerting, Collector};
 use crate::config::Settings;
 use crate::fleet::Fleet;
-use crate::model::Severity;
 use crate::model::words::count;
+use crate::records::Severity;
 use crate::web::api;
 
 const FINDINGS_SHOWN: usize = 50;
@@ -97,7 +97,7 @@ fn as_json(fleet: &Fleet) -> serde_json::Value {
 
 fn print(fleet: &Fleet) {
     let (directory, unread) = (&fleet.directory, fleet.unread());
-    let stacks = fleet.places.all.iter().map(|site| site.stacks().len()).sum();
+    let stacks = fleet.sites.all.iter().map(|site| site.stacks().len()).sum();
     let sizes =
         [count(directory.accounts().len(), "account"), count(fleet.sets.len(), "StackSet"), count(stacks, "stack")];
     say(format!("{}: {}\n", directory.organization.id, sizes.join(", ")));

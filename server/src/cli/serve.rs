@@ -11,7 +11,7 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::Exit;
-use crate::assess::coverage::Declarations;
+use crate::assess::stackset::coverage::Declarations;
 use crate::auth::{Authenticator, Oidc};
 use crate::aws::{Aws, Endpoint};
 use crate::collect::{CollectSettings, Collector};

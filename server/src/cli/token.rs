@@ -7,7 +7,8 @@ use anyhow::{Context, ensure};
 use super::{Exit, say};
 use crate::auth::create_token;
 use crate::config::Storage;
-use crate::model::{Identity, Role, Time};
+use crate::model::Time;
+use crate::records::{Identity, Role};
 use crate::store::Store;
 
 #[derive(clap::Subcommand)]

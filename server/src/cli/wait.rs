@@ -7,7 +7,7 @@ use reqwest::Method;
 
 use super::client::{Client, ClientError, Server};
 use super::{Exit, complain, plain, say};
-use crate::assess::rollout::RolloutState;
+use crate::assess::stackset::rollout::RolloutState;
 use crate::model::words::{number, span};
 use crate::model::{Time, to_json};
 use crate::web::api::Gate;

@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use super::Collector;
 use super::stackset::LARGE;
-use crate::assess::coverage::{self, declared};
-use crate::assess::directory::Directory;
 use crate::assess::findings::is_recent_delete;
-use crate::assess::outcome;
-use crate::assess::rollout::may_be_rollout;
+use crate::assess::organization::Directory;
+use crate::assess::stackset::coverage::{self, declared};
+use crate::assess::stackset::outcome;
+use crate::assess::stackset::rollout::may_be_rollout;
 use crate::aws::{Failure, Priority, SetReader};
 use crate::model::{Action, DetailedStatus, Instance, ListedSet, Operation, RegionTally, SetId, StackSet, Time};
 

@@ -10,10 +10,9 @@ use tokio::time::{Instant, timeout_at};
 use super::Collector;
 use super::shared::SharedReads;
 use super::stackset::{Depth, LARGE, Lane};
-use crate::assess::causes::Cause;
-use crate::assess::gate::judge_operation;
-use crate::assess::rollout::{Counts, RolloutState};
-use crate::assess::survey::AssessedSet;
+use crate::assess::reasons::causes::Cause;
+use crate::assess::stackset::gate::judge_operation;
+use crate::assess::stackset::rollout::{Counts, Rollout, RolloutState};
 use crate::aws::{FailureKind, Priority, SetReader};
 use crate::fleet::{SetLookupError, pick_set};
 use crate::model::{ListedSet, Operation, OperationReport, ReadState, RegionTally, SetId, Text, Time};
@@ -173,13 +172,9 @@ impl Collector {
         if !observed.read.is_ok() || !directory.is_known() {
             return Err(observed.read.error.unwrap_or_else(|| "The organization has not been read yet.".to_owned()));
         }
-        let set = AssessedSet::alone(listed, observed, &directory);
-        Ok((
-            set.verdict.state,
-            set.verdict.counts,
-            set.verdict.causes.clone(),
-            set.last_operation().map(|it| it.created_at),
-        ))
+        let rollout = Rollout::of(observed.data.as_deref(), &directory);
+        let deployed_at = observed.data.as_ref().and_then(|set| Some(set.deployments().next()?.created_at));
+        Ok((rollout.state, rollout.counts, rollout.causes, deployed_at))
     }
 
     async fn judge_one(&self, listed: &ListedSet, id: &str) -> Result<Judged, String> {

@@ -6,7 +6,7 @@ use futures::{StreamExt, stream};
 use itertools::Itertools;
 
 use super::Collector;
-use crate::assess::health::{Health, is_export_refusal};
+use crate::assess::stack::health::{Health, is_export_refusal};
 use crate::aws::{Failure, PlaceReader, Priority};
 use crate::model::{Inventory, Observed, Place, Refusal, Stack, StackEvent, Time};
 

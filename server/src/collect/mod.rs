@@ -19,19 +19,21 @@ mod tree;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
-pub use gate::GateRequest;
-pub use on_demand::{OnDemand, OnDemandError};
 use parking_lot::Mutex;
-pub use settings::{Administrators, Alerting, CollectSettings};
 use tokio::sync::{Notify, watch};
-pub use tree::read_tree;
 
 use self::ledger::Ledger;
-use crate::assess::survey::Survey;
+use crate::assess::snapshot::Snapshot;
 use crate::aws::{Aws, Failure, Header};
 use crate::fleet::Fleet;
 use crate::model::{Facts, Text};
-use crate::store::{Journal, Store, StoreError};
+use crate::records::Journal;
+use crate::store::{Store, StoreError};
+
+pub use gate::GateRequest;
+pub use on_demand::{OnDemand, OnDemandError};
+pub use settings::{Administrators, Alerting, CollectSettings};
+pub use tree::read_tree;
 
 pub struct Collector {
     pub aws: Arc<Aws>,
@@ -83,7 +85,7 @@ pub struct WrongOrganization {
 impl Collector {
     /// Ready to serve what the database holds. Reads nothing from AWS until it is run.
     pub async fn load(aws: Arc<Aws>, store: Store, settings: CollectSettings) -> Result<Arc<Self>, StoreError> {
-        let nothing = Arc::new(Survey::new(&Facts::default(), &settings.declarations, None));
+        let nothing = Arc::new(Snapshot::new(&Facts::default(), &settings.declarations, None));
         let collector = Arc::new(Self {
             on_demand: OnDemand::new(aws.clone()),
             holder: uuid::Uuid::new_v4().to_string(),

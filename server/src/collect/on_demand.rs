@@ -8,9 +8,9 @@ use futures::future::try_join_all;
 use moka::future::Cache;
 use tokio::sync::Semaphore;
 
-use crate::assess::places::Site;
-use crate::assess::root_cause::Trail;
-use crate::assess::survey::AssessedSet;
+use crate::assess::organization::Site;
+use crate::assess::stack::root_cause::Trail;
+use crate::assess::stackset::AssessedSet;
 use crate::aws::{Aws, Failure, FailureKind, PlaceReader, Priority, SetReader};
 use crate::model::{ChangeSet, Definition, Operation, OperationReport, Place, ResourceDrift, Stack, StackEvent, Text};
 

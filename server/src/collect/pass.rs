@@ -13,8 +13,8 @@ use tokio::task::JoinSet;
 use super::ledger::TheOrganization;
 use super::stackset::Depth;
 use super::{Collector, WrongOrganization, read_tree};
-use crate::assess::directory::Directory;
-use crate::assess::members::StackCheck;
+use crate::assess::organization::Directory;
+use crate::assess::stackset::members::StackCheck;
 use crate::aws::{Failure, FailureKind, Header, Priority};
 use crate::model::{Account, AccountId, ListedSet, Organization, OuId, Place, Read, Region, Route, Scope, SetId, Time};
 

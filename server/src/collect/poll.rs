@@ -8,8 +8,8 @@ use tokio::task::JoinSet;
 
 use super::Collector;
 use super::stackset::Depth;
-use crate::assess::coverage::CoverageState;
-use crate::assess::survey::AssessedSet;
+use crate::assess::stackset::AssessedSet;
+use crate::assess::stackset::coverage::CoverageState;
 use crate::aws::Priority;
 use crate::fleet::Fleet;
 use crate::model::{DAY, ListedSet, Read, ReadState, Route, Scope, Time};

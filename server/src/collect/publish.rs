@@ -6,13 +6,13 @@ use std::time::{Duration, Instant};
 
 use super::lease::LEASE;
 use super::{Alerting, Collector};
-use crate::assess::changes::Changes;
 use crate::assess::findings;
-use crate::assess::review::{Circumstances, Review};
-use crate::assess::survey::Survey;
+use crate::assess::snapshot::Snapshot;
+use crate::assess::timeline::{Circumstances, Happenings, Reconciliation};
 use crate::fleet::Fleet;
-use crate::model::{Facts, Mute, OpenFinding, Time};
-use crate::store::{Batch, Journal, StoreError};
+use crate::model::{Facts, Time};
+use crate::records::{Journal, Mute, OpenFinding};
+use crate::store::{Batch, StoreError};
 
 /// Some findings open by the passing of time alone.
 const AT_LEAST_EVERY: Duration = Duration::from_secs(30);
@@ -53,8 +53,8 @@ impl Collector {
             ..Publisher::default()
         };
         let (before, declarations) = (self.fleet(), self.settings.declarations.clone());
-        let survey = blocking(move || Survey::new(&update.facts, &declarations, Some(&before))).await;
-        self.show(&publisher, survey);
+        let snapshot = blocking(move || Snapshot::new(&update.facts, &declarations, Some(&before))).await;
+        self.show(&publisher, snapshot);
         Ok(())
     }
 
@@ -116,11 +116,11 @@ impl Collector {
         publisher.batch.documents.extend(dirty.documents);
 
         let (settings, open, earlier) = (self.settings.clone(), publisher.open.clone(), before.clone());
-        let (facts, survey, found, changes) = blocking(move || {
-            let survey = Survey::new(&facts, &settings.declarations, Some(&earlier));
-            let found = findings::find(&survey, open.values().map(|open| &open.finding), now);
-            let changes = Changes::between(&earlier, &survey, now, now - settings.history_retention);
-            (facts, survey, found, changes)
+        let (facts, snapshot, found, happenings) = blocking(move || {
+            let snapshot = Snapshot::new(&facts, &settings.declarations, Some(&earlier));
+            let found = findings::find(&snapshot, open.values().map(|open| &open.finding), now);
+            let happenings = Happenings::between(&earlier, &snapshot, now, now - settings.history_retention);
+            (facts, snapshot, found, happenings)
         })
         .await;
         let mut mutes = (*self.fleet().mutes).clone();
@@ -133,7 +133,7 @@ impl Collector {
             is_baseline: !publisher.journal.has_baseline,
             pass_running_since: publisher.pass_running_since,
         };
-        publisher.take_in(Review::new(&publisher.open, &found, &circumstances), changes);
+        publisher.take_in(Reconciliation::new(&publisher.open, &found, &circumstances), happenings);
         let unnoted = publisher.journal.clone();
         note(&mut publisher.journal);
         if publisher.journal != unnoted {
@@ -141,7 +141,7 @@ impl Collector {
         }
         let effort = started.elapsed();
         self.commit(publisher, &facts).await;
-        self.show(publisher, survey);
+        self.show(publisher, snapshot);
         effort
     }
 
@@ -165,27 +165,27 @@ impl Collector {
         self.update_status(|status| status.database_error = error);
     }
 
-    fn show(&self, publisher: &Publisher, survey: Survey) {
-        let fleet = Fleet::new(Arc::new(survey), publisher.open.values().cloned().collect(), Some(&self.fleet()));
+    fn show(&self, publisher: &Publisher, snapshot: Snapshot) {
+        let fleet = Fleet::new(Arc::new(snapshot), publisher.open.values().cloned().collect(), Some(&self.fleet()));
         self.fleet.send_modify(|shown| *shown = Arc::new(fleet.with_mutes(shown.mutes.clone())));
         self.show_journal(&publisher.journal);
     }
 }
 
 impl Publisher {
-    fn take_in(&mut self, review: Review, changes: Changes) {
-        for (id, open) in &review.changed {
+    fn take_in(&mut self, reconciliation: Reconciliation, happenings: Happenings) {
+        for (id, open) in &reconciliation.changed {
             match open {
                 Some(open) => self.open.insert(id.clone(), open.clone()),
                 None => self.open.remove(id),
             };
         }
-        self.lapsed.extend(review.lapsed_mutes.iter().cloned());
-        self.batch.findings.extend(review.changed);
-        self.batch.lapsed_mutes.extend(review.lapsed_mutes);
-        self.batch.events.extend(changes.events.into_iter().chain(review.events));
-        self.batch.samples.extend(changes.samples);
-        self.batch.alerts.extend(review.alerts);
+        self.lapsed.extend(reconciliation.lapsed_mutes.iter().cloned());
+        self.batch.findings.extend(reconciliation.changed);
+        self.batch.lapsed_mutes.extend(reconciliation.lapsed_mutes);
+        self.batch.events.extend(happenings.events.into_iter().chain(reconciliation.events));
+        self.batch.samples.extend(happenings.samples);
+        self.batch.alerts.extend(reconciliation.alerts);
     }
 }
 

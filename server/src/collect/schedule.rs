@@ -5,8 +5,9 @@ use std::time::Duration;
 
 use super::pass::Thoroughness;
 use super::{Collector, WrongOrganization};
-use crate::model::{Event, EventKind, MINUTE, Time, words};
-use crate::store::{Journal, StoreError};
+use crate::model::{MINUTE, Time, words};
+use crate::records::{Event, EventKind, Journal};
+use crate::store::StoreError;
 
 /// Refreshes that no finished pass has answered yet.
 #[derive(Default)]

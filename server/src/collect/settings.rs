@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
-use crate::assess::coverage::Declarations;
-use crate::assess::directory::Directory;
-use crate::model::{Account, AccountId, OuId, Region, Severity};
+use crate::assess::organization::Directory;
+use crate::assess::stackset::coverage::Declarations;
+use crate::model::{Account, AccountId, OuId, Region};
+use crate::records::Severity;
 
 const RUNNING_PACE: Duration = Duration::from_secs(3);
 

@@ -8,7 +8,7 @@ use clap::builder::Resettable;
 use clap::{Arg, Command};
 use toml::{Table, Value};
 
-use crate::assess::coverage::{Declaration, Declarations};
+use crate::assess::stackset::coverage::{Declaration, Declarations};
 use crate::model::{AccountId, OuId, Region, Target};
 
 const SECRETS: [&str; 6] =

@@ -12,15 +12,17 @@ use etcetera::BaseStrategy;
 use itertools::Itertools;
 use secrecy::{ExposeSecret, SecretString};
 use url::Url;
-pub use values::{address, duration, web_url};
 
-use crate::assess::coverage::Declarations;
+use crate::assess::stackset::coverage::Declarations;
 use crate::auth::{Grant, OidcSettings, RoleMap};
 use crate::aws::AwsSettings;
 use crate::collect::{Administrators, Alerting, CollectSettings};
-use crate::model::{AccountId, OuId, Region, Severity};
+use crate::model::{AccountId, OuId, Region};
 use crate::notify::{Webhook, WebhookSettings};
+use crate::records::Severity;
 use crate::store::DatabaseUrl;
+
+pub use values::{address, duration, web_url};
 
 /// What `serve`, `scan` and `doctor` take, so that one set of flags works for all three.
 #[derive(Args)]

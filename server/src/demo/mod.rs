@@ -1,7 +1,6 @@
 //! A simulated organization that speaks AWS's wire protocols on loopback.
 //!
-//! It uses nothing else of this crate, so a test against it compares two separate readings of AWS's rules. The
-//! integration tests and the benchmark include this folder by path.
+//! It uses nothing else of this crate, so a test against it compares two separate readings of AWS's rules.
 
 mod cloudformation;
 mod organizations;

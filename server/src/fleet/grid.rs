@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Fleet;
-use crate::assess::coverage::GapState;
-use crate::assess::members::StackCheck;
-use crate::assess::rollout::{Counts, InstanceState};
+use crate::assess::stackset::coverage::GapState;
+use crate::assess::stackset::members::StackCheck;
+use crate::assess::stackset::rollout::{Counts, InstanceState};
 use crate::model::{AccountId, OuId, Place, Region};
 
 #[derive(Debug)]

@@ -2,19 +2,25 @@
 
 use std::sync::{Arc, OnceLock};
 
-use indexmap::IndexMap;
-use parking_lot::Mutex;
+use moka::policy::EvictionPolicy;
+use moka::sync::Cache;
 
-use super::{AccountSummary, ExportName, Grid, Unread};
-use crate::assess::places::Spot;
+use super::grid::Grid;
+use super::summaries::{AccountSummary, ExportName, Unread};
+use crate::assess::organization::{ExportRef, StackRef};
+use crate::assess::snapshot::{InstanceRef, OperationRef};
 
-const SELECTIONS_KEPT: usize = 24;
-
-pub type Selection = Arc<[Spot]>;
+/// For each list.
+const SELECTIONS_KEPT: u64 = 8;
 
 #[derive(Default)]
 pub(super) struct Index {
-    selections: Mutex<IndexMap<String, Arc<OnceLock<Selection>>>>,
+    pub instances: Selections<InstanceRef>,
+    pub operations: Selections<OperationRef>,
+    pub stacks: Selections<StackRef>,
+    pub exports: Selections<ExportRef>,
+    /// Of accounts, and of sites.
+    pub positions: Selections<usize>,
     pub grids: Vec<OnceLock<Grid>>,
     pub accounts: OnceLock<Vec<AccountSummary>>,
     pub export_names: OnceLock<Vec<ExportName>>,
@@ -25,16 +31,23 @@ impl Index {
     pub fn new(sets: usize) -> Self {
         Self { grids: (0..sets).map(|_| OnceLock::new()).collect(), ..Self::default() }
     }
+}
 
-    /// The rows that `query` selects, worked out once however many readers page through them.
-    pub fn select(&self, query: &impl std::fmt::Debug, find: impl FnOnce() -> Vec<Spot>) -> Selection {
-        let (key, mut selections) = (format!("{query:?}"), self.selections.lock());
-        let slot = selections.shift_remove(&key).unwrap_or_default();
-        selections.insert(key, slot.clone());
-        if selections.len() > SELECTIONS_KEPT {
-            selections.shift_remove_index(0);
-        }
-        drop(selections);
-        slot.get_or_init(|| find().into()).clone()
+/// The rows of the latest few queries, each worked out once however many readers page through them.
+pub(super) struct Selections<Row>(Cache<String, Arc<[Row]>>);
+
+impl<Row: Send + Sync + 'static> Default for Selections<Row> {
+    fn default() -> Self {
+        Self(Cache::builder().max_capacity(SELECTIONS_KEPT).eviction_policy(EvictionPolicy::lru()).build())
+    }
+}
+
+impl<Row: Send + Sync + 'static> Selections<Row> {
+    pub fn get(&self, query: &impl std::fmt::Debug, find: impl FnOnce() -> Vec<Row>) -> Arc<[Row]> {
+        self.0.get_with(format!("{query:?}"), || {
+            // Moka evicts lazily, and a selection can be megabytes.
+            self.0.run_pending_tasks();
+            find().into()
+        })
     }
 }

@@ -14,19 +14,21 @@ use std::cmp::Reverse;
 use std::ops::Deref;
 use std::sync::Arc;
 
+use self::index::Index;
+use crate::assess::snapshot::Snapshot;
+use crate::assess::stackset::AssessedSet;
+use crate::model::{SetId, SetSummary, Time};
+use crate::records::{Mute, Mutes, OpenFinding, PublishedFinding};
+
 pub use grid::{Cell, Grid, GridAccount, GridUnit};
 pub use query::*;
 pub use search::Hits;
 pub use sort::Sort;
-pub use summaries::{AccountSummary, ExportName, Unread};
-
-use self::index::Index;
-use crate::assess::survey::{AssessedSet, Survey};
-use crate::model::{Mute, Mutes, OpenFinding, PublishedFinding, SetId, SetSummary, Time};
+pub use summaries::{AccountSummary, ExportName, SetOrStack, Unread};
 
 #[derive(Clone)]
 pub struct Fleet {
-    pub survey: Arc<Survey>,
+    pub snapshot: Arc<Snapshot>,
     /// Worst first.
     pub findings: Arc<Vec<OpenFinding>>,
     pub mutes: Arc<Mutes>,
@@ -34,10 +36,10 @@ pub struct Fleet {
 }
 
 impl Deref for Fleet {
-    type Target = Survey;
+    type Target = Snapshot;
 
-    fn deref(&self) -> &Survey {
-        &self.survey
+    fn deref(&self) -> &Snapshot {
+        &self.snapshot
     }
 }
 
@@ -62,18 +64,18 @@ pub fn pick_set<T>(
 }
 
 impl Fleet {
-    pub fn new(survey: Arc<Survey>, mut findings: Vec<OpenFinding>, previous: Option<&Self>) -> Self {
+    pub fn new(snapshot: Arc<Snapshot>, mut findings: Vec<OpenFinding>, previous: Option<&Self>) -> Self {
         findings.sort_by_cached_key(|open| {
             let finding = &open.finding;
             (finding.severity, finding.kind, Reverse(finding.extent), finding.subject.name.clone(), finding.id.clone())
         });
         // The links are made anew whenever any instance, stack or account differs.
-        let unchanged = previous.filter(|old| Arc::ptr_eq(&old.links, &survey.links));
+        let unchanged = previous.filter(|old| Arc::ptr_eq(&old.links, &snapshot.links));
         Self {
-            index: unchanged.map_or_else(|| Arc::new(Index::new(survey.sets.len())), |old| old.index.clone()),
+            index: unchanged.map_or_else(|| Arc::new(Index::new(snapshot.sets.len())), |old| old.index.clone()),
             mutes: previous.map(|old| old.mutes.clone()).unwrap_or_default(),
             findings: Arc::new(findings),
-            survey,
+            snapshot,
         }
     }
 

@@ -4,11 +4,12 @@ use serde::Deserialize;
 use utoipa::IntoParams;
 
 use super::Sort;
-use crate::assess::coverage::CoverageState;
-use crate::assess::health::{ExportState, Health};
-use crate::assess::members::StackCheck;
-use crate::assess::rollout::{InstanceState, RolloutState};
-use crate::model::{AccountId, FindingKind, ReadState, Region, Severity, own_enum};
+use crate::assess::stack::health::{ExportState, Health};
+use crate::assess::stackset::coverage::CoverageState;
+use crate::assess::stackset::members::StackCheck;
+use crate::assess::stackset::rollout::{InstanceState, RolloutState};
+use crate::model::{AccountId, ReadState, Region, own_enum};
+use crate::records::{FindingKind, Severity};
 
 own_enum!(SetColumn { Name, State, Current, Behind, Missing, Deployed });
 own_enum!(InstanceColumn { Stackset, Account, Ou, Region, State });

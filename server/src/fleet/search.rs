@@ -3,7 +3,7 @@
 use regex::{Regex, RegexBuilder};
 
 use super::{AccountQuery, Fleet, SetQuery, StackQuery};
-use crate::assess::places::Spot;
+use crate::assess::organization::StackRef;
 
 pub(super) struct Needle(Option<Option<Regex>>);
 
@@ -33,8 +33,8 @@ impl<T: Clone> Hit<T> {
 
 pub struct Hits {
     pub sets: Hit<usize>,
-    pub accounts: Hit<Spot>,
-    pub stacks: Hit<Spot>,
+    pub accounts: Hit<usize>,
+    pub stacks: Hit<StackRef>,
     pub export_names: Hit<usize>,
 }
 

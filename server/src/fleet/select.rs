@@ -1,13 +1,16 @@
 //! Finds and orders the rows that a list's filters select.
 
+use std::sync::Arc;
+
 use super::Fleet;
-use super::index::Selection;
 use super::query::*;
 use super::search::Needle;
-use crate::assess::health::{ExportState, Health};
-use crate::assess::places::{Site, Spot};
-use crate::assess::survey::AssessedSet;
-use crate::model::{AccountId, OpenFinding, Operation, Place, Region};
+use crate::assess::organization::{ExportRef, Site, StackRef};
+use crate::assess::snapshot::{InstanceRef, OperationRef};
+use crate::assess::stack::health::{ExportState, Health};
+use crate::assess::stackset::AssessedSet;
+use crate::model::{AccountId, Operation, Region};
+use crate::records::OpenFinding;
 
 /// Whether an optional filter lets this value through.
 fn allows<T: PartialEq>(filter: &Option<T>, value: &T) -> bool {
@@ -39,9 +42,8 @@ impl Fleet {
         rows
     }
 
-    /// Each row is a set's position and an instance's.
-    pub fn select_instances(&self, only_set: Option<usize>, query: &InstanceQuery) -> Selection {
-        self.index.select(&(only_set, query), || {
+    pub fn select_instances(&self, only_set: Option<usize>, query: &InstanceQuery) -> Arc<[InstanceRef]> {
+        self.index.instances.get(&(only_set, query), || {
             let needle = Needle::new(&query.q);
             let mut rows = Vec::new();
             for (position, set) in self.sets.iter().enumerate().filter(|(position, _)| allows(&only_set, position)) {
@@ -56,17 +58,17 @@ impl Fleet {
                             || instance.reason.as_ref().is_some_and(|it| needle.is_in(it)))
                 };
                 let range = query.account.as_ref().map_or(0..set.instances().len(), |account| set.range_of(account));
-                rows.extend(range.filter(is_wanted).map(|at| Spot::new(position, at)));
+                rows.extend(range.filter(is_wanted).map(|instance| InstanceRef { set: position, instance }));
             }
             if let Some(sort) = query.sort {
-                let place = |row: &Spot| &self.sets[row.site()].instances()[row.item()].place;
+                let place = |row: &InstanceRef| &self.sets[row.set].instances()[row.instance].place;
                 match sort.key {
-                    InstanceColumn::Stackset => sort.apply(&mut rows, |row| row.site()),
+                    InstanceColumn::Stackset => sort.apply(&mut rows, |row| row.set),
                     InstanceColumn::Account => sort.apply(&mut rows, |row| self.directory.name_of(&place(row).account)),
                     InstanceColumn::Ou => sort.apply(&mut rows, |row| self.directory.path_of(&place(row).account)),
                     InstanceColumn::Region => sort.apply(&mut rows, |row| &place(row).region),
                     InstanceColumn::State => {
-                        sort.apply(&mut rows, |row| self.sets[row.site()].verdict.states[row.item()])
+                        sort.apply(&mut rows, |row| self.sets[row.set].verdict.states[row.instance])
                     }
                 }
             }
@@ -74,8 +76,8 @@ impl Fleet {
         })
     }
 
-    pub fn select_stacks(&self, query: &StackQuery) -> Selection {
-        self.index.select(query, || {
+    pub fn select_stacks(&self, query: &StackQuery) -> Arc<[StackRef]> {
+        self.index.stacks.get(query, || {
             let needle = Needle::new(&query.q);
             let mut rows = Vec::new();
             for (position, site) in self.sites_in(&query.account, &query.region) {
@@ -83,16 +85,16 @@ impl Fleet {
                 let wanted = wanted.filter(|(_, stack)| {
                     query.health.is_none_or(|health| Health::of(&stack.status) == health) && needle.is_in(&stack.name)
                 });
-                rows.extend(wanted.map(|(at, _)| Spot::new(position, at)));
+                rows.extend(wanted.map(|(stack, _)| StackRef { site: position, stack }));
             }
             if let Some(sort) = query.sort {
-                let stack = |row: &Spot| self.places.stack(*row).1;
+                let stack = |row: &StackRef| self.sites.stack(*row).1;
                 match sort.key {
                     StackColumn::Name => sort.apply(&mut rows, |row| &stack(row).name),
                     StackColumn::Account => {
-                        sort.apply(&mut rows, |row| self.directory.name_of(&self.place_of(row).account))
+                        sort.apply(&mut rows, |row| self.directory.name_of(&self.sites.all[row.site].place.account))
                     }
-                    StackColumn::Region => sort.apply(&mut rows, |row| &self.place_of(row).region),
+                    StackColumn::Region => sort.apply(&mut rows, |row| &self.sites.all[row.site].place.region),
                     StackColumn::Health => sort.apply(&mut rows, |row| Health::of(&stack(row).status)),
                     StackColumn::Changed => sort.apply(&mut rows, |row| stack(row).changed_at()),
                 }
@@ -101,8 +103,8 @@ impl Fleet {
         })
     }
 
-    pub fn select_exports(&self, query: &ExportQuery) -> Selection {
-        self.index.select(query, || {
+    pub fn select_exports(&self, query: &ExportQuery) -> Arc<[ExportRef]> {
+        self.index.exports.get(query, || {
             let needle = Needle::new(&query.q);
             let mut rows = Vec::new();
             for (position, site) in self.sites_in(&query.account, &query.region) {
@@ -111,59 +113,58 @@ impl Fleet {
                         && allows(&query.name.as_deref(), &export.name.as_str())
                         && needle.is_in(&export.name)
                 });
-                rows.extend(wanted.map(|(at, _)| Spot::new(position, at)));
+                rows.extend(wanted.map(|(export, _)| ExportRef { site: position, export }));
             }
             if let Some(sort) = query.sort {
                 match sort.key {
-                    ExportColumn::Name => sort.apply(&mut rows, |row| &self.places.export(*row).1.name),
+                    ExportColumn::Name => sort.apply(&mut rows, |row| &self.sites.export(*row).1.name),
                     ExportColumn::Account => {
-                        sort.apply(&mut rows, |row| self.directory.name_of(&self.place_of(row).account))
+                        sort.apply(&mut rows, |row| self.directory.name_of(&self.sites.all[row.site].place.account))
                     }
-                    ExportColumn::Region => sort.apply(&mut rows, |row| &self.place_of(row).region),
-                    ExportColumn::State => sort.apply(&mut rows, |row| ExportState::of(self.places.export(*row).1)),
+                    ExportColumn::Region => sort.apply(&mut rows, |row| &self.sites.all[row.site].place.region),
+                    ExportColumn::State => sort.apply(&mut rows, |row| ExportState::of(self.sites.export(*row).1)),
                 }
             }
             rows
         })
     }
 
-    /// Each row's item is an account's position.
-    pub fn select_accounts(&self, query: &AccountQuery) -> Selection {
-        self.index.select(query, || {
+    /// Positions in the directory.
+    pub fn select_accounts(&self, query: &AccountQuery) -> Arc<[usize]> {
+        self.index.positions.get(query, || {
             let (needle, accounts) = (Needle::new(&query.q), self.directory.accounts());
             let is_wanted = |id: &AccountId| {
                 query.ou.as_ref().is_none_or(|ou| self.directory.is_in(id, ou)) && self.account_matches(&needle, id)
             };
-            let mut rows: Vec<Spot> =
-                (0..accounts.len()).filter(|&at| is_wanted(&accounts[at].id)).map(|at| Spot::new(0, at)).collect();
+            let mut rows: Vec<usize> = (0..accounts.len()).filter(|&at| is_wanted(&accounts[at].id)).collect();
             if let Some(sort) = query.sort {
                 match sort.key {
-                    AccountColumn::Name => sort.apply(&mut rows, |row| accounts[row.item()].name.to_lowercase()),
-                    AccountColumn::Id => sort.apply(&mut rows, |row| row.item()),
-                    AccountColumn::Ou => sort.apply(&mut rows, |row| self.directory.path(&accounts[row.item()].parent)),
-                    AccountColumn::Joined => sort.apply(&mut rows, |row| accounts[row.item()].joined_at),
+                    AccountColumn::Name => sort.apply(&mut rows, |row| accounts[*row].name.to_lowercase()),
+                    AccountColumn::Id => sort.apply(&mut rows, |row| *row),
+                    AccountColumn::Ou => sort.apply(&mut rows, |row| self.directory.path(&accounts[*row].parent)),
+                    AccountColumn::Joined => sort.apply(&mut rows, |row| accounts[*row].joined_at),
                     AccountColumn::Behind => {
-                        sort.apply(&mut rows, |row| self.account_summaries()[row.item()].counts.behind())
+                        sort.apply(&mut rows, |row| self.account_summaries()[*row].counts.behind())
                     }
-                    AccountColumn::Missing => sort.apply(&mut rows, |row| self.account_summaries()[row.item()].missing),
+                    AccountColumn::Missing => sort.apply(&mut rows, |row| self.account_summaries()[*row].missing),
                 }
             }
             rows
         })
     }
 
-    pub fn select_sites(&self, query: &SiteQuery) -> Selection {
-        self.index.select(query, || {
+    pub fn select_sites(&self, query: &SiteQuery) -> Arc<[usize]> {
+        self.index.positions.get(query, || {
             let sites = self
                 .sites_in(&query.account, &query.region)
                 .filter(|(_, site)| allows(&query.state, &site.observed.read.state));
-            sites.map(|(position, _)| Spot::new(position, 0)).collect()
+            sites.map(|(position, _)| position).collect()
         })
     }
 
-    /// Each row is a set's position and an operation's, newest first.
-    pub fn select_operations(&self, only_set: Option<usize>, query: &OperationQuery) -> Selection {
-        self.index.select(&(only_set, query), || {
+    /// Newest first.
+    pub fn select_operations(&self, only_set: Option<usize>, query: &OperationQuery) -> Arc<[OperationRef]> {
+        self.index.operations.get(&(only_set, query), || {
             let mut rows = Vec::new();
             for (position, set) in self.sets.iter().enumerate().filter(|(position, _)| allows(&only_set, position)) {
                 let wanted = set
@@ -171,16 +172,16 @@ impl Fleet {
                     .iter()
                     .enumerate()
                     .filter(|(_, operation)| allows(&query.active, &operation.is_active()));
-                rows.extend(wanted.map(|(at, _)| Spot::new(position, at)));
+                rows.extend(wanted.map(|(operation, _)| OperationRef { set: position, operation }));
             }
             rows.sort_by_key(|row| std::cmp::Reverse(self.operation(*row).1.created_at));
             rows
         })
     }
 
-    pub fn operation(&self, row: Spot) -> (&AssessedSet, &Operation) {
-        let set = &self.sets[row.site()];
-        (set, &set.operations()[row.item()])
+    pub fn operation(&self, row: OperationRef) -> (&AssessedSet, &Operation) {
+        let set = &self.sets[row.set];
+        (set, &set.operations()[row.operation])
     }
 
     pub fn select_findings(&self, query: &FindingQuery) -> Vec<usize> {
@@ -198,7 +199,7 @@ impl Fleet {
 
     /// How many account-regions within these filters may hold something that Rollcall has not seen.
     pub fn unread_in(&self, account: &Option<AccountId>, region: &Option<Region>) -> usize {
-        let places = self.unread().sites.iter().map(|&position| &self.places.all[position].place);
+        let places = self.unread().sites.iter().map(|&position| &self.sites.all[position].place);
         let unread = places.filter(|place| allows(account, &place.account) && allows(region, &place.region)).count();
         // Until the tree has been read, not even the accounts are known.
         unread.max((!self.directory.is_known()).into())
@@ -209,14 +210,10 @@ impl Fleet {
         account: &Option<AccountId>,
         region: &'a Option<Region>,
     ) -> impl Iterator<Item = (usize, &'a Site)> + use<'a> {
-        let range = account.as_ref().map_or(0..self.places.all.len(), |account| self.places.range_of(account));
+        let range = account.as_ref().map_or(0..self.sites.all.len(), |account| self.sites.range_of(account));
         range
-            .map(|position| (position, &self.places.all[position]))
+            .map(|position| (position, &self.sites.all[position]))
             .filter(|(_, site)| allows(region, &site.place.region))
-    }
-
-    fn place_of(&self, row: &Spot) -> &Place {
-        &self.places.all[row.site()].place
     }
 
     fn account_matches(&self, needle: &Needle, id: &AccountId) -> bool {

@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::Fleet;
-use crate::assess::health::{ExportState, Health};
-use crate::assess::rollout::Counts;
+use crate::assess::stack::health::{ExportState, Health};
+use crate::assess::stackset::rollout::Counts;
 use crate::model::{AccountId, ReadState, Region, Text, Time};
 
 #[derive(Clone, Debug, Default)]
@@ -25,10 +25,24 @@ pub struct ExportName {
     pub total: usize,
     pub pinned: usize,
     pub unknown: usize,
-    /// A set by its position, or a stack by its name.
-    pub exporters: BTreeSet<Result<usize, Text>>,
-    /// Likewise, with how many account-regions each imports it in.
-    pub importers: BTreeMap<Result<usize, Text>, usize>,
+    pub exporters: BTreeSet<SetOrStack>,
+    /// With how many account-regions each imports it in.
+    pub importers: BTreeMap<SetOrStack, usize>,
+}
+
+/// Like stacks in many accounts, taken together.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum SetOrStack {
+    /// The stacks of the set at this position.
+    Set(usize),
+    /// The stacks of this name that no set owns.
+    Stack(Text),
+}
+
+impl SetOrStack {
+    pub fn is_set(&self) -> bool {
+        matches!(self, Self::Set(_))
+    }
 }
 
 #[derive(Debug, Default)]
@@ -37,7 +51,6 @@ pub struct Unread {
     pub sites: Vec<usize>,
     /// Faults first.
     pub groups: Vec<UnreadGroup>,
-    pub faults: usize,
     pub faulty_accounts: usize,
     pub pending: usize,
     pub unknown_exports: usize,
@@ -55,7 +68,6 @@ pub struct UnreadGroup {
     pub error: String,
     pub accounts: BTreeSet<AccountId>,
     pub regions: BTreeSet<Region>,
-    pub sites: usize,
     pub since: Option<Time>,
 }
 
@@ -64,7 +76,7 @@ impl Fleet {
     pub fn account_summaries(&self) -> &[AccountSummary] {
         self.index.accounts.get_or_init(|| {
             let summarize = |id: &AccountId| {
-                let sites = self.places.of_account(id);
+                let sites = self.sites.of_account(id);
                 let stacks = sites.iter().flat_map(|site| site.stacks());
                 let gaps = self.sets.iter().flat_map(|set| set.verdict.coverage.gaps_of(id));
                 AccountSummary {
@@ -83,11 +95,10 @@ impl Fleet {
     pub fn export_names(&self) -> &[ExportName] {
         self.index.export_names.get_or_init(|| {
             let mut names: HashMap<&Text, ExportName> = HashMap::new();
-            for (position, site) in self.places.all.iter().enumerate() {
-                let party = |stack: &Text| {
-                    let spot = self.places.all[position].inventory().and_then(|inventory| inventory.position(stack));
-                    spot.and_then(|at| self.links.owner(crate::assess::places::Spot::new(position, at)))
-                        .ok_or_else(|| stack.clone())
+            for (position, site) in self.sites.all.iter().enumerate() {
+                let set_or_stack = |name: &Text| match self.owner_position(position, name) {
+                    Some(set) => SetOrStack::Set(set),
+                    None => SetOrStack::Stack(name.clone()),
                 };
                 for export in site.exports() {
                     let row = names
@@ -96,8 +107,8 @@ impl Fleet {
                     row.total += 1;
                     row.pinned += usize::from(ExportState::of(export) == ExportState::Pinned);
                     row.unknown += usize::from(ExportState::of(export) == ExportState::Unknown);
-                    row.exporters.insert(party(&export.stack_name));
-                    for importer in export.importers.iter().flatten().map(party).collect::<BTreeSet<_>>() {
+                    row.exporters.insert(set_or_stack(&export.stack_name));
+                    for importer in export.importers.iter().flatten().map(set_or_stack).collect::<BTreeSet<_>>() {
                         *row.importers.entry(importer).or_default() += 1;
                     }
                 }
@@ -113,7 +124,7 @@ impl Fleet {
             let mut unread = Unread::default();
             let mut groups: BTreeMap<_, UnreadGroup> = BTreeMap::new();
             let (mut faulty, mut refusing, mut accounts) = (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
-            for (position, site) in self.places.all.iter().enumerate() {
+            for (position, site) in self.sites.all.iter().enumerate() {
                 let (place, read) = (&site.place, &site.observed.read);
                 accounts.insert(&place.account);
                 unread.regions.insert(place.region.clone());
@@ -123,7 +134,6 @@ impl Fleet {
                     (ReadState::Ok, _) => unread.oldest = unread.oldest.into_iter().chain(read.last_success_at).min(),
                     (ReadState::Pending, _) | (_, None) => unread.pending += 1,
                     (state, Some(error)) => {
-                        unread.faults += usize::from(state.is_fault());
                         faulty.extend(state.is_fault().then_some(&place.account));
                         refusing.extend(
                             (state == ReadState::Denied && read.last_success_at.is_none()).then_some(&place.account),
@@ -134,12 +144,12 @@ impl Fleet {
                             error,
                             accounts: BTreeSet::new(),
                             regions: BTreeSet::new(),
-                            sites: 0,
+
                             since: read.failing_since,
                         });
                         group.accounts.insert(place.account.clone());
                         group.regions.insert(place.region.clone());
-                        group.sites += 1;
+
                         group.since = group.since.min(read.failing_since);
                     }
                 }

@@ -1,16 +1,17 @@
 use proptest::prelude::*;
 
 use super::*;
-use crate::assess::coverage::Declarations;
 use crate::assess::findings::find;
-use crate::assess::fixture::{account, *};
+use crate::assess::fixture::account;
+use crate::assess::fixture::*;
+use crate::assess::stackset::coverage::Declarations;
 use crate::model::{AccountState, Facts, HOUR, Inventory, PermissionModel, ReadFailure, ReadState, Time};
 
 fn fleet_of(facts: &Facts, previous: Option<&Fleet>) -> Fleet {
-    let survey = Survey::new(facts, &Declarations::new(), previous.map(|fleet| &*fleet.survey));
-    let found = find(&survey, std::iter::empty(), NOW).into_values();
+    let snapshot = Snapshot::new(facts, &Declarations::new(), previous.map(|fleet| &*fleet.snapshot));
+    let found = find(&snapshot, std::iter::empty(), NOW).into_values();
     let open = found.map(|finding| OpenFinding { finding, first_seen_at: NOW, is_known: true }).collect();
-    Fleet::new(Arc::new(survey), open, previous)
+    Fleet::new(Arc::new(snapshot), open, previous)
 }
 
 fn query<T: serde::de::DeserializeOwned>(text: &str) -> T {
@@ -33,7 +34,7 @@ fn mixed() -> World {
 fn filters_select_the_rows_that_they_name() {
     let fleet = fleet_of(&mixed().facts(), None);
     let instances =
-        |text| fleet.select_instances(None, &query(text)).iter().map(|row| row.item() + 1).collect::<Vec<_>>();
+        |text| fleet.select_instances(None, &query(text)).iter().map(|row| row.instance + 1).collect::<Vec<_>>();
     assert_eq!(instances("behind=true"), [2]);
     assert_eq!(instances("stack_check=missing"), [3]);
     assert_eq!(instances("q=RATE"), [2]);

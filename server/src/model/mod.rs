@@ -1,13 +1,10 @@
-//! Identifiers and observed facts, as plain serde types. Knows nothing of the rest of the crate.
+//! What AWS told Rollcall, and nothing else, as plain serde types. Knows nothing of the rest of the crate.
 //!
 //! The documents here are stored as JSON, so a new field needs `#[serde(default)]` and none may be renamed.
 
-mod access;
 mod detail;
 mod enums;
 mod facts;
-mod finding;
-mod history;
 mod ids;
 mod operation;
 mod organization;
@@ -17,12 +14,9 @@ mod stackset;
 mod time;
 pub mod words;
 
-pub use access::*;
 pub use detail::*;
 pub(crate) use enums::{aws_enum, own_enum};
 pub use facts::*;
-pub use finding::*;
-pub use history::*;
 pub use ids::*;
 pub use operation::*;
 pub use organization::*;

@@ -3,8 +3,9 @@
 use serde::Serialize;
 use url::Url;
 
+use crate::model::Time;
 use crate::model::words::{number, shorten};
-use crate::model::{Alert, AlertEvent, PublishedFinding, Subject, Time};
+use crate::records::{Alert, AlertEvent, PublishedFinding, Subject};
 
 const MAX_DETAILS: usize = 5;
 /// Keeps the body small enough for receivers that limit it.

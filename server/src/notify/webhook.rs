@@ -10,7 +10,8 @@ use secrecy::{ExposeSecret, SecretString};
 use url::Url;
 
 use super::message::Message;
-use crate::model::{Alert, AlertEvent, FindingKind, PublishedFinding, Severity, Subject, Time, to_json};
+use crate::model::{Time, to_json};
+use crate::records::{Alert, AlertEvent, FindingKind, PublishedFinding, Severity, Subject};
 
 const TIMEOUT: Duration = Duration::from_secs(8);
 

@@ -1,7 +1,8 @@
 //! API tokens and browser sign-ins. Only hashes of their secrets are stored.
 
 use super::{Result, Store, storable};
-use crate::model::{Identity, Time, Token};
+use crate::model::Time;
+use crate::records::{Identity, Token};
 
 type IdentityRow = (String, String, Option<i64>);
 
@@ -12,12 +13,15 @@ fn identity((name, role, expires_at): IdentityRow) -> Option<Identity> {
 impl Store {
     /// False if the name is taken.
     pub async fn add_token(&self, secret_hash: &str, identity: &Identity, now: Time) -> Result<bool> {
-        let query = sqlx::query("INSERT INTO tokens VALUES ($1, $2, $3, $4, $5, NULL) ON CONFLICT DO NOTHING")
-            .bind(&identity.name)
-            .bind(secret_hash)
-            .bind(identity.role.to_string())
-            .bind(now.millis())
-            .bind(identity.expires_at.map(Time::millis));
+        let query = sqlx::query(
+            "INSERT INTO tokens (name, secret_hash, role, created_at, expires_at) VALUES ($1, $2, $3, $4, $5) \
+             ON CONFLICT DO NOTHING",
+        )
+        .bind(&identity.name)
+        .bind(secret_hash)
+        .bind(identity.role.to_string())
+        .bind(now.millis())
+        .bind(identity.expires_at.map(Time::millis));
         Ok(query.execute(&self.pool).await?.rows_affected() > 0)
     }
 
@@ -65,14 +69,16 @@ impl Store {
         until: Time,
         token: Option<&str>,
     ) -> Result<()> {
-        sqlx::query("INSERT INTO sign_ins VALUES ($1, $2, $3, $4, $5)")
-            .bind(secret_hash)
-            .bind(storable(&identity.name))
-            .bind(identity.role.to_string())
-            .bind(until.millis())
-            .bind(token)
-            .execute(&self.pool)
-            .await?;
+        sqlx::query(
+            "INSERT INTO sign_ins (secret_hash, name, role, expires_at, token_name) VALUES ($1, $2, $3, $4, $5)",
+        )
+        .bind(secret_hash)
+        .bind(storable(&identity.name))
+        .bind(identity.role.to_string())
+        .bind(until.millis())
+        .bind(token)
+        .execute(&self.pool)
+        .await?;
         Ok(())
     }
 

@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use itertools::Itertools;
 use sqlx::{AnyConnection, AssertSqlSafe};
 
-use super::{Journal, Result, Store, StoreError, history, outbox};
-use crate::model::{Alert, Event, Facts, Mute, OpenFinding, Sample, Scope, Time, to_json};
+use super::{Result, Store, StoreError, history, outbox};
+use crate::model::{Facts, Scope, Time, to_json};
+use crate::records::{Alert, Event, Journal, Mute, OpenFinding, Sample};
 
 /// Keeps a statement's text small and its parameters far below either engine's limit.
 const ROWS_AT_ONCE: usize = 64;

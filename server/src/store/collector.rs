@@ -1,9 +1,8 @@
 //! The one row that says whose data this is, which process collects it, and how far that has come.
 
-use serde::{Deserialize, Serialize};
-
 use super::{Result, Store, parse_or_warn};
-use crate::model::{Severity, Time};
+use crate::model::Time;
+use crate::records::Journal;
 
 #[derive(Clone, Debug, Default)]
 pub struct CollectorRow {
@@ -13,21 +12,6 @@ pub struct CollectorRow {
     pub journal: Journal,
     pub refresh_wanted_at: Time,
     pub full_refresh_wanted_at: Time,
-}
-
-/// What the collector needs to know of its predecessors, and other processes of it.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Journal {
-    pub is_collecting: bool,
-    /// When the last finished pass began.
-    pub pass_began_at: Option<Time>,
-    pub pass_ended_at: Option<Time>,
-    pub full_pass_began_at: Option<Time>,
-    /// A pass has read the organization, so what is found from now on is news.
-    pub has_baseline: bool,
-    /// The least severity that is announced; none without a webhook.
-    pub alerts_from: Option<Severity>,
 }
 
 impl Store {

@@ -3,13 +3,14 @@
 use sqlx::{AnyConnection, AssertSqlSafe};
 
 use super::{Result, Store, storable};
-use crate::model::{AccountId, Event, Sample, SetId, Time};
+use crate::model::{AccountId, SetId, Time};
+use crate::records::{Event, Sample};
 
 #[derive(Clone, Debug, Default)]
 pub struct HistoryFilter {
     pub stackset: Option<SetId>,
     pub account: Option<AccountId>,
-    pub kind: Option<crate::model::EventKind>,
+    pub kind: Option<crate::records::EventKind>,
 }
 
 const MATCHES: &str = "($1 = '' OR stackset = $1) AND accounts LIKE $2 AND ($3 = '' OR kind = $3)";
@@ -100,25 +101,31 @@ impl Store {
 
 pub(super) async fn insert(connection: &mut AnyConnection, events: &[Event], samples: &[Sample]) -> Result<()> {
     for event in events {
-        sqlx::query("INSERT INTO history VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT DO NOTHING")
-            .bind(&event.id)
-            .bind(event.at.millis())
-            .bind(event.kind.to_string())
-            .bind(storable(&event.summary))
-            .bind(event.stackset.as_deref().map(storable))
-            .bind(itertools::join(&event.accounts, ","))
-            .bind(event.actor.as_deref().map(storable))
-            .execute(&mut *connection)
-            .await?;
+        sqlx::query(
+            "INSERT INTO history (id, happened_at, kind, summary, stackset, accounts, actor) \
+             VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT DO NOTHING",
+        )
+        .bind(&event.id)
+        .bind(event.at.millis())
+        .bind(event.kind.to_string())
+        .bind(storable(&event.summary))
+        .bind(event.stackset.as_deref().map(storable))
+        .bind(itertools::join(&event.accounts, ","))
+        .bind(event.actor.as_deref().map(storable))
+        .execute(&mut *connection)
+        .await?;
     }
     for sample in samples {
-        sqlx::query("INSERT INTO samples VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING")
-            .bind(storable(&sample.stackset))
-            .bind(sample.at.millis())
-            .bind(sample.current as i64)
-            .bind(sample.total as i64)
-            .execute(&mut *connection)
-            .await?;
+        sqlx::query(
+            "INSERT INTO samples (stackset, taken_at, current_instances, total_instances) \
+             VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING",
+        )
+        .bind(storable(&sample.stackset))
+        .bind(sample.at.millis())
+        .bind(sample.current as i64)
+        .bind(sample.total as i64)
+        .execute(&mut *connection)
+        .await?;
     }
     Ok(())
 }

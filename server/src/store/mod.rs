@@ -4,13 +4,13 @@ mod access;
 mod batch;
 mod collector;
 mod history;
+mod load;
 mod mutes;
 mod open;
 mod outbox;
-mod snapshot;
 
 pub use batch::Batch;
-pub use collector::{CollectorRow, Journal};
+pub use collector::CollectorRow;
 pub use history::HistoryFilter;
 pub use open::DatabaseUrl;
 

@@ -1,7 +1,8 @@
 //! Mutes, which any process may set.
 
 use super::{Result, Store, history, parse_or_warn};
-use crate::model::{Event, Mute, Mutes, to_json};
+use crate::model::to_json;
+use crate::records::{Event, Mute, Mutes};
 
 impl Store {
     pub async fn mutes(&self) -> Result<Mutes> {
@@ -15,8 +16,8 @@ impl Store {
         let mut transaction = self.begin().await?;
         let query = match mute {
             Some(mute) => {
-                let sql =
-                    "INSERT INTO mutes VALUES ($1, $2) ON CONFLICT (id) DO UPDATE SET document = excluded.document";
+                let sql = "INSERT INTO mutes (id, document) VALUES ($1, $2) \
+                           ON CONFLICT (id) DO UPDATE SET document = excluded.document";
                 sqlx::query(sql).bind(finding).bind(to_json(mute))
             }
             None => sqlx::query("DELETE FROM mutes WHERE id = $1").bind(finding),

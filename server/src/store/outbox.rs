@@ -3,7 +3,8 @@
 use sqlx::AnyConnection;
 
 use super::{Result, Store, parse_or_warn};
-use crate::model::{Alert, to_json};
+use crate::model::to_json;
+use crate::records::Alert;
 
 impl Store {
     /// The oldest alert of each lane. A lane is a kind of finding, so one finding's alerts stay in order.
@@ -36,14 +37,17 @@ impl Store {
 
 pub(super) async fn insert(connection: &mut AnyConnection, revision: i64, alerts: &[Alert]) -> Result<()> {
     for (ordinal, alert) in (0_i64..).zip(alerts) {
-        sqlx::query("INSERT INTO outbox VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING")
-            .bind(&alert.id)
-            .bind(alert.findings[0].kind.to_string())
-            .bind(revision)
-            .bind(ordinal)
-            .bind(to_json(alert))
-            .execute(&mut *connection)
-            .await?;
+        sqlx::query(
+            "INSERT INTO outbox (id, lane, revision, ordinal, document) VALUES ($1, $2, $3, $4, $5) \
+             ON CONFLICT DO NOTHING",
+        )
+        .bind(&alert.id)
+        .bind(alert.findings[0].kind.to_string())
+        .bind(revision)
+        .bind(ordinal)
+        .bind(to_json(alert))
+        .execute(&mut *connection)
+        .await?;
     }
     Ok(())
 }

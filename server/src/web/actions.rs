@@ -7,19 +7,16 @@ use serde::Deserialize;
 
 use super::App;
 use super::error::{Error, Result};
-use crate::assess::outcome;
-use crate::assess::places::Spot;
-use crate::assess::planner::Plan;
-use crate::assess::preflight::{self, Prediction, Present, Proposal, Template};
-use crate::assess::survey::AssessedSet;
-use crate::assess::tolerance::validate;
+use crate::assess::organization::StackRef;
+use crate::assess::preflight::{self, Prediction, Present, Proposal};
+use crate::assess::stackset::planner::Plan;
+use crate::assess::stackset::tolerance::validate;
+use crate::assess::stackset::{AssessedSet, outcome};
+use crate::assess::template::Template;
 use crate::collect::OnDemandError;
 use crate::fleet::Fleet;
-use crate::model::{
-    Account, AccountId, DAY, Event, EventKind, Mute, Operation, OperationReport, Place, Preferences, PublishedFinding,
-    Region, Time,
-};
-
+use crate::model::{Account, AccountId, DAY, Operation, OperationReport, Place, Preferences, Region, Time};
+use crate::records::{Event, EventKind, Mute, PublishedFinding};
 use crate::store::HistoryFilter;
 
 const MAX_REASON: usize = 500;
@@ -40,10 +37,10 @@ pub fn find_account<'a>(fleet: &'a Fleet, id: &AccountId) -> Result<&'a Account>
     fleet.directory.account(id).ok_or_else(|| Error::NotFound(format!("The organization has no account {id}.")))
 }
 
-pub fn find_stack(fleet: &Fleet, path: &StackPath) -> Result<Spot> {
+pub fn find_stack(fleet: &Fleet, path: &StackPath) -> Result<StackRef> {
     let place = Place::new(&path.account, &path.region);
-    fleet.places.find_stack(&place, &path.name).ok_or_else(|| {
-        Error::NotFound(match fleet.places.site(&place).map(|site| &site.observed.read) {
+    fleet.sites.find_stack(&place, &path.name).ok_or_else(|| {
+        Error::NotFound(match fleet.sites.site(&place).map(|site| &site.observed.read) {
             Some(read) if read.is_ok() => format!("{place} has no stack called {}.", path.name),
             _ => format!("No stack called {} is known, but {place} has not been read.", path.name),
         })

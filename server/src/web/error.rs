@@ -8,7 +8,7 @@ use axum::response::{IntoResponse, Response};
 use serde::{Deserialize, Serialize};
 
 use super::pages;
-use crate::assess::preflight::TemplateError;
+use crate::assess::template::TemplateError;
 use crate::aws::FailureKind;
 use crate::collect::OnDemandError;
 use crate::fleet::SetLookupError;

@@ -13,7 +13,7 @@ use axum_extra::extract::CookieJar;
 use super::error::{Error, Result};
 use super::{Access, App, pages};
 use crate::auth::Credential;
-use crate::model::{Identity, Role};
+use crate::records::{Identity, Role};
 
 pub const SIGN_IN_COOKIE: &str = "rollcall_sign_in";
 const PROBES: [&str; 2] = ["/healthz", "/readyz"];

@@ -14,11 +14,12 @@ use strum::VariantArray;
 
 use super::App;
 use super::error::{Error, Result};
-use crate::assess::rollout::{InstanceState, RolloutState};
-use crate::assess::survey::AssessedSet;
+use crate::assess::stackset::AssessedSet;
+use crate::assess::stackset::rollout::{InstanceState, RolloutState};
 use crate::aws::Api;
 use crate::fleet::Fleet;
-use crate::model::{FindingKind, Severity, Time};
+use crate::model::Time;
+use crate::records::{FindingKind, Severity};
 
 type Labels = Vec<(&'static str, String)>;
 

@@ -22,17 +22,13 @@ impl Pairs {
     }
 
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T> {
-        let read = |pairs: &[(String, String)]| {
-            serde_urlencoded::from_str::<T>(&serde_urlencoded::to_string(pairs).unwrap_or_default())
-        };
-        read(&self.0).map_err(|error| {
-            // Serde does not say which value it could not read.
-            let culprit =
-                self.0.chunks(1).find(|pair| read(pair).is_err_and(|alone| alone.to_string() == error.to_string()));
-            let name = culprit.map_or("The query", |pair| &pair[0].0);
+        let query = serde_urlencoded::to_string(&self.0).unwrap_or_default();
+        let pairs = serde_urlencoded::Deserializer::new(url::form_urlencoded::parse(query.as_bytes()));
+        serde_path_to_error::deserialize(pairs).map_err(|error| {
+            let name = error.path().iter().next().map_or("The query".to_owned(), ToString::to_string);
             Error::BadRequest(format!(
                 "{name} is not valid: {}.",
-                error.to_string().replace("field", "filter").replace("variant", "value")
+                error.inner().to_string().replace("field", "filter").replace("variant", "value")
             ))
         })
     }

@@ -32,7 +32,7 @@ async fn the_demo_has_every_finding_and_is_still_mostly_healthy() {
 /// The demo's organization, standing still. A finding that comes, goes or changes its words shows here.
 #[tokio::test]
 async fn the_demos_findings_are_exactly_these() {
-    let app = App::serve(&Aws::serve(crate::demo::scenario::build(60)).await.url, &[]).await;
+    let app = App::serve(&Aws::serve(rollcall::demo::scenario::build(60)).await.url, &[]).await;
     insta::assert_snapshot!("demo_findings", steady(&app.get("/findings").await["items"]));
 }
 

@@ -4,12 +4,12 @@ use futures::future::join_all;
 use reqwest::Method;
 use serde_json::json;
 
-use crate::demo::rollout::Request;
-use crate::demo::world::{Contents, HOME, ROOT, key};
 use crate::support::app::App;
 use crate::support::aws::{Aws, Fault, small_world};
 use crate::support::database::Database;
 use crate::support::until;
+use rollcall::demo::rollout::Request;
+use rollcall::demo::world::{Contents, HOME, ROOT, key};
 
 #[tokio::test]
 async fn a_pass_that_finds_no_change_lists_no_instances_or_importers_and_rewrites_no_document() {

@@ -3,11 +3,11 @@
 use reqwest::Method;
 use serde_json::Value;
 
-use crate::demo::wire::access_key;
-use crate::demo::world::{HOME, key};
 use crate::support::app::App;
 use crate::support::aws::{Aws, Fault, masked_failure, small_world};
 use crate::support::receiver::Receiver;
+use rollcall::demo::wire::access_key;
+use rollcall::demo::world::{HOME, key};
 
 #[tokio::test]
 async fn each_way_to_start_wrong_gets_one_line_with_the_next_step() {

@@ -2,11 +2,11 @@
 
 use serde_json::json;
 
-use crate::demo::rollout::Request;
-use crate::demo::wire::access_key;
-use crate::demo::world::{HOME, MANAGEMENT, World};
 use crate::support::app::{App, text};
 use crate::support::aws::{Aws, Fault, masked_failure, small_world};
+use rollcall::demo::rollout::Request;
+use rollcall::demo::wire::access_key;
+use rollcall::demo::world::{HOME, MANAGEMENT, World};
 
 /// `baseline` is service-managed and has a failure; the management account and the delegate each have their own set.
 fn with_delegate() -> (World, String) {

@@ -4,13 +4,13 @@ use axum::http::StatusCode;
 use reqwest::Method;
 use serde_json::json;
 
-use crate::demo::rollout::Request;
-use crate::demo::world::{Contents, HOME, key};
 use crate::support::app::App;
 use crate::support::aws::{Aws, Fault, masked_failure, small_world};
 use crate::support::database::{Database, on_both_engines};
 use crate::support::receiver::Receiver;
 use crate::support::until;
+use rollcall::demo::rollout::Request;
+use rollcall::demo::world::{Contents, HOME, key};
 
 const OPEN: [&str; 3] = ["failures_masked", "rollout_partial", "stack_dead"];
 

@@ -6,9 +6,6 @@ mod browser;
 mod collection;
 mod commands;
 mod delegates;
-#[path = "../../src/demo/mod.rs"]
-#[allow(dead_code, reason = "the binary uses the rest")]
-mod demo;
 mod faults;
 mod monitoring;
 mod pages;

@@ -4,12 +4,12 @@ use axum::http::StatusCode;
 use futures::future::join_all;
 use serde_json::json;
 
-use crate::demo::rollout::Request;
-use crate::demo::world::{HOME, ROOT};
 use crate::support::app::{App, text};
 use crate::support::aws::{Aws, Fault, masked_failure, small_world};
 use crate::support::receiver::Receiver;
 use crate::support::{steady, until};
+use rollcall::demo::rollout::Request;
+use rollcall::demo::world::{HOME, ROOT};
 
 #[tokio::test]
 async fn the_gate_passes_only_on_a_fresh_and_whole_read() {

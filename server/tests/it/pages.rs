@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use reqwest::Method;
 use scraper::{Html, Selector};
 
-use crate::demo::rollout::Request;
-use crate::demo::world::{Contents, HOME, key};
 use crate::support::app::App;
 use crate::support::aws::{Aws, Fault, small_world};
+use rollcall::demo::rollout::Request;
+use rollcall::demo::world::{Contents, HOME, key};
 
 const MAX_PAGE_BYTES: usize = 300_000;
 

@@ -5,13 +5,13 @@ use std::path::Path;
 use axum::http::StatusCode;
 use serde_json::json;
 
-use crate::demo::rollout::Request;
-use crate::demo::world::{Contents, HOME, key};
 use crate::support::app::App;
 use crate::support::aws::{Aws, masked_failure, small_world};
 use crate::support::database::{Database, on_both_engines};
 use crate::support::receiver::Receiver;
 use crate::support::until;
+use rollcall::demo::rollout::Request;
+use rollcall::demo::world::{Contents, HOME, key};
 
 async fn two_processes_both_serve_while_one_collects(database: Database) {
     let (world, accounts) = small_world(3);

@@ -6,10 +6,10 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 
-use crate::demo::world::{Contents, HOME, key};
 use crate::support::app::{App, text};
 use crate::support::aws::Aws;
 use crate::support::{Running, free_port, run};
+use rollcall::demo::world::{Contents, HOME, key};
 
 #[tokio::test]
 #[ignore = "needs moto_server and the AWS CLI"]
@@ -47,7 +47,7 @@ async fn moto_is_read_although_it_lacks_some_calls() {
 
 /// Every command that Rollcall suggests for the demo, and for the few broken stacks that the demo lacks.
 async fn suggestions() -> Vec<String> {
-    let mut world = crate::demo::scenario::build(60);
+    let mut world = rollcall::demo::scenario::build(60);
     let place = key(world.accounts.keys().next().unwrap(), HOME);
     for (name, status) in [("undeleted", "DELETE_FAILED"), ("halfway", "UPDATE_FAILED"), ("slow", "UPDATE_IN_PROGRESS")]
     {
@@ -72,7 +72,7 @@ async fn the_aws_cli_turns_every_suggested_command_into_the_intended_request() {
             format!("<{0}Response><{0}Result/></{0}Response>", sent.lock()["Action"])
         }
     };
-    let shell = App::new(&crate::demo::listen(axum::Router::new().fallback(record)).await.unwrap());
+    let shell = App::new(&rollcall::demo::listen(axum::Router::new().fallback(record)).await.unwrap());
     let mut requests = BTreeSet::new();
     let mut commands = suggestions().await;
     commands.push(format!("{} --call-as DELEGATED_ADMIN", commands[0]));

@@ -2,11 +2,11 @@
 
 use super::{Findings, find};
 pub use crate::assess::fixture::*;
-pub use crate::model::FindingKind::*;
-use crate::model::{Finding, FindingKind};
+pub use crate::records::FindingKind::*;
+use crate::records::{Finding, FindingKind};
 
 fn judge(world: &World, open: &Findings) -> Findings {
-    find(&world.survey(), open.values(), NOW)
+    find(&world.snapshot(), open.values(), NOW)
 }
 
 fn of_kind(findings: &Findings, kind: FindingKind) -> Option<Finding> {

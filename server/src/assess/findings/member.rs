@@ -5,24 +5,25 @@ use itertools::Itertools;
 use super::Sheet;
 use super::rollout::Case;
 use crate::assess::fixes::stack::{StackFixes, WAY_OUT_OF_A_PIN};
-use crate::assess::health::Health;
-use crate::assess::links::{Relation, Ties};
-use crate::assess::members::StackCheck;
-use crate::assess::places::Spot;
-use crate::assess::survey::{AssessedSet, Survey};
-use crate::model::FindingKind::*;
+use crate::assess::organization::StackRef;
+use crate::assess::snapshot::Snapshot;
+use crate::assess::snapshot::links::{Relation, Ties};
+use crate::assess::stack::health::Health;
+use crate::assess::stackset::AssessedSet;
+use crate::assess::stackset::members::StackCheck;
 use crate::model::words::{agree, count, list};
 use crate::model::{AccountId, Place, Stack};
+use crate::records::FindingKind::*;
 
 /// A fix that needs a command for each stack lists no more than this.
 const MAX_STACK_STEPS: usize = 20;
 
-pub(super) fn find(sheet: &mut Sheet, survey: &Survey, position: usize) {
-    let (set, ties) = (&survey.sets[position], &survey.links.ties[position]);
+pub(super) fn find(sheet: &mut Sheet, snapshot: &Snapshot, position: usize) {
+    let (set, ties) = (&snapshot.sets[position], &snapshot.links.ties[position]);
     if set.data().is_none() {
         return;
     }
-    let case = Case::new(survey, set);
+    let case = Case::new(snapshot, set);
     case.missing_stacks(sheet);
     case.unhealthy_stacks(sheet);
     case.orphans(sheet, ties);
@@ -41,16 +42,16 @@ pub(super) fn find(sheet: &mut Sheet, survey: &Survey, position: usize) {
     }
     let is_being_repaired = |account: &AccountId| {
         let mut stacks = set.members.stacks[set.range_of(account)].iter().flatten();
-        stacks.any(|&spot| Health::of(&survey.places.stack(spot).1.status) == Health::Busy)
+        stacks.any(|&stack_ref| Health::of(&snapshot.sites.stack(stack_ref).1.status) == Health::Busy)
     };
     sheet.hold_if_any(InstanceStackUnhealthy, &case.subject, is_being_repaired);
     let is_in_doubt = |account: &AccountId| {
-        survey.places.of_account(account).iter().any(|site| {
+        snapshot.sites.of_account(account).iter().any(|site| {
             let is_lost = site.inventory().is_none() && !site.observed.read.state.is_closed_region();
             is_lost || site.exports().iter().any(|export| export.importers.is_none())
         })
     };
-    let has_unread_set = survey.sets.iter().any(|other| other.data().is_none());
+    let has_unread_set = snapshot.sets.iter().any(|other| other.data().is_none());
     sheet.hold_if_any(StacksetPinned, &case.subject, is_in_doubt);
     sheet.hold_if_any(DependsOnMissing, &case.subject, |account| has_unread_set || is_in_doubt(account));
     sheet.hold_if_any(OrphanedStack, &case.subject, |account| is_deploying || is_in_doubt(account));
@@ -72,7 +73,7 @@ impl Case<'_> {
         let missing = self.set.members.with_check(StackCheck::Missing);
         // A DELETE that began after the set was last read would explain it, so wait for a later read of the set.
         let was_read_first = |&position: &usize| {
-            let site = self.survey.places.site(&self.set.instances()[position].place);
+            let site = self.snapshot.sites.site(&self.set.instances()[position].place);
             site.is_some_and(|site| site.observed.read.last_success_at > self.set.observed.read.last_success_at)
         };
         if missing.iter().any(was_read_first) {
@@ -96,7 +97,7 @@ impl Case<'_> {
             return;
         }
         let stacks =
-            unhealthy.iter().filter_map(|&at| Some((at, self.survey.places.stack(self.set.members.stacks[at]?))));
+            unhealthy.iter().filter_map(|&at| Some((at, self.snapshot.sites.stack(self.set.members.stacks[at]?))));
         let subject = agree(unhealthy.len(), "its stack is", "their stacks are");
         let title =
             format!("AWS calls {} of {} current, but {subject} broken", count(unhealthy.len(), "instance"), self.name);
@@ -119,9 +120,9 @@ impl Case<'_> {
     }
 
     fn orphans(&self, sheet: &mut Sheet, ties: &Ties) {
-        let twins: Vec<_> = self.survey.sets.iter().filter(|other| other.summary.name == self.name).collect();
-        let is_orphan = |spot: &&Spot| {
-            let (site, stack) = self.survey.places.stack(**spot);
+        let twins: Vec<_> = self.snapshot.sets.iter().filter(|other| other.summary.name == self.name).collect();
+        let is_orphan = |stack_ref: &&StackRef| {
+            let (site, stack) = self.snapshot.sites.stack(**stack_ref);
             let deploys_there =
                 |set: &&&AssessedSet| set.instances().iter().any(|it| it.place.region == site.place.region);
             let likeliest =
@@ -129,7 +130,7 @@ impl Case<'_> {
             likeliest.summary.id == self.set.summary.id && twins.iter().all(|set| disowns(set, &site.place, stack))
         };
         let orphans: Vec<_> =
-            ties.namesakes.iter().filter(is_orphan).map(|&spot| self.survey.places.stack(spot)).collect();
+            ties.namesakes.iter().filter(is_orphan).map(|&stack_ref| self.snapshot.sites.stack(stack_ref)).collect();
         if orphans.is_empty() {
             return;
         }
@@ -140,7 +141,7 @@ impl Case<'_> {
             agree(orphans.len(), "gets", "get")
         );
         let lines = orphans.iter().map(|(site, stack)| {
-            format!("{} in {}, {}", stack.name, self.survey.directory.label(&site.place.account), site.place.region)
+            format!("{} in {}, {}", stack.name, self.snapshot.directory.label(&site.place.account), site.place.region)
         });
         let steps = || {
             let fixes = orphans.iter().take(MAX_STACK_STEPS).map(|(site, stack)| StackFixes {
@@ -176,7 +177,7 @@ impl Case<'_> {
             agree(places.len(), "differs", "differ")
         );
         let lines = outliers.iter().map(|it| {
-            let account = self.survey.directory.label(&it.place.account);
+            let account = self.snapshot.directory.label(&it.place.account);
             format!(
                 "{account} in {}: {} is {:?}, where most have {:?}",
                 it.place.region, it.parameter, it.value, it.usual
@@ -195,14 +196,14 @@ impl Case<'_> {
     }
 
     fn pins(&self, sheet: &mut Sheet, ties: &Ties) {
-        let sites: Vec<usize> = ties.pinned.iter().map(|spot| spot.site()).dedup().collect();
+        let sites: Vec<usize> = ties.pinned.iter().map(|export| export.site).dedup().collect();
         if sites.is_empty() {
             return;
         }
         let title = format!("Exports of {} are pinned in {}", self.name, count(sites.len(), "account-region"));
         let lines = ties.dependencies.iter().filter(|((relation, _), _)| *relation == Relation::PinnedBy).map(
             |((_, other), dependency)| {
-                let importer = other.map_or("Stacks outside any set", |other| &self.survey.sets[other].summary.name);
+                let importer = other.map_or("Stacks outside any set", |other| &self.snapshot.sets[other].summary.name);
                 format!(
                     "{importer}: {} in {}",
                     list(&dependency.exports),
@@ -212,7 +213,7 @@ impl Case<'_> {
         );
         let draft = sheet.raise(StacksetPinned, &self.subject, title).evidence(lines);
         draft
-            .covering(sites.iter().map(|&site| &self.survey.places.all[site].place.account))
+            .covering(sites.iter().map(|&site| &self.snapshot.sites.all[site].place.account))
             .fix(self.fixes.fix(WAY_OUT_OF_A_PIN, Vec::new));
     }
 
@@ -222,7 +223,7 @@ impl Case<'_> {
             |other: &AssessedSet| auto.depends_on.iter().any(|arn| arn.rsplit('/').next() == Some(&other.summary.id));
         let imports = ties.dependencies.iter().filter(|((relation, _), _)| *relation == Relation::ImportsFrom);
         let undeclared: Vec<_> = imports
-            .filter_map(|((_, other), dependency)| Some((&self.survey.sets[(*other)?], dependency)))
+            .filter_map(|((_, other), dependency)| Some((&self.snapshot.sets[(*other)?], dependency)))
             .filter(|(other, _)| !is_declared(other))
             .collect();
         if undeclared.is_empty() {
@@ -242,6 +243,6 @@ impl Case<'_> {
             self.fixes.fix(format!("Add {arns} to AutoDeployment.DependsOn where this set is defined."), Vec::new);
         let sites = undeclared.iter().flat_map(|(_, dependency)| &dependency.sites);
         let draft = sheet.raise(DependsOnMissing, &self.subject, title).evidence(lines);
-        draft.covering(sites.map(|&site| &self.survey.places.all[site].place.account)).fix(fix);
+        draft.covering(sites.map(|&site| &self.snapshot.sites.all[site].place.account)).fix(fix);
     }
 }

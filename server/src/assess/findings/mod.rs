@@ -1,4 +1,4 @@
-//! Turns a survey into findings: one per subject and kind, and none resolved for want of a look.
+//! Turns a snapshot into findings: one per subject and kind, and none resolved for want of a look.
 
 mod account;
 #[cfg(test)]
@@ -11,9 +11,11 @@ mod tests;
 
 use std::collections::BTreeMap;
 
+use super::snapshot::Snapshot;
+use crate::model::{AccountId, Time};
+use crate::records::{Finding, FindingKind, Fix, Severity, Subject, SubjectType};
+
 pub use self::rollout::is_recent_delete;
-use super::survey::Survey;
-use crate::model::{AccountId, Finding, FindingKind, Fix, Severity, Subject, SubjectType, Time};
 
 /// By id.
 pub type Findings = BTreeMap<String, Finding>;
@@ -23,37 +25,38 @@ const MAX_EVIDENCE: usize = 5;
 const UNDO_DRIFT: &str = "Undo the change that was made by hand, or put it in the template. Then check again.";
 
 /// `open` is what was found last time. Whatever cannot be judged now stays as it was.
-pub fn find<'a>(survey: &Survey, open: impl Iterator<Item = &'a Finding>, now: Time) -> Findings {
+pub fn find<'a>(snapshot: &Snapshot, open: impl Iterator<Item = &'a Finding>, now: Time) -> Findings {
     let mut sheet =
         Sheet { open: open.map(|finding| (finding.id.as_str(), finding)).collect(), found: Findings::new() };
-    account::organization(&mut sheet, survey);
-    if survey.directory.is_known() {
-        for position in 0..survey.sets.len() {
-            rollout::find(&mut sheet, survey, position, now);
-            member::find(&mut sheet, survey, position);
+    account::organization(&mut sheet, snapshot);
+    if snapshot.directory.is_known() {
+        for position in 0..snapshot.sets.len() {
+            rollout::find(&mut sheet, snapshot, position, now);
+            member::find(&mut sheet, snapshot, position);
         }
-        stack::find(&mut sheet, survey);
-        account::find(&mut sheet, survey);
+        stack::find(&mut sheet, snapshot);
+        account::find(&mut sheet, snapshot);
     }
-    let unseen = sheet.open.values().filter(|finding| is_out_of_sight(&finding.subject, survey));
+    let unseen = sheet.open.values().filter(|finding| is_out_of_sight(&finding.subject, snapshot));
     for finding in unseen.copied().collect::<Vec<_>>() {
         sheet.hold(finding.kind, &finding.subject);
     }
     sheet.found
 }
 
-fn is_out_of_sight(subject: &Subject, survey: &Survey) -> bool {
+fn is_out_of_sight(subject: &Subject, snapshot: &Snapshot) -> bool {
     match subject.kind {
         SubjectType::Organization => false,
-        _ if !survey.directory.is_known() => true,
-        SubjectType::Stackset => match survey.set(&subject.id) {
+        _ if !snapshot.directory.is_known() => true,
+        SubjectType::Stackset => match snapshot.set(&subject.id) {
             Some(set) => !set.observed.read.is_ok(),
-            None => survey.unlisted.contains(&subject.id.as_str().into()),
+            None => snapshot.unlisted.contains(&subject.id.as_str().into()),
         },
-        SubjectType::Stack => {
-            subject.place().and_then(|place| survey.places.site(&place)).is_some_and(|site| !site.observed.read.is_ok())
-        }
-        SubjectType::Account => !survey.organization.is_ok(),
+        SubjectType::Stack => subject
+            .place()
+            .and_then(|place| snapshot.sites.site(&place))
+            .is_some_and(|site| !site.observed.read.is_ok()),
+        SubjectType::Account => !snapshot.organization.is_ok(),
     }
 }
 

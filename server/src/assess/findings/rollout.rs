@@ -1,22 +1,24 @@
 //! Findings that follow from a set's own instances and operations.
 
 use super::{Sheet, UNDO_DRIFT};
-use crate::assess::coverage::CoverageState;
 use crate::assess::fixes::set::SetFixes;
-use crate::assess::planner::{Aim, Plan};
-use crate::assess::rollout::{InstanceState, RolloutState};
-use crate::assess::survey::{AssessedSet, Survey};
-use crate::assess::tolerance::{RegionReport, describe, max_masked_failures};
-use crate::model::FindingKind::*;
+use crate::assess::snapshot::Snapshot;
+use crate::assess::stackset::AssessedSet;
+use crate::assess::stackset::coverage::CoverageState;
+use crate::assess::stackset::planner::{Aim, Plan};
+use crate::assess::stackset::rollout::{InstanceState, RolloutState};
+use crate::assess::stackset::tolerance::{RegionReport, describe, max_masked_failures};
 use crate::model::words::{agree, count, list, number, shorten};
-use crate::model::{AccountId, AccountState, Action, DAY, DriftStatus, Fix, HOUR, Operation, Subject, Time};
+use crate::model::{AccountId, AccountState, Action, DAY, DriftStatus, HOUR, Operation, Time};
+use crate::records::FindingKind::*;
+use crate::records::{Fix, Subject};
 
-pub(super) fn find(sheet: &mut Sheet, survey: &Survey, position: usize, now: Time) {
-    let set = &survey.sets[position];
+pub(super) fn find(sheet: &mut Sheet, snapshot: &Snapshot, position: usize, now: Time) {
+    let set = &snapshot.sets[position];
     if set.data().is_none() {
         return;
     }
-    let case = Case::new(survey, set);
+    let case = Case::new(snapshot, set);
     match set.active_deployment() {
         Some(operation) => {
             [RolloutPartial, RolloutFailed, FailuresMasked]
@@ -42,7 +44,7 @@ pub(super) fn find(sheet: &mut Sheet, survey: &Survey, position: usize, now: Tim
 
 /// One set under examination.
 pub(super) struct Case<'a> {
-    pub survey: &'a Survey,
+    pub snapshot: &'a Snapshot,
     pub set: &'a AssessedSet,
     pub name: &'a str,
     pub subject: Subject,
@@ -50,9 +52,9 @@ pub(super) struct Case<'a> {
 }
 
 impl<'a> Case<'a> {
-    pub fn new(survey: &'a Survey, set: &'a AssessedSet) -> Self {
-        let fixes = SetFixes { set, directory: &survey.directory };
-        Self { survey, set, name: &set.summary.name, subject: Subject::stackset(&set.summary.id), fixes }
+    pub fn new(snapshot: &'a Snapshot, set: &'a AssessedSet) -> Self {
+        let fixes = SetFixes { set, directory: &snapshot.directory };
+        Self { snapshot, set, name: &set.summary.name, subject: Subject::stackset(&set.summary.id), fixes }
     }
 
     pub fn accounts_of(&self, positions: &'a [usize]) -> impl Iterator<Item = &'a AccountId> + use<'a> {
@@ -62,7 +64,7 @@ impl<'a> Case<'a> {
 
     pub fn name_instance(&self, position: usize) -> String {
         let place = &self.set.instances()[position].place;
-        format!("{} in {}", self.survey.directory.label(&place.account), place.region)
+        format!("{} in {}", self.snapshot.directory.label(&place.account), place.region)
     }
 
     fn causes(&self) -> impl Iterator<Item = String> {
@@ -172,7 +174,7 @@ impl<'a> Case<'a> {
         }
         let skipped = self.set.positions_in(|state| state == InstanceState::Skipped);
         let state_of = |position: usize| {
-            self.survey.directory.account(&self.set.instances()[position].place.account).map(|account| &account.state)
+            self.snapshot.directory.account(&self.set.instances()[position].place.account).map(|account| &account.state)
         };
         let closed: Vec<usize> =
             skipped.iter().copied().filter(|&at| state_of(at) == Some(&AccountState::Closed)).collect();
@@ -217,7 +219,7 @@ impl<'a> Case<'a> {
             let draft = sheet
                 .raise(CoverageGap, &self.subject, title)
                 .covering(coverage.missing_gaps().map(|gap| &gap.place.account));
-            draft.evidence(accounts.iter().map(|account| self.survey.directory.label(account))).fix(fix);
+            draft.evidence(accounts.iter().map(|account| self.snapshot.directory.label(account))).fix(fix);
         }
     }
 
@@ -238,7 +240,7 @@ impl<'a> Case<'a> {
             );
             let lines = removed
                 .iter()
-                .map(|place| format!("{} in {}", self.survey.directory.label(&place.account), place.region));
+                .map(|place| format!("{} in {}", self.snapshot.directory.label(&place.account), place.region));
             let summary = "If an account left a target OU by mistake, move it back; its old resources are gone. To \
                            keep stacks next time, set RetainStacksOnAccountRemoval.";
             let draft = sheet.raise(InstancesRemoved, &self.subject, title).evidence(lines);

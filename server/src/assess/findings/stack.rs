@@ -3,34 +3,35 @@
 use super::member::disowns;
 use super::{Sheet, UNDO_DRIFT};
 use crate::assess::fixes::stack::StackFixes;
-use crate::assess::health::{Health, export_refusal, is_hanging, left_resources_behind};
-use crate::assess::links::set_name_in;
-use crate::assess::places::Site;
-use crate::assess::survey::Survey;
-use crate::model::FindingKind::*;
+use crate::assess::organization::Site;
+use crate::assess::snapshot::Snapshot;
+use crate::assess::snapshot::links::set_name_in;
+use crate::assess::stack::health::{Health, export_refusal, is_hanging, left_resources_behind};
 use crate::model::words::shorten;
-use crate::model::{DriftStatus, Fix, ReadState, Refusal, Stack, Subject};
+use crate::model::{DriftStatus, ReadState, Refusal, Stack};
+use crate::records::FindingKind::*;
+use crate::records::{Fix, Subject};
 
-pub(super) fn find(sheet: &mut Sheet, survey: &Survey) {
-    let is_listing = survey.set_lists.iter().any(|(_, read)| read.state == ReadState::Pending);
-    for &spot in &survey.links.notable {
-        let (site, stack) = survey.places.stack(spot);
+pub(super) fn find(sheet: &mut Sheet, snapshot: &Snapshot) {
+    let is_listing = snapshot.set_lists.iter().any(|(_, read)| read.state == ReadState::Pending);
+    for &stack_ref in &snapshot.links.notable {
+        let (site, stack) = snapshot.sites.stack(stack_ref);
         let may_be_owned = set_name_in(&stack.name).is_some_and(|name| {
-            is_listing || survey.sets.iter().any(|set| set.summary.name == name && !disowns(set, &site.place, stack))
+            is_listing || snapshot.sets.iter().any(|set| set.summary.name == name && !disowns(set, &site.place, stack))
         });
         if may_be_owned {
             let kinds =
                 [StackStuck, StackDead, StackHanging, StackRolledBack, ExportBlocking, ResourcesLeftBehind, Drifted];
             kinds.into_iter().for_each(|kind| sheet.hold(kind, &Subject::stack(&site.place, stack)));
         } else {
-            examine(sheet, survey, site, stack);
+            examine(sheet, snapshot, site, stack);
         }
     }
 }
 
-fn examine(sheet: &mut Sheet, survey: &Survey, site: &Site, stack: &Stack) {
+fn examine(sheet: &mut Sheet, snapshot: &Snapshot, site: &Site, stack: &Stack) {
     let subject = Subject::stack(&site.place, stack);
-    let account = survey.directory.name_of(&site.place.account).unwrap_or(&site.place.account);
+    let account = snapshot.directory.name_of(&site.place.account).unwrap_or(&site.place.account);
     let name = format!("{} in {account}, {}", stack.name, site.place.region);
     let fixes = StackFixes { place: &site.place, stack, trail: None };
     let seen_at = site.observed.read.last_success_at.unwrap_or_default();

@@ -4,14 +4,16 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
-use super::command::{Command, preferences_argument};
-use crate::assess::causes::Cause;
-use crate::assess::directory::Directory;
-use crate::assess::rollout::InstanceState;
-use crate::assess::survey::AssessedSet;
-use crate::assess::tolerance::RegionReport;
+use super::command::Command;
+use crate::assess::organization::Directory;
+use crate::assess::reasons::causes::Cause;
+use crate::assess::stackset::AssessedSet;
+use crate::assess::stackset::rollout::InstanceState;
+use crate::assess::stackset::shorthand::preferences_argument;
+use crate::assess::stackset::tolerance::RegionReport;
 use crate::model::words::{count, list};
-use crate::model::{AccountId, ConcurrencyMode, Fix, Operation, OuId, Place, Preferences, Region, Step};
+use crate::model::{AccountId, ConcurrencyMode, Operation, OuId, Place, Preferences, Region};
+use crate::records::{Fix, Step};
 
 /// Keeps a line within what a shell accepts as one argument.
 const MAX_ACCOUNTS: usize = 1000;
@@ -226,8 +228,8 @@ mod tests {
         let moved =
             Instance { target_ou: Some("ou-former".into()), ..instance(1, "us-east-1", "INOPERABLE", "INOPERABLE") };
         world.set.instances = vec![moved].into();
-        let survey = world.survey();
-        let steps = SetFixes { set: &survey.sets[0], directory: &survey.directory }.detach(&[0]);
+        let snapshot = world.snapshot();
+        let steps = SetFixes { set: &snapshot.sets[0], directory: &snapshot.directory }.detach(&[0]);
         assert!(
             steps[0]
                 .command
@@ -256,8 +258,8 @@ mod tests {
                 instances.push(instance);
             }
             world.set.instances = instances.into();
-            let survey = world.survey();
-            let fix = SetFixes { set: &survey.sets[0], directory: &survey.directory }.catch_up();
+            let snapshot = world.snapshot();
+            let fix = SetFixes { set: &snapshot.sets[0], directory: &snapshot.directory }.catch_up();
             prop_assert_eq!(fix.steps.iter().flat_map(reach).sorted().collect::<Vec<_>>(), failed);
         }
     }

@@ -1,10 +1,11 @@
 //! Fixes for single stacks.
 
 use super::command::Command;
-use crate::assess::health::{Health, export_refusal, is_hanging, left_resources_behind};
-use crate::assess::root_cause::Trail;
+use crate::assess::stack::health::{Health, export_refusal, is_hanging, left_resources_behind};
+use crate::assess::stack::root_cause::Trail;
 use crate::model::words::list;
-use crate::model::{Fix, Place, Stack, Step, Time, stack_name_in};
+use crate::model::{Place, Stack, Time, stack_name_in};
+use crate::records::{Fix, Step};
 
 pub const WAY_OUT_OF_A_PIN: &str = "Take two deployments: first deploy every importer without the import, while the \
                                     export still exists; then change or remove the export.";

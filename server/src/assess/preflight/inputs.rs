@@ -3,23 +3,10 @@
 use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 
-use super::value::Value;
-use super::{Present, Proposal};
+use super::proposal::{Present, Proposal};
+use crate::assess::template::evaluate::{Answers, Input, Side};
+use crate::assess::template::value::Value;
 use crate::model::{Inventory, Place, Stack, Text, is_masked};
-
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Input {
-    Parameter(Side, Text),
-    /// Such as `AWS::Region`.
-    Pseudo(Text),
-    Export(Text),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Side {
-    Present,
-    Proposed,
-}
 
 /// One instance's answers.
 pub struct Inputs<'a> {
@@ -33,8 +20,8 @@ pub struct Inputs<'a> {
     pub is_current: bool,
 }
 
-impl Inputs<'_> {
-    pub fn get(&self, input: &Input) -> Value {
+impl Answers for Inputs<'_> {
+    fn get(&self, input: &Input) -> Value {
         match input {
             Input::Parameter(side, name) => self.parameter(*side, name),
             Input::Export(name) => match self.inventory.export(name) {
@@ -55,7 +42,9 @@ impl Inputs<'_> {
             },
         }
     }
+}
 
+impl Inputs<'_> {
     /// The instance's override, else the request's value, else the set's present one, else the template's default.
     fn parameter(&self, side: Side, name: &str) -> Value {
         let stored = self.present.parameters.get(name).map(Text::as_str);

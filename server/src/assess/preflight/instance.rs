@@ -5,14 +5,17 @@ use std::collections::{BTreeSet, HashMap};
 
 use itertools::Itertools;
 
-use super::evaluate::Evaluator;
-use super::inputs::{Inputs, Memory, Side};
-use super::interface::{self, Change, Doubt, Exported, Names};
-use super::{Obstacle, Present, Proposal, TemplateError};
-use crate::assess::health::refuses_updates;
-use crate::assess::members::StackCheck;
-use crate::assess::rollout::InstanceState;
-use crate::assess::survey::{AssessedSet, Survey};
+use super::inputs::{Inputs, Memory};
+use super::prediction::Obstacle;
+use super::proposal::{Present, Proposal};
+use crate::assess::snapshot::Snapshot;
+use crate::assess::stack::health::refuses_updates;
+use crate::assess::stackset::AssessedSet;
+use crate::assess::stackset::members::StackCheck;
+use crate::assess::stackset::rollout::InstanceState;
+use crate::assess::template::TemplateError;
+use crate::assess::template::evaluate::{Evaluator, Side};
+use crate::assess::template::interface::{self, Change, Doubt, Exported, Names};
 use crate::model::words::list;
 use crate::model::{Export, Text};
 
@@ -28,7 +31,7 @@ pub struct Problem {
 }
 
 pub struct Examiner<'a> {
-    survey: &'a Survey,
+    snapshot: &'a Snapshot,
     set: &'a AssessedSet,
     present: &'a Present<'a>,
     proposal: &'a Proposal<'a>,
@@ -71,10 +74,15 @@ impl Problems {
 }
 
 impl<'a> Examiner<'a> {
-    pub fn new(survey: &'a Survey, set: &'a AssessedSet, present: &'a Present<'a>, proposal: &'a Proposal<'a>) -> Self {
+    pub fn new(
+        snapshot: &'a Snapshot,
+        set: &'a AssessedSet,
+        present: &'a Present<'a>,
+        proposal: &'a Proposal<'a>,
+    ) -> Self {
         let fuel = Cell::new(FUEL + FUEL_PER_INSTANCE * set.instances().len());
         let (imports, exports, present_exports, edits) = Default::default();
-        Self { survey, set, present, proposal, fuel, imports, exports, present_exports, edits }
+        Self { snapshot, set, present, proposal, fuel, imports, exports, present_exports, edits }
     }
 
     pub fn examine(&mut self, position: usize) -> Result<Option<Problem>, TemplateError> {
@@ -89,9 +97,9 @@ impl<'a> Examiner<'a> {
     }
 
     fn look(&mut self, position: usize, problems: &mut Problems) {
-        let (set, survey, template) = (self.set, self.survey, self.proposal.template);
+        let (set, snapshot, template) = (self.set, self.snapshot, self.proposal.template);
         let place = &set.instances()[position].place;
-        let site = survey.places.site(place);
+        let site = snapshot.sites.site(place);
         let Some(inventory) = site.filter(|site| site.observed.read.is_ok()).and_then(|site| site.inventory()) else {
             let why = site.and_then(|site| site.observed.read.error.clone());
             return problems.doubt(
@@ -99,7 +107,7 @@ impl<'a> Examiner<'a> {
                 why.unwrap_or_else(|| "This account and region has not been read".to_owned()),
             );
         };
-        let stack = set.members.stacks[position].map(|spot| survey.places.stack(spot).1);
+        let stack = set.members.stacks[position].map(|stack_ref| snapshot.sites.stack(stack_ref).1);
         let check = set.members.checks[position];
         if stack.is_none() && check == Some(StackCheck::Unverified) {
             return problems.doubt(
@@ -119,7 +127,7 @@ impl<'a> Examiner<'a> {
         let inputs = Inputs {
             present: self.present,
             proposal: self.proposal,
-            partition: &survey.directory.organization.partition,
+            partition: &snapshot.directory.organization.partition,
             place,
             inventory,
             stack,

@@ -1,109 +1,26 @@
 //! Predicts where an update of a StackSet would fail, from what is already known of its member accounts.
 
-mod document;
-mod evaluate;
 mod inputs;
 mod instance;
-mod interface;
-mod template;
+mod prediction;
+mod proposal;
 #[cfg(test)]
 mod tests;
-mod value;
 mod warnings;
 
-use std::collections::BTreeMap;
-
-pub use document::{MAX_TEMPLATE_BYTES, TemplateError};
 use itertools::Itertools;
-use serde::{Deserialize, Serialize};
-pub use template::Template;
-use utoipa::ToSchema;
-pub use warnings::Warning;
 
 use self::instance::Examiner;
-use super::rollout::InstanceState;
-use super::survey::{AssessedSet, Survey};
-use super::tolerance::Tolerance;
+use super::snapshot::Snapshot;
+use super::stackset::AssessedSet;
+use super::stackset::rollout::InstanceState;
+use super::stackset::tolerance::Tolerance;
+use super::template::document::TemplateError;
 use crate::model::words::{count, list, number};
-use crate::model::{AccountId, Preferences, Region, Text, own_enum};
+use crate::model::{Preferences, Region, Text};
 
-pub struct Proposal<'a> {
-    pub template: &'a Template,
-    pub parameters: &'a BTreeMap<String, String>,
-    pub preferences: Option<&'a Preferences>,
-}
-
-/// What the set has now.
-pub struct Present<'a> {
-    /// None if it could not be read.
-    pub template: Option<&'a Template>,
-    pub parameters: &'a BTreeMap<Text, Text>,
-}
-
-own_enum!(PreflightVerdict { Halts, Partial, Undecided, NoBlockers });
-
-own_enum!(
-    /// The first four block an instance, or may. The others leave it undecided.
-    Obstacle {
-        StackNotUpdatable,
-        ExportInUse,
-        ExportMissing,
-        ExportDuplicate,
-        AccountUnreadable,
-        NameUnknown,
-        ImportersUnknown,
-        ValueMayChange,
-    }
-);
-
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
-pub struct Prediction {
-    pub verdict: PreflightVerdict,
-    pub summary: String,
-    /// How many instances the update would reach.
-    pub instances: usize,
-    /// The region where the rollout would halt.
-    pub halts_in: Option<Region>,
-    /// How many failures AWS would hide under SUCCEEDED.
-    pub masked_failures: usize,
-    /// One for each blocked instance.
-    pub blocked: Vec<Affected>,
-    /// One for each instance that is not known to be blocked, and not known to be clear.
-    pub undecided: Vec<Affected>,
-    /// The same, grouped: blockers first, then the largest.
-    pub causes: Vec<PredictedCause>,
-    pub regions: Vec<RegionOutlook>,
-    pub warnings: Vec<Warning>,
-    pub checked: Vec<String>,
-    pub not_checked: Vec<String>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
-pub struct Affected {
-    pub account_id: AccountId,
-    pub account_name: Option<String>,
-    pub region: Region,
-    pub category: Obstacle,
-    pub detail: String,
-}
-
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
-pub struct PredictedCause {
-    pub category: Obstacle,
-    pub blocks: bool,
-    pub count: usize,
-    pub remedy: String,
-    pub examples: Vec<Affected>,
-}
-
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
-pub struct RegionOutlook {
-    pub region: Region,
-    pub accounts: usize,
-    pub tolerated_failures: usize,
-    pub blocked: usize,
-    pub undecided: usize,
-}
+pub use prediction::{Affected, Obstacle, PredictedCause, Prediction, PreflightVerdict, RegionOutlook};
+pub use proposal::{Present, Proposal};
 
 const EXAMPLES: usize = 10;
 const CHECKED: [&str; 4] = [
@@ -120,7 +37,7 @@ const NOT_CHECKED: [&str; 4] = [
 ];
 
 pub fn predict(
-    survey: &Survey,
+    snapshot: &Snapshot,
     set: &AssessedSet,
     present: &Present,
     proposal: &Proposal,
@@ -130,13 +47,13 @@ pub fn predict(
             "The template has no parameter {unknown:?}; check the spelling and the letter case"
         )));
     }
-    let mut examiner = Examiner::new(survey, set, present, proposal);
+    let mut examiner = Examiner::new(snapshot, set, present, proposal);
     let (mut blocked, mut undecided) = (Vec::new(), Vec::new());
     let reached = set.positions_in(|state| !matches!(state, InstanceState::Skipped | InstanceState::Inoperable));
     for &position in &reached {
         let Some(problem) = examiner.examine(position)? else { continue };
         let place = set.instances()[position].place.clone();
-        let account_name = survey.directory.name_of(&place.account).map(str::to_owned);
+        let account_name = snapshot.directory.name_of(&place.account).map(str::to_owned);
         let affected = Affected {
             account_id: place.account,
             account_name,
@@ -230,21 +147,4 @@ fn group(affected: &[Affected], blocks: bool) -> impl Iterator<Item = PredictedC
             examples: members.into_iter().take(EXAMPLES).cloned().collect(),
         },
     )
-}
-
-impl Obstacle {
-    fn remedy(self) -> &'static str {
-        match self {
-            Self::StackNotUpdatable => "Repair or delete the member stack first; its page has the commands.",
-            Self::ExportInUse => super::fixes::stack::WAY_OUT_OF_A_PIN,
-            Self::ExportMissing => "Deploy the exporting stack there first, or put the import under a condition.",
-            Self::ExportDuplicate => "Rename the export, or remove it from the other stack first.",
-            Self::AccountUnreadable => "Make the account readable; `rollcall doctor` says how.",
-            Self::NameUnknown => "Check these by hand, or give the parameter's value with the request.",
-            Self::ImportersUnknown => "Refresh, so that the export's importers are asked for again.",
-            Self::ValueMayChange => {
-                "Create a change set on one member stack: it says whether the resource would be replaced."
-            }
-        }
-    }
 }

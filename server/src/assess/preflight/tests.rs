@@ -2,6 +2,8 @@ use proptest::prelude::*;
 
 use super::*;
 use crate::assess::fixture::{World, export, seeded, stack};
+use crate::assess::template::document::{MAX_TEMPLATE_BYTES, TemplateError};
+use crate::assess::template::sections::Template;
 use crate::model::{Export, Inventory, Stack};
 
 const NETWORK: &str = "
@@ -37,12 +39,12 @@ fn predict_one(source: &str, parameters: &[(&str, &str)]) -> Result<Prediction, 
         export("use1-zone", "app", Some(&[])),
     ];
     world.inventory(1, Inventory { stacks, exports });
-    let (survey, running, template) = (world.survey(), Template::parse(NETWORK)?, Template::parse(source)?);
+    let (snapshot, running, template) = (world.snapshot(), Template::parse(NETWORK)?, Template::parse(source)?);
     let parameters = parameters.iter().map(|&(name, value)| (name.to_owned(), value.to_owned())).collect();
     let present = Present { template: Some(&running), parameters: &values.into() };
     predict(
-        &survey,
-        &survey.sets[0],
+        &snapshot,
+        &snapshot.sets[0],
         &present,
         &Proposal { template: &template, parameters: &parameters, preferences: None },
     )

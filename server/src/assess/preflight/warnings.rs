@@ -6,9 +6,10 @@ use petgraph::graphmap::DiGraphMap;
 use petgraph::visit::{Dfs, Reversed, Walker};
 use serde::{Deserialize, Serialize};
 
-use super::document::{Content, Node};
-use super::template::{Template, substitutions};
-use super::{Present, Proposal};
+use super::proposal::{Present, Proposal};
+use crate::assess::template::Template;
+use crate::assess::template::document::{Content, Node};
+use crate::assess::template::sections::substitutions;
 use crate::model::own_enum;
 
 own_enum!(WarningKind {

@@ -5,8 +5,8 @@ mod rounds;
 use std::sync::Arc;
 
 use super::{Exit, plain, say};
-use crate::assess::coverage::Declarations;
-use crate::assess::directory::Directory;
+use crate::assess::organization::Directory;
+use crate::assess::stackset::coverage::Declarations;
 use crate::auth::Oidc;
 use crate::aws::{Aws, Endpoint, FailureKind, Priority, SetReader};
 use crate::collect::{Alerting, CollectSettings, read_tree};

@@ -9,7 +9,7 @@ use itertools::Itertools;
 use parking_lot::Mutex;
 
 use super::Report;
-use crate::assess::directory::Directory;
+use crate::assess::organization::Directory;
 use crate::aws::{Api, Aws, Failure, FailureKind, InstanceFilter, PlaceReader, Priority, SetReader};
 use crate::collect::CollectSettings;
 use crate::model::words::{count, number};

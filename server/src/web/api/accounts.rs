@@ -7,7 +7,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::list::{List, Listing, Paging, Row};
-use crate::assess::rollout::Counts;
+use crate::assess::stackset::rollout::Counts;
 use crate::fleet::{AccountQuery, Fleet, SiteQuery};
 use crate::model::{AccountId, OuId, Read, Region, Time};
 use crate::web::App;
@@ -79,7 +79,7 @@ impl Row for Account {
 pub async fn list_accounts(State(app): State<App>, Listing(paging, query): Listing<AccountQuery>) -> Result<Response> {
     let fleet = app.fleet();
     let rows = fleet.select_accounts(&query);
-    paging.respond(rows.len(), move |at| Account::new(&fleet, rows[at].item()))
+    paging.respond(rows.len(), move |at| Account::new(&fleet, rows[at]))
 }
 
 /// One account.
@@ -130,7 +130,7 @@ pub async fn list_account_regions(
     let fleet = app.fleet();
     let rows = fleet.select_sites(&query);
     paging.respond(rows.len(), move |at| {
-        let site = &fleet.places.all[rows[at].site()];
+        let site = &fleet.sites.all[rows[at]];
         AccountRegion {
             account_id: site.place.account.clone(),
             account_name: fleet.directory.name_of(&site.place.account).map(str::to_owned),

@@ -6,7 +6,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::list::{List, Listing, Paging, Row};
-use crate::assess::health::ExportState;
+use crate::assess::stack::health::ExportState;
 use crate::fleet::ExportQuery;
 use crate::model::{AccountId, Region, SetId, Text};
 use crate::web::App;
@@ -60,8 +60,8 @@ pub async fn list_exports(State(app): State<App>, Listing(paging, query): Listin
     let fleet = app.fleet();
     let rows = fleet.select_exports(&query);
     paging.with_unread(fleet.unread_in(&query.account, &query.region)).respond(rows.len(), move |at| {
-        let (site, export) = fleet.places.export(rows[at]);
-        let owner = |stack: &Text| fleet.owner_of_named(rows[at].site(), stack).map(|set| set.summary.id.clone());
+        let (site, export) = fleet.sites.export(rows[at]);
+        let owner = |stack: &Text| fleet.owner_of_named(rows[at].site, stack).map(|set| set.summary.id.clone());
         let importer = |name: &Text| Importer { name: name.to_string(), stackset_id: owner(name) };
         Export {
             account_id: site.place.account.clone(),

@@ -9,7 +9,8 @@ use utoipa::ToSchema;
 
 use super::list::{List, Listing, Paging, Row};
 use crate::fleet::FindingQuery;
-use crate::model::{PublishedFinding, Time};
+use crate::model::Time;
+use crate::records::PublishedFinding;
 use crate::web::App;
 use crate::web::actions::set_mute;
 use crate::web::error::Result;

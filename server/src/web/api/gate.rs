@@ -7,7 +7,7 @@ use axum::extract::{Path, State};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use crate::assess::rollout::{Counts, RolloutState};
+use crate::assess::stackset::rollout::{Counts, RolloutState};
 use crate::collect::GateRequest;
 use crate::model::{SetId, Time};
 use crate::web::App;
@@ -46,7 +46,7 @@ pub struct Gate {
 
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct GateCause {
-    #[schema(value_type = crate::assess::catalogue::Category)]
+    #[schema(value_type = crate::assess::reasons::catalogue::Category)]
     pub category: String,
     pub message: String,
     pub count: usize,

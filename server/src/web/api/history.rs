@@ -7,7 +7,8 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::list::{self, List, Listing, MAX_LIMIT, Paging, Row};
-use crate::model::{self, EventKind, SetId, Time};
+use crate::model::{self, SetId, Time};
+use crate::records::EventKind;
 use crate::store::StoreError;
 use crate::web::App;
 use crate::web::actions::HistoryQuery;
@@ -24,8 +25,8 @@ pub struct Event {
     actor: Option<String>,
 }
 
-impl From<model::Event> for Event {
-    fn from(event: model::Event) -> Self {
+impl From<crate::records::Event> for Event {
+    fn from(event: crate::records::Event) -> Self {
         Self {
             id: event.id,
             at: event.at,
@@ -56,7 +57,7 @@ impl Row for Event {
 )]
 pub async fn list_history(State(app): State<App>, Listing(paging, query): Listing<HistoryQuery>) -> Result<Response> {
     let filter = query.resolve(&app.fleet())?;
-    if paging.cursor.as_deref().is_some_and(|cursor| !model::Event::is_id(cursor)) {
+    if paging.cursor.as_deref().is_some_and(|cursor| !crate::records::Event::is_id(cursor)) {
         return Err(list::bad_cursor());
     }
     if paging.is_csv() {

@@ -9,8 +9,8 @@ use utoipa::ToSchema;
 
 use super::list::{List, Listing, Paging, Row};
 use super::stacksets::Drift;
-use crate::assess::members::StackCheck;
-use crate::assess::rollout::InstanceState;
+use crate::assess::stackset::members::StackCheck;
+use crate::assess::stackset::rollout::InstanceState;
 use crate::fleet::{Fleet, InstanceQuery};
 use crate::model::{AccountId, Region, SetId};
 use crate::web::App;
@@ -93,7 +93,7 @@ pub async fn list_instances_of_set(
 fn list(fleet: Arc<Fleet>, set: Option<usize>, Listing(paging, query): Listing<InstanceQuery>) -> Result<Response> {
     let rows = fleet.select_instances(set, &query);
     paging.respond(rows.len(), move |at| {
-        let (set, position) = (&fleet.sets[rows[at].site()], rows[at].item());
+        let (set, position) = (&fleet.sets[rows[at].set], rows[at].instance);
         let instance = &set.instances()[position];
         Instance {
             stackset_id: set.summary.id.clone(),

@@ -19,18 +19,20 @@ use axum::Router;
 use axum::extract::DefaultBodyLimit;
 use axum::http::header::CONTENT_TYPE;
 use axum::routing::get;
-pub use gate::Gate;
-pub use preflight::PreflightRequest;
 use serde_json::{Value, json};
-pub use stacksets::StackSet;
 use utoipa::OpenApi;
 use utoipa_axum::router::{OpenApiRouter, UtoipaMethodRouterExt};
 use utoipa_axum::routes;
 
-pub use super::error::Problem;
 use super::{App, MAX_TEMPLATE_BODY};
-use crate::assess::coverage::CoverageState;
-use crate::model::EventKind;
+use crate::assess::stackset::coverage::CoverageState;
+use crate::records::EventKind;
+
+pub use gate::Gate;
+pub use preflight::PreflightRequest;
+pub use stacksets::StackSet;
+
+pub use super::error::Problem;
 
 #[derive(OpenApi)]
 #[openapi(

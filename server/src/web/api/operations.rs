@@ -9,8 +9,8 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::list::{List, Listing, Paging, Row};
-use crate::assess::survey::AssessedSet;
-use crate::assess::tolerance::{RegionReport, max_masked_failures};
+use crate::assess::stackset::AssessedSet;
+use crate::assess::stackset::tolerance::{RegionReport, max_masked_failures};
 use crate::fleet::{Fleet, OperationQuery};
 use crate::model::{self, Preferences, SetId, Time};
 use crate::web::App;

@@ -7,8 +7,8 @@ use axum::extract::{Path, State};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::assess::planner::Plan;
 use crate::assess::preflight::Prediction;
+use crate::assess::stackset::planner::Plan;
 use crate::model::Preferences;
 use crate::web::error::Result;
 use crate::web::params::Body;

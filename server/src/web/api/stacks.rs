@@ -8,15 +8,16 @@ use utoipa::ToSchema;
 
 use super::list::{List, Listing, Paging, Row};
 use super::stacksets::Drift;
-use crate::assess::catalogue::Category;
-use crate::assess::change_set::Change;
-use crate::assess::exports::removal_order;
 use crate::assess::fixes::stack::StackFixes;
-use crate::assess::health::Health;
-use crate::assess::places::Spot;
+use crate::assess::organization::StackRef;
+use crate::assess::reasons::catalogue::Category;
+use crate::assess::stack::change_set::Change;
+use crate::assess::stack::exports::removal_order;
+use crate::assess::stack::health::Health;
 use crate::collect::OnDemandError;
 use crate::fleet::{Fleet, StackQuery};
-use crate::model::{AccountId, Fix, Read, Region, SetId, Time};
+use crate::model::{AccountId, Read, Region, SetId, Time};
+use crate::records::Fix;
 use crate::web::App;
 use crate::web::actions::{StackPath, find_stack};
 use crate::web::error::Result;
@@ -41,8 +42,8 @@ pub struct Stack {
 }
 
 impl Stack {
-    fn new(fleet: &Fleet, spot: Spot) -> Self {
-        let (site, stack) = fleet.places.stack(spot);
+    fn new(fleet: &Fleet, stack_ref: StackRef) -> Self {
+        let (site, stack) = fleet.sites.stack(stack_ref);
         Self {
             account_id: site.place.account.clone(),
             account_name: fleet.directory.name_of(&site.place.account).map(str::to_owned),
@@ -52,7 +53,7 @@ impl Stack {
             status: stack.status.to_string(),
             health: Health::of(&stack.status),
             reason: stack.reason.as_deref().map(str::to_owned),
-            stackset_id: fleet.owner(spot).map(|set| set.summary.id.clone()),
+            stackset_id: fleet.owner(stack_ref).map(|set| set.summary.id.clone()),
             changed_at: stack.changed_at(),
             drift: (&stack.drift).into(),
         }
@@ -133,8 +134,8 @@ pub async fn show_stack(
     _: Query<NoFilter>,
 ) -> Result<Json<StackDetail>> {
     let fleet = app.fleet();
-    let spot = find_stack(&fleet, &path)?;
-    let (site, stack) = fleet.places.stack(spot);
+    let stack_ref = find_stack(&fleet, &path)?;
+    let (site, stack) = fleet.sites.stack(stack_ref);
     let (trail, events_error) = match app.collector.on_demand.stack_trail(site, stack).await {
         Ok(trail) => (Some(trail.clone()), trail.errors.first().cloned()),
         Err(busy @ OnDemandError::Busy) => return Err(busy.into()),
@@ -152,7 +153,7 @@ pub async fn show_stack(
         stackset_id: cause.stackset().and_then(|set| fleet.find_set(set).ok()).map(|(_, set)| set.summary.id.clone()),
     });
     Ok(Json(StackDetail {
-        stack: Stack::new(&fleet, spot),
+        stack: Stack::new(&fleet, stack_ref),
         read: site.observed.read.clone(),
         fix: StackFixes { place: &site.place, stack, trail }
             .for_status(site.observed.read.last_success_at.unwrap_or_default()),
@@ -199,12 +200,12 @@ pub async fn list_removal_order(
     Listing(paging, _): Listing<NoFilter>,
 ) -> Result<Response> {
     let fleet = app.fleet();
-    let spot = find_stack(&fleet, &path)?;
-    let (site, stack) = fleet.places.stack(spot);
+    let stack_ref = find_stack(&fleet, &path)?;
+    let (site, stack) = fleet.sites.stack(stack_ref);
     let order =
         site.inventory().into_iter().flat_map(|inventory| removal_order(inventory, &stack.name)).map(|step| Removal {
             name: step.name.to_owned(),
-            stackset_id: fleet.owner_of_named(spot.site(), step.name).map(|set| set.summary.id.clone()),
+            stackset_id: fleet.owner_of_named(stack_ref.site, step.name).map(|set| set.summary.id.clone()),
             uncertain: step.is_uncertain,
             in_cycle: step.is_in_cycle,
         });
@@ -244,7 +245,7 @@ pub async fn list_change_sets(
     Listing(paging, _): Listing<NoFilter>,
 ) -> Result<Response> {
     let fleet = app.fleet();
-    let (site, stack) = fleet.places.stack(find_stack(&fleet, &path)?);
+    let (site, stack) = fleet.sites.stack(find_stack(&fleet, &path)?);
     let found = app.collector.on_demand.change_sets(site, stack).await?;
     paging.respond(found.len(), move |at| ChangeSet {
         name: found[at].name.to_string(),
@@ -296,7 +297,7 @@ pub async fn list_drifts(
     Listing(paging, _): Listing<NoFilter>,
 ) -> Result<Response> {
     let fleet = app.fleet();
-    let (site, stack) = fleet.places.stack(find_stack(&fleet, &path)?);
+    let (site, stack) = fleet.sites.stack(find_stack(&fleet, &path)?);
     let found = app.collector.on_demand.stack_drift(site, stack).await?;
     paging.respond(found.len(), move |at| {
         let drift = &found[at];

@@ -6,13 +6,14 @@ use itertools::Itertools;
 
 use super::table::Pager;
 use super::{Page, Ui, render, widgets as w};
-use crate::assess::coverage::{CoverageState, GapState};
 use crate::assess::fixes::set::SetFixes;
-use crate::assess::places::Site;
-use crate::assess::survey::AssessedSet;
+use crate::assess::organization::Site;
+use crate::assess::stackset::AssessedSet;
+use crate::assess::stackset::coverage::{CoverageState, GapState};
 use crate::fleet::{AccountQuery, AccountSummary};
 use crate::model::words::{count, list};
-use crate::model::{Account, AccountId, Fix, OpenFinding, Region, SubjectType};
+use crate::model::{Account, AccountId, Region};
+use crate::records::{Fix, OpenFinding, SubjectType};
 use crate::web::actions::find_account;
 
 #[derive(Template)]
@@ -28,11 +29,7 @@ pub async fn list_accounts(ui: Ui) -> Page {
     query.sort.get_or_insert(crate::fleet::Sort { key: crate::fleet::AccountColumn::Name, is_reversed: false });
     let rows = ui.select_accounts(&query);
     let pager = ui.pager(rows.len());
-    let rows = pager
-        .cut(&rows)
-        .iter()
-        .map(|row| (&ui.directory.accounts()[row.item()], &ui.account_summaries()[row.item()]))
-        .collect();
+    let rows = pager.cut(&rows).iter().map(|&at| (&ui.directory.accounts()[at], &ui.account_summaries()[at])).collect();
     render(&AccountsPage { ui: &ui, rows, pager })
 }
 
@@ -105,7 +102,7 @@ pub async fn show(ui: Ui, Path(id): Path<AccountId>) -> Page {
         findings: own.take(20).collect(),
         regions,
         rows: rows.drain(pager.rows.clone()).collect(),
-        sites: ui.places.of_account(&id),
+        sites: ui.sites.of_account(&id),
         pager,
     })
 }

@@ -3,7 +3,7 @@
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::Ui;
-use crate::assess::survey::AssessedSet;
+use crate::assess::stackset::AssessedSet;
 use crate::model::{Place, Region};
 
 impl Ui {

@@ -5,7 +5,8 @@ use std::fmt::Write;
 use askama::Template;
 
 use super::widgets::{self as w, widget};
-use crate::model::{Sample, Time};
+use crate::model::Time;
+use crate::records::Sample;
 
 const SIZE: f64 = 1000.0;
 

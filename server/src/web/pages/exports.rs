@@ -8,10 +8,10 @@ use super::graph::Graph;
 use super::table::{Choice, Pager};
 use super::widgets::{self as w, widget};
 use super::{Page, Ui, render};
-use crate::assess::exports::{Removal, is_generated, removal_order};
 use crate::assess::fixes::stack::WAY_OUT_OF_A_PIN;
-use crate::assess::health::ExportState;
-use crate::assess::places::Site;
+use crate::assess::organization::Site;
+use crate::assess::stack::exports::{Removal, is_generated, removal_order};
+use crate::assess::stack::health::ExportState;
 use crate::fleet::{ExportName, ExportQuery};
 use crate::model::{AccountId, Export, Place, Region};
 use crate::web::error::Error;
@@ -105,7 +105,7 @@ pub async fn show(ui: Ui) -> Page {
     });
     let hardest = pinned
         .iter()
-        .map(|&spot| ui.places.export(spot))
+        .map(|&export| ui.sites.export(export))
         .max_by_key(|(_, export)| export.importers.as_ref().map(Vec::len));
     render(&ExportPage {
         ui: &ui,
@@ -115,7 +115,7 @@ pub async fn show(ui: Ui) -> Page {
         choices: [ui.choice_of::<ExportState>("state", "State"), ui.region_choice()],
         table: ExportTable {
             ui: &ui,
-            rows: pager.cut(&rows).iter().map(|&spot| ui.places.export(spot)).collect(),
+            rows: pager.cut(&rows).iter().map(|&export| ui.sites.export(export)).collect(),
             by_place: true,
         },
         pager,
@@ -135,7 +135,7 @@ struct PlacePage<'a> {
 
 pub async fn of_place(ui: Ui, Path((account, region)): Path<(AccountId, Region)>) -> Page {
     let place = Place { account, region };
-    let site = ui.places.site(&place).ok_or_else(|| Error::NotFound(format!("Rollcall does not read {place}.")))?;
+    let site = ui.sites.site(&place).ok_or_else(|| Error::NotFound(format!("Rollcall does not read {place}.")))?;
     let exports = site
         .exports()
         .iter()

@@ -8,7 +8,8 @@ use serde::Deserialize;
 
 use super::table::{Choice, Pager};
 use super::{Page, Ui, redirect_within, render, widgets as w};
-use crate::model::{FindingKind, HOUR, OpenFinding, Severity, Time};
+use crate::model::{HOUR, Time};
+use crate::records::{FindingKind, OpenFinding, Severity};
 use crate::web::App;
 use crate::web::actions::set_mute;
 use crate::web::error::{Error, Result};

@@ -9,9 +9,9 @@ use petgraph::algo::tarjan_scc;
 
 use super::Ui;
 use super::widgets::{self as w, widget};
-use crate::assess::exports::import_graph;
-use crate::assess::health::Health;
-use crate::assess::places::Site;
+use crate::assess::organization::Site;
+use crate::assess::stack::exports::import_graph;
+use crate::assess::stack::health::Health;
 use crate::model::words::{list, shorten};
 
 const MAX_NODES: usize = 80;

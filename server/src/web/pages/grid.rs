@@ -4,8 +4,8 @@ use askama::Template;
 
 use super::widgets::{self as w, widget};
 use super::{Ui, link};
-use crate::assess::rollout::Counts;
-use crate::assess::survey::AssessedSet;
+use crate::assess::stackset::AssessedSet;
+use crate::assess::stackset::rollout::Counts;
 use crate::fleet::{Cell, Grid, GridAccount, GridUnit};
 
 /// A set with no more accounts than this folds nothing.

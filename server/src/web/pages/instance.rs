@@ -9,14 +9,15 @@ use super::stacks::{Diagnosis, DriftTable};
 use super::table::{Choice, Pager};
 use super::widgets::{self as w, widget};
 use super::{Page, Ui, render};
-use crate::assess::causes::{Cause, is_noise, unwrap_reason};
 use crate::assess::fixes::set::SetFixes;
-use crate::assess::members::StackCheck;
-use crate::assess::places::Spot;
-use crate::assess::rollout::InstanceState;
-use crate::assess::survey::AssessedSet;
+use crate::assess::reasons::causes::{Cause, is_noise, unwrap_reason};
+use crate::assess::snapshot::InstanceRef;
+use crate::assess::stackset::AssessedSet;
+use crate::assess::stackset::members::StackCheck;
+use crate::assess::stackset::rollout::InstanceState;
 use crate::collect::OnDemandError;
-use crate::model::{AccountId, Action, DriftStatus, Fix, Instance, Place, Region, words};
+use crate::model::{AccountId, Action, DriftStatus, Instance, Place, Region, words};
+use crate::records::Fix;
 use crate::web::App;
 use crate::web::actions::find_set;
 use crate::web::error::Error;
@@ -33,9 +34,9 @@ pub struct InstanceTable<'a> {
 widget!(InstanceTable<'_>);
 
 impl<'a> InstanceTable<'a> {
-    pub fn new(ui: &'a Ui, set: &'a AssessedSet, rows: &[Spot], is_sortable: bool) -> Self {
-        let row = |spot: &Spot| {
-            (&set.instances()[spot.item()], set.verdict.states[spot.item()], set.members.checks[spot.item()])
+    pub fn new(ui: &'a Ui, set: &'a AssessedSet, rows: &[InstanceRef], is_sortable: bool) -> Self {
+        let row = |&InstanceRef { instance: at, .. }: &InstanceRef| {
+            (&set.instances()[at], set.verdict.states[at], set.members.checks[at])
         };
         Self { ui, set, rows: rows.iter().map(row).collect(), is_sortable }
     }
@@ -113,7 +114,7 @@ pub async fn show(
     let needs_events = matches!(state, InstanceState::Failed | InstanceState::Inoperable | InstanceState::Running)
         || check == Some(StackCheck::Unhealthy);
     let trail: Option<Result<Arc<_>, OnDemandError>> =
-        match instance.stack_id.as_ref().filter(|_| needs_events && ui.places.site(&place).is_some()) {
+        match instance.stack_id.as_ref().filter(|_| needs_events && ui.sites.site(&place).is_some()) {
             Some(arn) => Some(on_demand.trail(&place, arn, (&instance.last_operation, state)).await),
             None => None,
         };
@@ -132,7 +133,7 @@ pub async fn show(
         }),
     };
     let stack = set.members.stacks[position]
-        .map(|spot| ui.places.stack(spot))
+        .map(|stack_ref| ui.sites.stack(stack_ref))
         .map(|(site, stack)| w::Link { text: stack.name.to_string(), ..ui.stack_link(site, &stack.name) });
     render(&InstancePage {
         ui: &ui,

@@ -5,7 +5,7 @@ use axum::extract::{Path, State};
 
 use super::table::Pager;
 use super::{Page, Ui, render, widgets as w};
-use crate::assess::survey::AssessedSet;
+use crate::assess::stackset::AssessedSet;
 use crate::model::{Operation, OperationResult, ResultStatus};
 use crate::web::App;
 use crate::web::actions::{find_set, read_operation};

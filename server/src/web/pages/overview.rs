@@ -5,12 +5,13 @@ use itertools::Itertools;
 
 use super::stacksets::SetTable;
 use super::{Page, Ui, render, widgets as w};
-use crate::assess::exports::is_generated;
-use crate::assess::rollout::RolloutState;
-use crate::assess::survey::AssessedSet;
+use crate::assess::stack::exports::is_generated;
+use crate::assess::stackset::AssessedSet;
+use crate::assess::stackset::rollout::RolloutState;
 use crate::fleet::{AccountSummary, ExportName};
 use crate::model::words::{agree, count, number};
-use crate::model::{Account, DAY, FindingKind, OpenFinding, Operation, Time};
+use crate::model::{Account, DAY, Operation, Time};
+use crate::records::{FindingKind, OpenFinding};
 
 const SUBJECTS_SHOWN: usize = 10;
 const SETS_SHOWN: usize = 20;

@@ -4,8 +4,8 @@ use askama::Template;
 
 use super::widgets::{self as w, widget};
 use super::{Page, Ui, render};
-use crate::assess::planner::Plan;
-use crate::assess::survey::AssessedSet;
+use crate::assess::stackset::AssessedSet;
+use crate::assess::stackset::planner::Plan;
 use crate::model::{ConcurrencyMode, Preferences, RegionConcurrency};
 use crate::web::actions::{self, find_set};
 use crate::web::error::{Error, Result};

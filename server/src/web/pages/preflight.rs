@@ -9,7 +9,7 @@ use axum::extract::{Multipart, Path, State};
 use super::plan::PreferenceFields;
 use super::{Page, Ui, render, widgets as w};
 use crate::assess::preflight::Prediction;
-use crate::assess::survey::AssessedSet;
+use crate::assess::stackset::AssessedSet;
 use crate::web::App;
 use crate::web::actions::{find_set, predict};
 use crate::web::error::{Error, Result};

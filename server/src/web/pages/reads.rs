@@ -33,7 +33,7 @@ pub async fn show(State(app): State<App>, ui: Ui) -> Page {
         |route: &Route| format!("The StackSets of {} in {}", ui.directory.label(&route.account), route.region);
     let sets = ui.sets.iter().map(|set| (format!("StackSet {}", set.summary.name), &set.observed.read));
     let lists = ui.set_lists.iter().map(|(route, read)| (list_of(route), read));
-    let is_readable = |account| ui.places.of_account(account).iter().any(|site| site.observed.read.is_ok());
+    let is_readable = |account| ui.sites.of_account(account).iter().any(|site| site.observed.read.is_ok());
     let guessed = ui.guessed_regions.iter().filter(|(account, _)| is_readable(account));
     let guessed = guessed.map(|(account, read)| {
         (format!("The enabled regions of {}, which are guessed", ui.directory.label(account)), read)

@@ -22,15 +22,15 @@ pub async fn show(ui: Ui) -> Page {
     }
     let Hits { sets, accounts, stacks, export_names } = ui.search(text);
     let set = |&at: &usize| (ui.set_link(&ui.sets[at]), ui.sets[at].verdict.counts.sentence());
-    let account = |row: &crate::assess::places::Spot| {
-        let account = &ui.directory.accounts()[row.item()];
+    let account = |&at: &usize| {
+        let account = &ui.directory.accounts()[at];
         (
             w::Link { href: format!("/accounts/{}", account.id), text: account.name.to_string() },
             format!("{} {}", account.id, ui.ou_of(&account.id)),
         )
     };
-    let stack = |&spot| {
-        let (site, stack) = ui.places.stack(spot);
+    let stack = |&stack_ref| {
+        let (site, stack) = ui.sites.stack(stack_ref);
         (ui.stack_link(site, &stack.name), format!("{} {}", ui.directory.label(&site.place.account), site.place.region))
     };
     let export = |&at: &usize| {

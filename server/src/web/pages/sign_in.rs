@@ -15,7 +15,8 @@ use serde::Deserialize;
 
 use super::{link, redirect_within, render, widgets as w};
 use crate::auth::{Attempt, Credential, OidcError};
-use crate::model::{Identity, MINUTE, to_json};
+use crate::model::{MINUTE, to_json};
+use crate::records::Identity;
 use crate::web::error::{Error, Result};
 use crate::web::guard::SIGN_IN_COOKIE;
 use crate::web::{Access, App};

@@ -9,15 +9,16 @@ use super::exports::{ExportTable, RemovalOrder};
 use super::table::{Choice, Pager};
 use super::widgets::{self as w, widget};
 use super::{Page, Ui, render};
-use crate::assess::change_set::Change;
 use crate::assess::fixes::stack::StackFixes;
-use crate::assess::health::Health;
-use crate::assess::places::Site;
-use crate::assess::root_cause::{RootCause, Trail};
-use crate::assess::survey::AssessedSet;
+use crate::assess::organization::Site;
+use crate::assess::stack::change_set::Change;
+use crate::assess::stack::health::Health;
+use crate::assess::stack::root_cause::{RootCause, Trail};
+use crate::assess::stackset::AssessedSet;
 use crate::collect::OnDemandError;
 use crate::fleet::StackQuery;
-use crate::model::{ChangeSet, DriftStatus, Export, Fix, OpenFinding, ResourceDrift, Stack, StackEvent};
+use crate::model::{ChangeSet, DriftStatus, Export, ResourceDrift, Stack, StackEvent};
+use crate::records::{Fix, OpenFinding};
 use crate::web::App;
 use crate::web::actions::{StackPath, find_stack};
 
@@ -42,7 +43,7 @@ pub async fn list(ui: Ui) -> Page {
     render(&StacksPage {
         ui: &ui,
         choices: [ui.choice_of::<Health>("health", "Health"), ui.region_choice()],
-        rows: pager.cut(&rows).iter().map(|&spot| ui.places.stack(spot)).collect(),
+        rows: pager.cut(&rows).iter().map(|&stack_ref| ui.sites.stack(stack_ref)).collect(),
         unread: ui.unread_in(&query.account, &query.region),
         pager,
     })
@@ -101,8 +102,8 @@ struct StackPage<'a> {
 }
 
 pub async fn show(State(app): State<App>, ui: Ui, Path(path): Path<StackPath>) -> Page {
-    let spot = find_stack(&ui, &path)?;
-    let ((site, stack), on_demand) = (ui.places.stack(spot), &app.collector.on_demand);
+    let stack_ref = find_stack(&ui, &path)?;
+    let ((site, stack), on_demand) = (ui.sites.stack(stack_ref), &app.collector.on_demand);
     let drift = async {
         if stack.drift.status == DriftStatus::Drifted {
             Some(DriftTable(on_demand.stack_drift(site, stack).await))
@@ -124,7 +125,7 @@ pub async fn show(State(app): State<App>, ui: Ui, Path(path): Path<StackPath>) -
         ui: &ui,
         site,
         stack,
-        owner: ui.owner(spot),
+        owner: ui.owner(stack_ref),
         findings: ui.findings_on(&stack.id).collect(),
         fix: fixes.for_status(site.observed.read.last_success_at.unwrap_or_default()),
         diagnosis: Diagnosis::new(&ui, &trail),

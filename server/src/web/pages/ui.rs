@@ -9,12 +9,13 @@ use serde::de::DeserializeOwned;
 
 use super::link;
 use super::widgets::{AccountLink, Link};
-use crate::assess::places::Site;
-use crate::assess::survey::AssessedSet;
+use crate::assess::organization::Site;
+use crate::assess::stackset::AssessedSet;
 use crate::collect::Status;
-use crate::fleet::Fleet;
+use crate::fleet::{Fleet, SetOrStack};
 use crate::model::words::count;
-use crate::model::{AccountId, Identity, OpenFinding, Place, Role, Severity, Text, Time};
+use crate::model::{AccountId, Place, Time};
+use crate::records::{Identity, OpenFinding, Role, Severity};
 use crate::web::App;
 use crate::web::error::{Error, Result};
 use crate::web::params::Pairs;
@@ -156,22 +157,21 @@ impl Ui {
 
     /// A set's stack goes by the set's name, since its own is mostly a UUID.
     pub fn stack_link(&self, site: &Site, name: &str) -> Link {
-        let spot = self.places.find_stack(&site.place, name);
-        let owner = spot.and_then(|spot| self.owner(spot));
+        let stack_ref = self.sites.find_stack(&site.place, name);
+        let owner = stack_ref.and_then(|stack_ref| self.owner(stack_ref));
         let text = owner
-            .filter(|_| crate::assess::links::set_name_in(name).is_some())
+            .filter(|_| crate::assess::snapshot::links::set_name_in(name).is_some())
             .map_or(name.to_owned(), |set| format!("{} (StackSet)", set.summary.name));
-        match spot {
+        match stack_ref {
             Some(_) => Link { href: format!("/stacks/{}/{}/{name}", site.place.account, site.place.region), text },
             None => Link { href: format!("/accounts/{}/{}", site.place.account, site.place.region), text },
         }
     }
 
-    /// A set by its position, or all the stacks of one name.
-    pub fn party_link(&self, party: &Result<usize, Text>) -> Link {
-        match party {
-            Ok(position) => self.set_link(&self.sets[*position]),
-            Err(name) => Link { href: link("/stacks", &[("q", name)]), text: name.to_string() },
+    pub fn link_to(&self, stacks: &SetOrStack) -> Link {
+        match stacks {
+            SetOrStack::Set(position) => self.set_link(&self.sets[*position]),
+            SetOrStack::Stack(name) => Link { href: link("/stacks", &[("q", name)]), text: name.to_string() },
         }
     }
 

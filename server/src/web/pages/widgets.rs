@@ -5,14 +5,14 @@ use std::fmt::Display;
 use askama::Template;
 
 use super::Ui;
-use crate::assess::members::StackCheck;
-use crate::assess::progress::Progress;
-use crate::assess::rollout::{Counts, InstanceState};
-use crate::assess::survey::AssessedSet;
-use crate::assess::tolerance::{self, RegionReport};
-use crate::model::{
-    AccountId, DAY, Drift, DriftStatus, Fix, OpenFinding, Operation, OperationStatus, Read, Time, words,
-};
+use crate::assess::stackset::AssessedSet;
+use crate::assess::stackset::members::StackCheck;
+use crate::assess::stackset::progress::Progress;
+use crate::assess::stackset::rollout::{Counts, InstanceState};
+use crate::assess::stackset::tolerance::{self, RegionReport};
+use crate::model::{AccountId, DAY, Drift, DriftStatus, Operation, OperationStatus, Read, Time, words};
+use crate::records::{Fix, OpenFinding};
+
 pub use crate::web::assets::url as asset;
 
 macro_rules! widget {
@@ -140,7 +140,8 @@ pub fn broken_stack(set: &AssessedSet, at: usize) -> Option<Badge> {
 
 /// A stack's or an event's status, in AWS's own word.
 pub fn status(status: &str) -> Badge {
-    let tone = if status == "DELETE_COMPLETE" { "idle" } else { tone(crate::assess::health::Health::of(status)) };
+    let tone =
+        if status == "DELETE_COMPLETE" { "idle" } else { tone(crate::assess::stack::health::Health::of(status)) };
     Badge { tone, text: status.to_owned() }
 }
 

@@ -8,8 +8,8 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 use super::{Ran, Running, free_port, http, run, until};
-use crate::demo::wire::access_key;
-use crate::demo::world::MANAGEMENT;
+use rollcall::demo::wire::access_key;
+use rollcall::demo::world::MANAGEMENT;
 
 pub struct App {
     process: Option<Running>,

@@ -12,9 +12,9 @@ use axum::response::{Html, IntoResponse, Response};
 use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
 use serde_json::json;
 
-use crate::demo::rollout::{Request, resource_failure};
-use crate::demo::wire::{Call, Refusal};
-use crate::demo::world::{HOME, ROOT, World};
+use rollcall::demo::rollout::{Request, resource_failure};
+use rollcall::demo::wire::{Call, Refusal};
+use rollcall::demo::world::{HOME, ROOT, World};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Fault {
@@ -69,7 +69,7 @@ impl Aws {
         let state =
             Arc::new(Mutex::new(Inner { world, calls: BTreeMap::new(), fault: None, last_admitted: Instant::now() }));
         Self {
-            url: crate::demo::listen(Router::new().fallback(answer).with_state(state.clone())).await.unwrap(),
+            url: rollcall::demo::listen(Router::new().fallback(answer).with_state(state.clone())).await.unwrap(),
             state,
         }
     }

@@ -36,7 +36,8 @@ impl Receiver {
             (state.status, [("location", "/elsewhere")])
         };
         let state = Arc::default();
-        let origin = crate::demo::listen(Router::new().fallback(receive).with_state(Arc::clone(&state))).await.unwrap();
+        let origin =
+            rollcall::demo::listen(Router::new().fallback(receive).with_state(Arc::clone(&state))).await.unwrap();
         Self { url: format!("{origin}/secret-path"), state }
     }
 

@@ -17,7 +17,7 @@ fn busy_for(minutes: u32) -> Stack {
 }
 
 /// A stack for each kind, with the finding that it raises.
-fn troubled() -> [(Stack, crate::model::FindingKind, &'static str); 7] {
+fn troubled() -> [(Stack, crate::records::FindingKind, &'static str); 7] {
     let drift = Drift { status: DriftStatus::Drifted, checked_at: Some(NOW) };
     [
         (app("DELETE_FAILED"), StackStuck, "critical stack_stuck: app in team-1, us-east-1 is stuck in DELETE_FAILED"),

@@ -2,15 +2,16 @@
 
 use petgraph::graphmap::DiGraphMap;
 
-use super::document::{self, Node, TemplateError};
+use super::TemplateError;
+use super::document::{self, Node};
 
 #[derive(Debug)]
 pub struct Template {
-    pub(super) root: Node,
+    pub root: Node,
     /// A macro may rewrite anything, so no name in it is certain.
-    pub(super) has_transform: bool,
+    pub has_transform: bool,
     /// The resources and outputs that import something. The rest need not be evaluated for imports.
-    pub(super) importers: Vec<Node>,
+    pub importers: Vec<Node>,
 }
 
 impl Template {
@@ -35,19 +36,19 @@ impl Template {
         Ok(template)
     }
 
-    pub(super) fn section(&self, name: &str) -> impl Iterator<Item = (&str, &Node)> + use<'_> {
+    pub fn section(&self, name: &str) -> impl Iterator<Item = (&str, &Node)> + use<'_> {
         self.root.get(name).into_iter().flat_map(Node::entries)
     }
 
-    pub(super) fn entry(&self, section: &str, name: &str) -> Option<&Node> {
+    pub fn entry(&self, section: &str, name: &str) -> Option<&Node> {
         self.root.get(section)?.get(name)
     }
 
-    pub(super) fn parameter(&self, name: &str) -> Option<&Node> {
+    pub fn parameter(&self, name: &str) -> Option<&Node> {
         self.entry("Parameters", name)
     }
 
-    pub(super) fn default_of(&self, parameter: &str) -> Option<&str> {
+    pub fn default_of(&self, parameter: &str) -> Option<&str> {
         self.parameter(parameter)?.get("Default")?.text()
     }
 
@@ -116,7 +117,7 @@ fn chosen_by(node: &Node) -> impl Iterator<Item = &Node> {
 }
 
 /// The pieces of an `Fn::Sub` string: literal text, and the name of the variable that follows it.
-pub(super) fn substitutions(text: &str) -> impl Iterator<Item = (&str, Option<&str>)> {
+pub fn substitutions(text: &str) -> impl Iterator<Item = (&str, Option<&str>)> {
     let mut rest = Some(text);
     std::iter::from_fn(move || {
         let text = rest.take()?;

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::fixes::command::preferences_argument;
+use super::shorthand::preferences_argument;
 use super::tolerance::Tolerance;
 use crate::model::words::{count, number};
 use crate::model::{ConcurrencyMode, Preferences, RegionConcurrency, own_enum};

@@ -1,38 +1,40 @@
-//! What happened between two surveys, as history.
+//! What happened between two snapshots, as history.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::health::ExportState;
-use super::places::Site;
-use super::rollout::RolloutState::{InProgress, Unknown};
-use super::survey::{AssessedSet, Survey, Verdict};
+use crate::assess::organization::Site;
+use crate::assess::snapshot::Snapshot;
+use crate::assess::stack::health::ExportState;
+use crate::assess::stackset::rollout::RolloutState::{InProgress, Unknown};
+use crate::assess::stackset::{AssessedSet, Verdict};
 use crate::model::words::{count, list};
-use crate::model::{AccountId, Event, EventKind, Operation, Sample, Time, same_document};
+use crate::model::{AccountId, Operation, Time, same_document};
+use crate::records::{Event, EventKind, Sample};
 
 #[derive(Debug, Default)]
-pub struct Changes {
+pub struct Happenings {
     pub events: Vec<Event>,
     pub samples: Vec<Sample>,
 }
 
-impl Changes {
+impl Happenings {
     /// Deployments older than `horizon` are left out, as history would drop them at once.
-    pub fn between(before: &Survey, after: &Survey, now: Time, horizon: Time) -> Self {
-        let mut changes = Self::default();
+    pub fn between(before: &Snapshot, after: &Snapshot, now: Time, horizon: Time) -> Self {
+        let mut happenings = Self::default();
         for set in &after.sets {
             let old = before.set(&set.summary.id);
             if old.is_none_or(|old| !Arc::ptr_eq(&old.verdict, &set.verdict)) {
-                changes.note_deployments(old, set, horizon);
-                changes.note_rollout(old, set, now);
+                happenings.note_deployments(old, set, horizon);
+                happenings.note_rollout(old, set, now);
             }
         }
-        if !Arc::ptr_eq(&before.places, &after.places) {
-            changes.note_pins(before, after, now);
+        if !Arc::ptr_eq(&before.sites, &after.sites) {
+            happenings.note_pins(before, after, now);
         }
-        changes
+        happenings
     }
 
     fn note_deployments(&mut self, old: Option<&AssessedSet>, set: &AssessedSet, horizon: Time) {
@@ -90,11 +92,11 @@ impl Changes {
     }
 
     /// One event for each export name, however many accounts it changed in.
-    fn note_pins(&mut self, before: &Survey, after: &Survey, now: Time) {
+    fn note_pins(&mut self, before: &Snapshot, after: &Snapshot, now: Time) {
         let mut moved: BTreeMap<_, Vec<&Site>> = BTreeMap::new();
-        for (position, site) in after.places.all.iter().enumerate() {
+        for (position, site) in after.sites.all.iter().enumerate() {
             let old =
-                before.places.site(&site.place).filter(|old| !same_document(&old.observed.data, &site.observed.data));
+                before.sites.site(&site.place).filter(|old| !same_document(&old.observed.data, &site.observed.data));
             let Some(old) = old.and_then(Site::inventory) else { continue };
             for export in site.exports() {
                 let kind = match (
@@ -138,8 +140,8 @@ mod tests {
     use crate::assess::fixture::*;
     use crate::model::{DAY, Inventory};
 
-    fn between(before: &World, after: &World) -> Changes {
-        Changes::between(&before.survey(), &after.survey(), NOW, NOW - DAY)
+    fn between(before: &World, after: &World) -> Happenings {
+        Happenings::between(&before.snapshot(), &after.snapshot(), NOW, NOW - DAY)
     }
 
     fn told(before: &World, after: &World) -> Vec<String> {

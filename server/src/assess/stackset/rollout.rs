@@ -3,7 +3,40 @@
 use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 
+use crate::assess::organization::Directory;
+use crate::assess::reasons::causes::{self, Cause};
 use crate::model::{Account, Action, DetailedStatus, Instance, InstanceStatus, Operation, StackSet, own_enum, words};
+
+/// How far a set's present template has come.
+pub struct Rollout {
+    pub state: RolloutState,
+    /// For each instance.
+    pub states: Vec<InstanceState>,
+    pub counts: Counts,
+    pub causes: Vec<Cause>,
+}
+
+impl Rollout {
+    /// `set` is none if it has never been read whole.
+    pub fn of(set: Option<&StackSet>, directory: &Directory) -> Self {
+        let instances = set.map_or(&[][..], |set| &set.instances);
+        let is_deploying = set.is_some_and(|set| set.active_deployment().is_some());
+        let state_of =
+            |instance: &Instance| InstanceState::of(instance, directory.account(&instance.place.account), is_deploying);
+        let states: Vec<InstanceState> = instances.iter().map(state_of).collect();
+        let counts = states.iter().copied().collect();
+        let failures =
+            (0..instances.len()).filter(|&at| matches!(states[at], InstanceState::Failed | InstanceState::Inoperable));
+        // Without the tree, a closed account's instance could pass for a failure.
+        let is_judgeable = set.is_some() && directory.is_known();
+        Self {
+            state: if is_judgeable { RolloutState::of(&counts, is_deploying) } else { RolloutState::Unknown },
+            causes: causes::group(failures.map(|at| (at, instances[at].reason.as_deref()))),
+            counts,
+            states,
+        }
+    }
+}
 
 own_enum!(
     /// Worst first.

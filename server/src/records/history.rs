@@ -1,6 +1,8 @@
 //! What changed and when.
 
-use super::{AccountId, Finding, SetId, SubjectType, Time, digest, own_enum};
+use super::Finding;
+use super::subject::SubjectType;
+use crate::model::{AccountId, SetId, Time, digest, own_enum};
 
 own_enum!(
     /// In the order in which events of one moment are told.

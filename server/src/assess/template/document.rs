@@ -19,11 +19,11 @@ const MAX_EXPANDED: usize = 4 * MAX_TEMPLATE_BYTES;
 pub struct TemplateError(String);
 
 impl TemplateError {
-    pub(super) fn new(message: impl Into<String>) -> Self {
+    pub fn new(message: impl Into<String>) -> Self {
         Self(message.into())
     }
 
-    pub(super) fn at(node: &Node, message: impl std::fmt::Display) -> Self {
+    pub fn at(node: &Node, message: impl std::fmt::Display) -> Self {
         Self(format!("Line {}, column {}: {message}", node.line, node.column))
     }
 }

@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use super::health::Health;
-use super::places::{Places, Site, Spot};
-use super::survey::AssessedSet;
+use crate::assess::organization::{ExportRef, Site, Sites, StackRef};
+use crate::assess::stack::health::Health;
+use crate::assess::stackset::AssessedSet;
 use crate::model::{DriftStatus, Text, own_enum};
 
 #[derive(Debug, Default)]
@@ -14,7 +14,7 @@ pub struct Links {
     /// For each set.
     pub ties: Vec<Ties>,
     /// Stacks that no set owns, that are not nested, and that show any sign of trouble.
-    pub notable: Vec<Spot>,
+    pub notable: Vec<StackRef>,
 }
 
 own_enum!(Relation { PinnedBy, ImportsFrom });
@@ -24,9 +24,9 @@ pub struct Ties {
     /// By the other set's position; none stands for all stacks that no set owns.
     pub dependencies: BTreeMap<(Relation, Option<usize>), Dependency>,
     /// Its exports that something imports.
-    pub pinned: Vec<Spot>,
+    pub pinned: Vec<ExportRef>,
     /// Unowned stacks that are named as this set names its own.
-    pub namesakes: Vec<Spot>,
+    pub namesakes: Vec<StackRef>,
 }
 
 #[derive(Debug, Default)]
@@ -36,40 +36,40 @@ pub struct Dependency {
 }
 
 impl Links {
-    pub fn new(sets: &[AssessedSet], places: &Places) -> Self {
-        let owners = places.all.iter().map(|site| vec![None; site.stacks().len()]).collect();
+    pub fn new(sets: &[AssessedSet], sites: &Sites) -> Self {
+        let owners = sites.all.iter().map(|site| vec![None; site.stacks().len()]).collect();
         let mut links = Self { owners, ties: sets.iter().map(|_| Ties::default()).collect(), notable: Vec::new() };
         let mut by_name: HashMap<&str, Vec<usize>> = HashMap::new();
         for (position, set) in sets.iter().enumerate() {
             by_name.entry(&set.summary.name).or_default().push(position);
-            for spot in set.members.stacks.iter().flatten() {
-                links.owners[spot.site()][spot.item()] = Some(position as u32);
+            for member in set.members.stacks.iter().flatten() {
+                links.owners[member.site][member.stack] = Some(position as u32);
             }
         }
-        for (position, site) in places.all.iter().enumerate() {
+        for (position, site) in sites.all.iter().enumerate() {
             links.note_stacks(position, site, &by_name);
             links.note_imports(position, site);
         }
         links
     }
 
-    pub fn owner(&self, stack: Spot) -> Option<usize> {
-        self.owners[stack.site()][stack.item()].map(|position| position as usize)
+    pub fn owner(&self, at: StackRef) -> Option<usize> {
+        self.owners[at.site][at.stack].map(|position| position as usize)
     }
 
     fn note_stacks(&mut self, position: usize, site: &Site, by_name: &HashMap<&str, Vec<usize>>) {
         for (item, stack) in site.stacks().iter().enumerate() {
-            let spot = Spot::new(position, item);
+            let at = StackRef { site: position, stack: item };
             if let Some(root) = &stack.root_id {
                 let root = site.inventory().and_then(|inventory| inventory.position_of_id(root));
                 self.owners[position][item] = root.and_then(|root| self.owners[position][root]);
-            } else if self.owner(spot).is_none() {
+            } else if self.owner(at).is_none() {
                 for &set in set_name_in(&stack.name).and_then(|name| by_name.get(name)).into_iter().flatten() {
-                    self.ties[set].namesakes.push(spot);
+                    self.ties[set].namesakes.push(at);
                 }
                 let is_drifted = stack.drift.status == DriftStatus::Drifted;
                 if Health::of(&stack.status) != Health::Healthy || stack.reason.is_some() || is_drifted {
-                    self.notable.push(spot);
+                    self.notable.push(at);
                 }
             }
         }
@@ -84,7 +84,7 @@ impl Links {
             let importers = export.importers.iter().flatten().map(|name| owner_of(name));
             let importers: BTreeSet<_> = importers.filter(|importer| *importer != exporter).collect();
             if let Some(exporter) = exporter.filter(|_| !importers.is_empty()) {
-                self.ties[exporter].pinned.push(Spot::new(position, item));
+                self.ties[exporter].pinned.push(ExportRef { site: position, export: item });
             }
             for importer in importers {
                 for (set, relation, other) in
@@ -110,6 +110,7 @@ pub fn set_name_in(stack_name: &str) -> Option<&str> {
 
 #[cfg(test)]
 mod tests {
+
     #[test]
     fn a_set_is_not_taken_for_one_whose_name_begins_the_same() {
         let name = "StackSet-logs-eu-0b9e3c1a-7c5d-4e8f-9a21-3f6d5c4b2a10";

@@ -4,10 +4,9 @@ use std::collections::{BTreeMap, HashMap};
 
 use itertools::Itertools;
 
-use super::directory::Directory;
-use super::health::Health;
-use super::places::{Places, Site, Spot};
 use super::rollout::InstanceState;
+use crate::assess::organization::{Directory, Site, Sites, StackRef};
+use crate::assess::stack::health::Health;
 use crate::model::{Instance, Place, Stack, StackSet, Text, Time, is_masked, own_enum};
 
 own_enum!(StackCheck { Missing, Unhealthy, Unverified, Ok });
@@ -15,7 +14,7 @@ own_enum!(StackCheck { Missing, Unhealthy, Unverified, Ok });
 #[derive(Debug, Default)]
 pub struct Members {
     /// For each instance, its stack if that was found.
-    pub stacks: Vec<Option<Spot>>,
+    pub stacks: Vec<Option<StackRef>>,
     /// For each instance, if it is current.
     pub checks: Vec<Option<StackCheck>>,
     /// Positions of the instances whose check is not `ok`.
@@ -32,36 +31,34 @@ pub struct Outlier {
 }
 
 impl Members {
-    pub fn of(set: &StackSet, states: &[InstanceState], places: &Places, directory: &Directory) -> Self {
+    pub fn of(set: &StackSet, states: &[InstanceState], sites: &Sites, directory: &Directory) -> Self {
         let ends: HashMap<&str, Time> =
             set.deployments().filter_map(|operation| Some((operation.id.as_str(), operation.ended_at?))).collect();
         let last_end = ends.values().max().copied();
         let is_deploying = set.active_deployment().is_some();
         let mut members = Self::default();
         for (position, (instance, &state)) in set.instances.iter().zip(states).enumerate() {
-            let site = places.position(&instance.place);
-            let spot = site.and_then(|site| {
-                Some(Spot::new(site, places.all[site].inventory()?.position_of_id(instance.stack_id.as_ref()?)?))
-            });
+            let site = sites.position(&instance.place);
+            let found = site.and_then(|site| sites.stack_with_id(site, instance.stack_id.as_ref()?));
             let check = (state == InstanceState::Current).then(|| {
                 let deployed_at = match instance.last_operation.as_deref().and_then(|id| ends.get(id)) {
                     Some(&end) => Some(end),
                     None if is_deploying => return StackCheck::Unverified,
                     None => last_end,
                 };
-                match spot.map(|spot| places.stack(spot)) {
+                match found.map(|at| sites.stack(at)) {
                     Some((site, stack)) => check_found(site, stack, deployed_at),
                     None if is_deploying => StackCheck::Unverified,
-                    None => check_absent(site.map(|site| &places.all[site]), instance, last_end),
+                    None => check_absent(site.map(|site| &sites.all[site]), instance, last_end),
                 }
             });
             if let Some(check) = check.filter(|&check| check != StackCheck::Ok) {
                 members.doubtful.entry(check).or_default().push(position);
             }
-            members.stacks.push(spot);
+            members.stacks.push(found);
             members.checks.push(check);
         }
-        members.outliers = members.find_outliers(places, directory);
+        members.outliers = members.find_outliers(sites, directory);
         members
     }
 
@@ -70,9 +67,9 @@ impl Members {
     }
 
     /// Among current instances only: one that is behind has old values for a known reason.
-    fn find_outliers(&self, places: &Places, directory: &Directory) -> Vec<Outlier> {
-        let current = self.stacks.iter().zip(&self.checks).filter_map(|(spot, check)| check.and(*spot));
-        let stacks = current.map(|spot| places.stack(spot));
+    fn find_outliers(&self, sites: &Sites, directory: &Directory) -> Vec<Outlier> {
+        let current = self.stacks.iter().zip(&self.checks).filter_map(|(stack_ref, check)| check.and(*stack_ref));
+        let stacks = current.map(|stack_ref| sites.stack(stack_ref));
         if stacks.clone().map(|(_, stack)| &stack.parameters).all_equal() {
             return Vec::new();
         }
@@ -129,7 +126,7 @@ mod tests {
     use crate::model::{MINUTE, Operation, Read, ReadState};
 
     fn check(world: &World) -> Option<StackCheck> {
-        world.survey().sets[0].members.checks[0]
+        world.snapshot().sets[0].members.checks[0]
     }
 
     fn with_stacks(stacks: Vec<Stack>) -> World {
@@ -178,6 +175,6 @@ mod tests {
             }
         });
         let odd = Outlier { place: place(10), parameter: "Stage".into(), value: "dev".into(), usual: "prod".into() };
-        assert_eq!(world.survey().sets[0].members.outliers, [odd]);
+        assert_eq!(world.snapshot().sets[0].members.outliers, [odd]);
     }
 }

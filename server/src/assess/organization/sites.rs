@@ -6,12 +6,13 @@ use std::ops::Range;
 use crate::model::{AccountId, Export, Inventory, Observed, Place, Stack, same_document};
 
 #[derive(Debug, Default)]
-pub struct Places {
+pub struct Sites {
     /// Sorted.
     pub all: Vec<Site>,
     positions: HashMap<Place, usize>,
 }
 
+/// A place that Rollcall reads, with what it last saw there.
 #[derive(Debug)]
 pub struct Site {
     pub place: Place,
@@ -32,28 +33,21 @@ impl Site {
     }
 }
 
-/// A site, and one of its stacks or exports.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Spot {
-    site: u32,
-    item: u32,
+/// A stack, by its site's position and its own there.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct StackRef {
+    pub site: usize,
+    pub stack: usize,
 }
 
-impl Spot {
-    pub fn new(site: usize, item: usize) -> Self {
-        Self { site: site as u32, item: item as u32 }
-    }
-
-    pub fn site(self) -> usize {
-        self.site as usize
-    }
-
-    pub fn item(self) -> usize {
-        self.item as usize
-    }
+/// An export, by its site's position and its own there.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct ExportRef {
+    pub site: usize,
+    pub export: usize,
 }
 
-impl Places {
+impl Sites {
     pub fn new(inventories: &BTreeMap<Place, Observed<Inventory>>) -> Self {
         let site =
             |(place, observed): (&Place, &Observed<_>)| Site { place: place.clone(), observed: observed.clone() };
@@ -87,18 +81,25 @@ impl Places {
         &self.all[self.range_of(account)]
     }
 
-    pub fn find_stack(&self, place: &Place, name: &str) -> Option<Spot> {
-        let site = self.position(place)?;
-        Some(Spot::new(site, self.all[site].inventory()?.position(name)?))
+    pub fn find_stack(&self, place: &Place, name: &str) -> Option<StackRef> {
+        self.stack_named(self.position(place)?, name)
     }
 
-    pub fn stack(&self, spot: Spot) -> (&Site, &Stack) {
-        let site = &self.all[spot.site()];
-        (site, &site.stacks()[spot.item()])
+    pub fn stack_named(&self, site: usize, name: &str) -> Option<StackRef> {
+        Some(StackRef { site, stack: self.all[site].inventory()?.position(name)? })
     }
 
-    pub fn export(&self, spot: Spot) -> (&Site, &Export) {
-        let site = &self.all[spot.site()];
-        (site, &site.exports()[spot.item()])
+    pub fn stack_with_id(&self, site: usize, id: &str) -> Option<StackRef> {
+        Some(StackRef { site, stack: self.all[site].inventory()?.position_of_id(id)? })
+    }
+
+    pub fn stack(&self, at: StackRef) -> (&Site, &Stack) {
+        let site = &self.all[at.site];
+        (site, &site.stacks()[at.stack])
+    }
+
+    pub fn export(&self, at: ExportRef) -> (&Site, &Export) {
+        let site = &self.all[at.site];
+        (site, &site.exports()[at.export])
     }
 }

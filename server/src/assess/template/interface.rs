@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::Template;
 use super::document::Node;
-use super::evaluate::Evaluator;
-use super::template::Template;
+use super::evaluate::{Evaluator, Input};
 use super::value::Value;
 use crate::model::Text;
 
@@ -143,7 +143,7 @@ pub fn change(
 pub fn first_edited(
     resources: &BTreeSet<Text>,
     mut sides: [(&Template, Evaluator); 2],
-) -> (Option<Text>, BTreeSet<super::inputs::Input>) {
+) -> (Option<Text>, BTreeSet<Input>) {
     let (mut seen, mut waiting): (BTreeSet<Text>, Vec<Text>) = (resources.clone(), resources.iter().cloned().collect());
     let mut edited = None;
     while let Some(name) = waiting.pop().filter(|_| edited.is_none()) {

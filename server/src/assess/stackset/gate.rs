@@ -1,7 +1,7 @@
 //! The verdict that a pipeline waits for.
 
-use super::causes::{self, Cause};
 use super::rollout::{Counts, InstanceState, RolloutState};
+use crate::assess::reasons::causes::{self, Cause};
 use crate::model::{OperationReport, OperationStatus, ResultStatus};
 
 /// Judges one operation by its own results, whatever has happened to the set since.

@@ -3,9 +3,9 @@
 use std::cell::Cell;
 use std::collections::{BTreeSet, HashMap};
 
+use super::Template;
 use super::document::{Content, Node};
-use super::inputs::{Input, Inputs, Side};
-use super::template::{Template, substitutions};
+use super::sections::substitutions;
 use super::value::Value;
 use crate::model::Text;
 
@@ -14,10 +14,29 @@ const MAX_TEXT: usize = 8192;
 /// Bounds the stack through long chains of conditions.
 const MAX_DEPTH: usize = 200;
 
+/// What an evaluation may need to know of the instance.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Input {
+    Parameter(Side, Text),
+    /// Such as `AWS::Region`.
+    Pseudo(Text),
+    Export(Text),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Side {
+    Present,
+    Proposed,
+}
+
+pub trait Answers {
+    fn get(&self, input: &Input) -> Value;
+}
+
 pub struct Evaluator<'a> {
     template: &'a Template,
     side: Side,
-    inputs: &'a Inputs<'a>,
+    inputs: &'a dyn Answers,
     /// Work left for the whole prediction.
     fuel: &'a Cell<usize>,
     conditions: HashMap<Text, Value>,
@@ -26,7 +45,7 @@ pub struct Evaluator<'a> {
 }
 
 impl<'a> Evaluator<'a> {
-    pub fn new(template: &'a Template, side: Side, inputs: &'a Inputs<'a>, fuel: &'a Cell<usize>) -> Self {
+    pub fn new(template: &'a Template, side: Side, inputs: &'a dyn Answers, fuel: &'a Cell<usize>) -> Self {
         Self { template, side, inputs, fuel, conditions: HashMap::new(), depth: 0, asked: BTreeSet::new() }
     }
 

@@ -1,6 +1,6 @@
 //! Who is asking, and what they may do.
 
-use super::{Time, own_enum};
+use crate::model::{Time, own_enum};
 
 own_enum!(
     /// A viewer reads; an operator may also mute findings and ask for a refresh.

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::directory::Directory;
+use crate::assess::organization::Directory;
 use crate::model::{
     Account, AccountFilter, AccountId, Action, Operation, OperationRequest, OuId, Place, Region, SetSummary, StackSet,
     Target, own_enum,
@@ -240,7 +240,7 @@ mod tests {
                 Operation { request: Some(request), outcome: Some(outcome), ..operation(action, "SUCCEEDED") };
             world.set.operations.insert(0, operation);
         }
-        world.survey().sets[0].verdict.coverage.gaps.iter().map(|gap| gap.state().to_string()).collect()
+        world.snapshot().sets[0].verdict.coverage.gaps.iter().map(|gap| gap.state().to_string()).collect()
     }
 
     #[test]
@@ -258,6 +258,6 @@ mod tests {
     fn coverage_is_unknown_while_the_history_behind_a_gap_is_unread() {
         let mut world = World::new(2).with_instances(&[("CURRENT", "SUCCEEDED")]);
         world.set.operations.push(operation("CREATE", "SUCCEEDED"));
-        assert_eq!(world.survey().sets[0].verdict.coverage.state, CoverageState::Unknown);
+        assert_eq!(world.snapshot().sets[0].verdict.coverage.state, CoverageState::Unknown);
     }
 }

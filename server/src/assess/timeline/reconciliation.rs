@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
-use super::findings::Findings;
-use crate::model::{
-    Alert, AlertEvent, Event, EventKind, Finding, MINUTE, Mute, Mutes, OpenFinding, PublishedFinding, Severity,
-    SubjectType, Time,
+use crate::assess::findings::Findings;
+use crate::model::{MINUTE, Time};
+use crate::records::{
+    Alert, AlertEvent, Event, EventKind, Finding, Mute, Mutes, OpenFinding, PublishedFinding, Severity, SubjectType,
 };
 
 /// More findings of one kind than this, changing together, make one alert.
@@ -24,7 +24,7 @@ pub struct Circumstances<'a> {
 }
 
 #[derive(Debug, Default)]
-pub struct Review {
+pub struct Reconciliation {
     /// None for one that was resolved.
     pub changed: BTreeMap<String, Option<OpenFinding>>,
     pub lapsed_mutes: Vec<(String, Mute)>,
@@ -32,21 +32,21 @@ pub struct Review {
     pub alerts: Vec<Alert>,
 }
 
-impl Review {
+impl Reconciliation {
     pub fn new(open: &BTreeMap<String, OpenFinding>, found: &Findings, at: &Circumstances) -> Self {
-        let mut review = Self::default();
+        let mut reconciliation = Self::default();
         let mut news: Vec<(AlertEvent, PublishedFinding)> = Vec::new();
         let floor = at.alerts_from.unwrap_or(Severity::Warning);
         for (id, mute) in at.mutes {
             if found.get(id).map_or(mute.until <= at.now, |finding| !mute.covers(finding, at.now)) {
-                review.lapsed_mutes.push((id.clone(), mute.clone()));
+                reconciliation.lapsed_mutes.push((id.clone(), mute.clone()));
             }
         }
         for (id, old) in
             open.iter().filter(|(id, old)| !(found.contains_key(*id) || old.is_known && at.defers(&old.finding)))
         {
-            review.note(at, EventKind::FindingResolved, &old.finding, "Resolved");
-            review.changed.insert(id.clone(), None);
+            reconciliation.note(at, EventKind::FindingResolved, &old.finding, "Resolved");
+            reconciliation.changed.insert(id.clone(), None);
             if old.is_known && old.mute(at.mutes, at.now).is_none() {
                 news.push((AlertEvent::FindingResolved, old.published(None)));
             }
@@ -56,10 +56,10 @@ impl Review {
             let (first_seen_at, is_known) = old.map_or((at.now, false), |old| (old.first_seen_at, old.is_known));
             let mut new = OpenFinding { finding: finding.clone(), first_seen_at, is_known };
             if old.is_none() {
-                review.note(at, EventKind::FindingOpened, &new.finding, "Opened");
+                reconciliation.note(at, EventKind::FindingOpened, &new.finding, "Opened");
             }
-            if review.lapsed_mutes.iter().any(|(lapsed, _)| lapsed == id) {
-                review.note(at, EventKind::FindingUnmuted, &new.finding, "Mute lapsed");
+            if reconciliation.lapsed_mutes.iter().any(|(lapsed, _)| lapsed == id) {
+                reconciliation.note(at, EventKind::FindingUnmuted, &new.finding, "Mute lapsed");
                 new.is_known = false;
             }
             let deserves_alert = new.finding.severity.is_at_least(floor) && new.mute(at.mutes, at.now).is_none();
@@ -68,19 +68,19 @@ impl Review {
                 news.extend((!at.is_baseline).then(|| (AlertEvent::FindingOpened, new.published(None))));
             }
             if old != Some(&new) {
-                review.changed.insert(id.clone(), Some(new));
+                reconciliation.changed.insert(id.clone(), Some(new));
             }
         }
         if at.alerts_from.is_some() && !at.is_baseline {
-            review.alerts = bundle(news, at.now);
-            for alert in review.alerts.iter_mut().filter(|alert| alert.event == AlertEvent::FindingResolved) {
+            reconciliation.alerts = bundle(news, at.now);
+            for alert in reconciliation.alerts.iter_mut().filter(|alert| alert.event == AlertEvent::FindingResolved) {
                 let subjects: BTreeSet<_> = alert.findings.iter().map(|finding| &finding.subject.id).collect();
                 let others =
                     found.values().filter(|it| it.severity != Severity::Info && subjects.contains(&it.subject.id));
                 alert.still_open = others.map(|finding| finding.title.clone()).take(3).collect();
             }
         }
-        review
+        reconciliation
     }
 
     fn note(&mut self, at: &Circumstances, kind: EventKind, finding: &Finding, verb: &str) {
@@ -115,7 +115,7 @@ mod tests {
         let mut world = World::new(1).with_instances(&[("CURRENT", "SUCCEEDED")]);
         let dead = (0..count).map(|n| stack(&format!("dead-{n:03}"), "ROLLBACK_COMPLETE"));
         world.stacks(1, dead.chain([stack("member", "CREATE_COMPLETE")]).collect());
-        find(&world.survey(), std::iter::empty(), NOW)
+        find(&world.snapshot(), std::iter::empty(), NOW)
     }
 
     fn usual(mutes: &Mutes) -> Circumstances<'_> {
@@ -128,21 +128,21 @@ mod tests {
         }
     }
 
-    fn sizes(review: &Review) -> Vec<usize> {
-        review.alerts.iter().map(|alert| alert.findings.len()).collect()
+    fn sizes(reconciliation: &Reconciliation) -> Vec<usize> {
+        reconciliation.alerts.iter().map(|alert| alert.findings.len()).collect()
     }
 
     #[test]
     fn a_few_findings_are_announced_singly_and_hundreds_as_one() {
         let (open, mutes) = (BTreeMap::new(), Mutes::new());
-        assert_eq!(sizes(&Review::new(&open, &dead_stacks(2), &usual(&mutes))), [1, 1]);
-        assert_eq!(sizes(&Review::new(&open, &dead_stacks(300), &usual(&mutes))), [300]);
+        assert_eq!(sizes(&Reconciliation::new(&open, &dead_stacks(2), &usual(&mutes))), [1, 1]);
+        assert_eq!(sizes(&Reconciliation::new(&open, &dead_stacks(300), &usual(&mutes))), [300]);
         let quiet = [
             Circumstances { is_baseline: true, ..usual(&mutes) },
             Circumstances { alerts_from: Some(Severity::Critical), ..usual(&mutes) },
             Circumstances { pass_running_since: Some(NOW), ..usual(&mutes) },
         ];
-        assert!(quiet.iter().all(|at| Review::new(&open, &dead_stacks(2), at).alerts.is_empty()));
+        assert!(quiet.iter().all(|at| Reconciliation::new(&open, &dead_stacks(2), at).alerts.is_empty()));
     }
 
     #[test]
@@ -153,8 +153,8 @@ mod tests {
         let mutes =
             [(id.clone(), Mute { reason: "known".into(), until: NOW + MINUTE, by: "ops".into(), extent: 1 })].into();
         finding.extent = 2;
-        let review = Review::new(&open, &found, &usual(&mutes));
-        assert_eq!((review.lapsed_mutes.len(), sizes(&review)), (1, vec![1]));
-        assert!(Review::new(&open, &Findings::new(), &usual(&mutes)).alerts.is_empty());
+        let reconciliation = Reconciliation::new(&open, &found, &usual(&mutes));
+        assert_eq!((reconciliation.lapsed_mutes.len(), sizes(&reconciliation)), (1, vec![1]));
+        assert!(Reconciliation::new(&open, &Findings::new(), &usual(&mutes)).alerts.is_empty());
     }
 }

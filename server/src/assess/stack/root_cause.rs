@@ -4,9 +4,9 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 
-use super::catalogue::{Entry, classify};
-use super::causes::is_noise;
 use super::health::is_export_refusal;
+use crate::assess::reasons::catalogue::{Entry, classify};
+use crate::assess::reasons::causes::is_noise;
 use crate::model::{StackEvent, Text, Time, stack_name_in};
 
 /// Deeper than CloudFormation is ever nested; it bounds a chain of events that point at each other.

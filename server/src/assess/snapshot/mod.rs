@@ -1,0 +1,120 @@
+//! Every verdict on the organization at one moment. Whatever has not changed is shared with the snapshot before.
+
+pub mod links;
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+
+use self::links::Links;
+use super::organization::{Directory, Sites, StackRef};
+use super::stackset::coverage::Declarations;
+use super::stackset::members::Members;
+use super::stackset::{AssessedSet, Verdict};
+use crate::model::{AccountId, Facts, ListedSet, Read, Route, SetId, same_document};
+
+#[derive(Debug)]
+pub struct Snapshot {
+    pub organization: Read,
+    pub directory: Arc<Directory>,
+    pub sites: Arc<Sites>,
+    /// Sorted by id, and so by name.
+    pub sets: Vec<AssessedSet>,
+    pub links: Arc<Links>,
+    pub set_lists: Vec<(Route, Read)>,
+    /// Accounts whose enabled regions could not be listed.
+    pub guessed_regions: Vec<(AccountId, Read)>,
+    /// Sets that are stored, while the list that named them is not.
+    pub unlisted: BTreeSet<SetId>,
+}
+
+impl Snapshot {
+    pub fn new(facts: &Facts, declarations: &Declarations, previous: Option<&Self>) -> Self {
+        let organization = facts.organization.data.as_ref();
+        let same_tree = previous.filter(|old| match organization {
+            Some(organization) => Arc::ptr_eq(organization, &old.directory.organization),
+            None => !old.directory.is_known(),
+        });
+        let new_directory = || Arc::new(organization.cloned().map(Directory::new).unwrap_or_default());
+        let directory = same_tree.map_or_else(new_directory, |old| old.directory.clone());
+        let same_sites = same_tree.filter(|old| old.sites.shows(&facts.inventories));
+        let sites = same_sites.map_or_else(|| Arc::new(Sites::new(&facts.inventories)), |old| old.sites.clone());
+
+        let earlier: HashMap<_, _> =
+            same_tree.iter().flat_map(|old| &old.sets).map(|set| (&set.summary.id, set)).collect();
+        let listed = facts.listed_sets();
+        let unlisted = facts.stacksets.keys().filter(|id| !listed.contains_key(id)).cloned().collect();
+        let assess = |ListedSet { summary, route }| {
+            let observed = facts.stacksets.get(&summary.id).cloned().unwrap_or_default();
+            let same_set = earlier.get(&summary.id).filter(|old| {
+                same_document(&old.observed.data, &observed.data)
+                    && old.summary.permission_model == summary.permission_model
+            });
+            let set = observed.data.as_deref();
+            let verdict = match same_set {
+                Some(old) => old.verdict.clone(),
+                None => Arc::new(Verdict::of(&summary, set, &directory, declarations)),
+            };
+            let members = match same_sites.and(same_set) {
+                Some(old) => old.members.clone(),
+                None => {
+                    Arc::new(set.map(|set| Members::of(set, &verdict.states, &sites, &directory)).unwrap_or_default())
+                }
+            };
+            // A service-managed set lives in the management account, whoever made it.
+            let is_managements = summary.is_service_managed() && directory.is_known();
+            let administrator =
+                if is_managements { &directory.organization.management_account } else { &route.account };
+            AssessedSet { administrator: administrator.clone(), summary, route, observed, verdict, members }
+        };
+        let sets: Vec<AssessedSet> = listed.into_values().map(assess).collect();
+
+        let same_links = same_sites.filter(|old| {
+            old.sets.len() == sets.len() && old.sets.iter().zip(&sets).all(|(a, b)| Arc::ptr_eq(&a.members, &b.members))
+        });
+        let guessed = facts.regions.iter().filter(|(_, regions)| regions.read.state.is_fault());
+        Self {
+            organization: facts.organization.read.clone(),
+            links: same_links.map_or_else(|| Arc::new(Links::new(&sets, &sites)), |old| old.links.clone()),
+            set_lists: facts.set_lists.iter().map(|(route, list)| (route.clone(), list.read.clone())).collect(),
+            guessed_regions: guessed.map(|(account, regions)| (account.clone(), regions.read.clone())).collect(),
+            directory,
+            sites,
+            sets,
+            unlisted,
+        }
+    }
+
+    pub fn set_position(&self, id: &str) -> Option<usize> {
+        self.sets.binary_search_by(|set| (*set.summary.id).cmp(id)).ok()
+    }
+
+    pub fn set(&self, id: &str) -> Option<&AssessedSet> {
+        self.set_position(id).map(|position| &self.sets[position])
+    }
+
+    pub fn owner(&self, stack: StackRef) -> Option<&AssessedSet> {
+        self.links.owner(stack).map(|position| &self.sets[position])
+    }
+
+    pub fn owner_of_named(&self, site: usize, stack_name: &str) -> Option<&AssessedSet> {
+        self.owner_position(site, stack_name).map(|position| &self.sets[position])
+    }
+
+    pub fn owner_position(&self, site: usize, stack_name: &str) -> Option<usize> {
+        self.links.owner(self.sites.stack_named(site, stack_name)?)
+    }
+}
+
+/// An instance, by its set's position and its own there.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct InstanceRef {
+    pub set: usize,
+    pub instance: usize,
+}
+
+/// An operation, by its set's position and its own there.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct OperationRef {
+    pub set: usize,
+    pub operation: usize,
+}

@@ -1,0 +1,16 @@
+//! Verdicts on one StackSet.
+
+mod assessed;
+pub mod coverage;
+pub mod gate;
+pub mod members;
+pub mod outcome;
+pub mod planner;
+pub mod progress;
+pub mod rollout;
+pub mod shorthand;
+pub mod tolerance;
+mod verdict;
+
+pub use assessed::AssessedSet;
+pub use verdict::Verdict;

@@ -1,0 +1,41 @@
+//! What follows from a set's own document and the organization's tree.
+
+use super::coverage::{Coverage, Declarations, declared};
+use super::rollout::{Counts, InstanceState, Rollout, RolloutState};
+use crate::assess::organization::Directory;
+use crate::assess::reasons::causes::Cause;
+use crate::model::{DriftStatus, SetSummary, StackSet};
+
+#[derive(Debug)]
+pub struct Verdict {
+    pub state: RolloutState,
+    /// For each instance.
+    pub states: Vec<InstanceState>,
+    pub counts: Counts,
+    pub coverage: Coverage,
+    pub causes: Vec<Cause>,
+    /// Positions of the instances whose last drift check found drift.
+    pub drifted: Vec<usize>,
+}
+
+impl Verdict {
+    pub fn of(
+        summary: &SetSummary,
+        set: Option<&StackSet>,
+        directory: &Directory,
+        declarations: &Declarations,
+    ) -> Self {
+        let rollout = Rollout::of(set, directory);
+        let instances = set.map_or(&[][..], |set| &set.instances);
+        let has_drifted = |&at: &usize| {
+            instances[at].drift.status == DriftStatus::Drifted && rollout.states[at] != InstanceState::Skipped
+        };
+        let drifted = (0..instances.len()).filter(has_drifted).collect();
+        let coverage = match set {
+            Some(set) => Coverage::of(summary, set, directory, declared(declarations, summary)),
+            None => Coverage::unknown("The set has not been read.".to_owned()),
+        };
+        let Rollout { state, states, counts, causes } = rollout;
+        Self { state, states, counts, coverage, causes, drifted }
+    }
+}

@@ -1,0 +1,10 @@
+//! Parses CloudFormation templates, evaluates them for one instance, and compares two.
+
+pub mod document;
+pub mod evaluate;
+pub mod interface;
+pub mod sections;
+pub mod value;
+
+pub use document::{MAX_TEMPLATE_BYTES, TemplateError};
+pub use sections::Template;

@@ -1,0 +1,22 @@
+//! Rollcall reads an AWS Organization and says whether its StackSet rollouts really reached every account.
+//!
+//! This library exists for the binary and its tests. It promises nothing, and may change in any release.
+//! `docs/architecture.md` says how its modules fit together.
+
+#![doc(hidden)]
+
+mod assess;
+mod auth;
+mod aws;
+mod cli;
+mod collect;
+mod config;
+pub mod demo;
+mod fleet;
+mod model;
+mod notify;
+mod records;
+mod store;
+mod web;
+
+pub use cli::main;

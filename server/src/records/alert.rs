@@ -1,0 +1,56 @@
+//! Alerts, as they wait in the outbox.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::finding::{Finding, FindingKind, OpenFinding, Severity};
+use super::fix::Fix;
+use super::mute::Mute;
+use super::subject::Subject;
+use crate::model::{Time, own_enum};
+
+own_enum!(AlertEvent { FindingOpened, FindingResolved });
+
+/// One message in the outbox.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Alert {
+    pub id: String,
+    pub event: AlertEvent,
+    pub at: Time,
+    /// More than one in a summary; never empty.
+    pub findings: Vec<PublishedFinding>,
+    /// For a resolution: the titles of what is still wrong with the same subjects, so that it is not taken for an
+    /// all-clear. A retry that fails outright, for one, ends `failures_masked` and mends nothing.
+    #[serde(default)]
+    pub still_open: Vec<String>,
+}
+
+impl Alert {
+    pub fn new(event: AlertEvent, findings: Vec<PublishedFinding>, at: Time) -> Self {
+        Self { id: uuid::Uuid::new_v4().to_string(), event, at, findings, still_open: Vec::new() }
+    }
+}
+
+/// A finding as the API and webhooks show it.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[schema(as = Finding)]
+pub struct PublishedFinding {
+    /// Stable and URL-safe.
+    pub id: String,
+    pub kind: FindingKind,
+    pub severity: Severity,
+    pub subject: Subject,
+    pub title: String,
+    pub evidence: Vec<String>,
+    pub fix: Option<Fix>,
+    pub first_seen_at: Time,
+    pub mute: Option<Mute>,
+}
+
+impl OpenFinding {
+    pub fn published(&self, mute: Option<&Mute>) -> PublishedFinding {
+        let Finding { id, kind, severity, subject, title, evidence, fix, .. } = self.finding.clone();
+        let first_seen_at = self.first_seen_at;
+        PublishedFinding { id, kind, severity, subject, title, evidence, fix, first_seen_at, mute: mute.cloned() }
+    }
+}

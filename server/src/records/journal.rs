@@ -1,0 +1,21 @@
+//! How far collection has come.
+
+use serde::{Deserialize, Serialize};
+
+use super::finding::Severity;
+use crate::model::Time;
+
+/// What the collector needs to know of its predecessors, and other processes of it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Journal {
+    pub is_collecting: bool,
+    /// When the last finished pass began.
+    pub pass_began_at: Option<Time>,
+    pub pass_ended_at: Option<Time>,
+    pub full_pass_began_at: Option<Time>,
+    /// A pass has read the organization, so what is found from now on is news.
+    pub has_baseline: bool,
+    /// The least severity that is announced; none without a webhook.
+    pub alerts_from: Option<Severity>,
+}

@@ -1,0 +1,22 @@
+//! What Rollcall keeps of its own: findings, mutes, alerts, history and access.
+//!
+//! These are the stored formats, so a new field needs `#[serde(default)]` and none may be renamed. The API has its own
+//! types, in `wire`.
+
+mod access;
+mod alert;
+mod finding;
+mod fix;
+mod history;
+mod journal;
+mod mute;
+mod subject;
+
+pub use access::*;
+pub use alert::*;
+pub use finding::*;
+pub use fix::*;
+pub use history::*;
+pub use journal::*;
+pub use mute::*;
+pub use subject::*;
