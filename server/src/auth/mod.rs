@@ -37,7 +37,7 @@ pub struct Authenticator {
 struct Known {
     identity: Identity,
     checked: Instant,
-    use_noted_at: Time,
+    use_noted_at: Option<Time>,
 }
 
 impl Authenticator {
@@ -50,10 +50,12 @@ impl Authenticator {
         let known = self.known.lock().get(&key).cloned();
         let identity = match known {
             Some(known) if known.checked.elapsed() < TRUSTED_FOR => Some(known.identity),
-            known => match (self.look_up(&key, known.as_ref().map(|known| known.use_noted_at), now).await, known) {
-                (Err(_), Some(known)) if known.checked.elapsed() < TRUSTED_IN_AN_OUTAGE => Some(known.identity),
-                (outcome, _) => outcome?,
-            },
+            known => {
+                match (self.look_up(&key, known.as_ref().and_then(|known| known.use_noted_at), now).await, known) {
+                    (Err(_), Some(known)) if known.checked.elapsed() < TRUSTED_IN_AN_OUTAGE => Some(known.identity),
+                    (outcome, _) => outcome?,
+                }
+            }
         };
         Ok(identity.filter(|identity| identity.expires_at.is_none_or(|end| now < end)))
     }
@@ -61,7 +63,7 @@ impl Authenticator {
     async fn look_up(
         &self,
         key: &(Credential, String),
-        use_noted_at: Option<Time>,
+        mut use_noted_at: Option<Time>,
         now: Time,
     ) -> Result<Option<Identity>, StoreError> {
         let checked = Instant::now();
@@ -69,10 +71,9 @@ impl Authenticator {
             Credential::Token => self.store.find_token(&key.1).await?,
             Credential::SignIn => self.store.find_sign_in(&key.1).await?,
         };
-        let mut use_noted_at = use_noted_at.unwrap_or_default();
         let is_live = found.as_ref().is_some_and(|identity| identity.expires_at.is_none_or(|end| now < end));
-        if is_live && key.0 == Credential::Token && now.since(use_noted_at) > MINUTE {
-            use_noted_at = now;
+        if is_live && key.0 == Credential::Token && use_noted_at.is_none_or(|noted| now.since(noted) > MINUTE) {
+            use_noted_at = Some(now);
             let (store, hash) = (self.store.clone(), key.1.clone());
             // A request does not wait for this, and is not refused if the database takes no writes.
             tokio::spawn(async move { store.note_token_use(&hash, now).await });

@@ -16,8 +16,9 @@ pub fn required<T>(api: Api, value: Option<T>, what: &str) -> Result<T, Failure>
     value.ok_or_else(|| Failure::incomplete(api, what))
 }
 
-pub fn time(moment: DateTime) -> Time {
-    Time::from_millis(moment.to_millis().unwrap_or_default())
+/// The SDK puts 1970 in place of a required time that is missing.
+pub fn time(moment: DateTime) -> Option<Time> {
+    moment.to_millis().ok().filter(|&millis| millis != 0).map(Time::from_millis)
 }
 
 /// AWS sends an empty string for some absent values.
@@ -26,7 +27,10 @@ pub fn text(value: Option<impl AsRef<str>>) -> Option<Text> {
 }
 
 pub fn drift(status: Option<impl AsRef<str>>, checked_at: Option<DateTime>) -> Drift {
-    Drift { status: status.map(|status| status.as_ref().into()).unwrap_or_default(), checked_at: checked_at.map(time) }
+    Drift {
+        status: status.map(|status| status.as_ref().into()).unwrap_or_default(),
+        checked_at: checked_at.and_then(time),
+    }
 }
 
 pub fn place(api: Api, account: Option<String>, region: Option<String>) -> Result<Place, Failure> {
@@ -88,8 +92,12 @@ pub fn operation(api: Api, summary: sdk::StackSetOperationSummary) -> Result<Ope
         action: required(api, summary.action, "an action")?.as_str().into(),
         status: required(api, summary.status, "a status")?.as_str().into(),
         reason: text(summary.status_reason),
-        created_at: summary.creation_timestamp.map(time).unwrap_or_default(),
-        ended_at: summary.end_timestamp.map(time),
+        created_at: required(
+            api,
+            summary.creation_timestamp.or(summary.end_timestamp).and_then(time),
+            "an operation's time",
+        )?,
+        ended_at: summary.end_timestamp.and_then(time),
         failed_instances: summary
             .status_details
             .and_then(|details| details.failed_stack_instances_count?.try_into().ok()),
@@ -159,7 +167,7 @@ macro_rules! resource_drift {
             logical_id: text(drift.logical_resource_id).unwrap_or_default(),
             resource_type: text(drift.resource_type).unwrap_or_default(),
             status: text(drift.stack_resource_drift_status).unwrap_or_default(),
-            checked_at: drift.timestamp.map(convert::time),
+            checked_at: drift.timestamp.and_then(convert::time),
             differences: convert::differences(drift.property_differences),
         }
     };
@@ -173,4 +181,18 @@ pub fn differences(differences: Option<Vec<sdk::PropertyDifference>>) -> Vec<Pro
         actual: text(it.actual_value).unwrap_or_default(),
     };
     differences.into_iter().flatten().map(convert).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_missing_time_never_becomes_1970() {
+        assert_eq!(time(DateTime::from_secs(0)), None);
+        let timeless =
+            sdk::StackSetOperationSummary::builder().operation_id("1").action("UPDATE".into()).status("RUNNING".into());
+        let failure = operation(Api::ListStackSetOperations, timeless.build()).unwrap_err();
+        assert_eq!(failure.message, "AWS answered ListStackSetOperations without an operation's time.");
+    }
 }

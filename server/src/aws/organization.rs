@@ -92,7 +92,7 @@ impl Session {
                     id: id.as_str().into(),
                     state: state.unwrap_or("ACTIVE").into(),
                     parent: parent.clone(),
-                    joined_at: account.joined_timestamp.map(time),
+                    joined_at: account.joined_timestamp.and_then(time),
                 });
             }
             Ok(page.next_token)

@@ -72,16 +72,9 @@ impl PlaceReader {
         let send = |token| self.client.describe_stack_events().stack_name(arn).set_next_token(token).send();
         self.session
             .pages(Api::DescribeStackEvents, &self.region, send, |page| {
-                events.extend(page.stack_events.into_iter().flatten().map(|event| StackEvent {
-                    at: event.timestamp.map(time).unwrap_or_default(),
-                    stack_id: text(event.stack_id).unwrap_or_else(|| arn.into()),
-                    stack_name: text(event.stack_name).unwrap_or_default(),
-                    logical_id: text(event.logical_resource_id).unwrap_or_default(),
-                    physical_id: text(event.physical_resource_id).unwrap_or_default(),
-                    resource_type: text(event.resource_type).unwrap_or_default(),
-                    status: text(event.resource_status).unwrap_or_default(),
-                    reason: text(event.resource_status_reason).or(text(event.hook_status_reason)),
-                }));
+                for event in page.stack_events.into_iter().flatten() {
+                    events.push(stack_event(arn, event)?);
+                }
                 Ok(page.next_token.filter(|_| !is_far_enough(&events)))
             })
             .await?;
@@ -121,11 +114,11 @@ fn add_stack(inventory: &mut Inventory, stack: sdk::Stack) -> Result<(), Failure
     inventory.stacks.push(Stack {
         id: required(Api::DescribeStacks, stack.stack_id, "a stack id")?.into(),
         name,
-        status: text(stack.stack_status).unwrap_or_default(),
+        status: stack.stack_status.as_ref().map_or("UNKNOWN", |status| status.as_str()).into(),
         reason: text(stack.stack_status_reason),
-        created_at: stack.creation_time.map(time).unwrap_or_default(),
-        updated_at: stack.last_updated_time.map(time),
-        deleted_at: stack.deletion_time.map(time),
+        created_at: required(Api::DescribeStacks, stack.creation_time.and_then(time), "a creation time")?,
+        updated_at: stack.last_updated_time.and_then(time),
+        deleted_at: stack.deletion_time.and_then(time),
         root_id: text(stack.root_id).or(text(stack.parent_id)),
         parameters: convert::parameters(stack.parameters),
         drift: stack
@@ -138,6 +131,19 @@ fn add_stack(inventory: &mut Inventory, stack: sdk::Stack) -> Result<(), Failure
     Ok(())
 }
 
+fn stack_event(arn: &str, event: sdk::StackEvent) -> Result<StackEvent, Failure> {
+    Ok(StackEvent {
+        at: required(Api::DescribeStackEvents, event.timestamp.and_then(time), "an event's time")?,
+        stack_id: text(event.stack_id).unwrap_or_else(|| arn.into()),
+        stack_name: text(event.stack_name).unwrap_or_default(),
+        logical_id: text(event.logical_resource_id).unwrap_or_default(),
+        physical_id: text(event.physical_resource_id).unwrap_or_default(),
+        resource_type: text(event.resource_type).unwrap_or_default(),
+        status: text(event.resource_status).unwrap_or_default(),
+        reason: text(event.resource_status_reason).or(text(event.hook_status_reason)),
+    })
+}
+
 fn change_set(summary: sdk::ChangeSetSummary) -> Result<ChangeSet, Failure> {
     let name: Text = required(Api::ListChangeSets, summary.change_set_name, "a name")?.into();
     Ok(ChangeSet {
@@ -145,7 +151,7 @@ fn change_set(summary: sdk::ChangeSetSummary) -> Result<ChangeSet, Failure> {
         name,
         status: text(summary.status).unwrap_or_default(),
         execution_status: text(summary.execution_status).unwrap_or_default(),
-        created_at: summary.creation_time.map(time),
+        created_at: summary.creation_time.and_then(time),
         changes: Vec::new(),
     })
 }

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::Collector;
 use crate::assess::stack::health::{Health, is_export_refusal};
 use crate::aws::{Failure, PlaceReader, Priority};
-use crate::model::{Inventory, Observed, Place, Refusal, Stack, StackEvent, Time};
+use crate::model::{Inventory, Observed, Place, Refusal, Stack, StackEvent, StackStatus, Time};
 
 const IMPORTS_AT_ONCE: usize = 4;
 
@@ -65,7 +65,7 @@ async fn read(reader: &PlaceReader, old: Observed<Inventory>, is_full: bool) -> 
             let was_busy = Health::of(&earlier.status) == Health::Busy;
             stack.resumed_after = if was_busy { earlier.resumed_after } else { old.read.last_success_at };
         }
-        if stack.status == "UPDATE_ROLLBACK_COMPLETE" && stack.root_id.is_none() {
+        if stack.status == StackStatus::UpdateRollbackComplete && stack.root_id.is_none() {
             stack.refusal = match earlier.and_then(|earlier| earlier.refusal.clone()) {
                 None | Some(Refusal::Unread) => Some(refusal_of(reader, stack).await),
                 known => known,

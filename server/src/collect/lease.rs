@@ -53,7 +53,7 @@ impl Collector {
     pub async fn resign(&self) {
         if self.status().is_leader {
             self.publish().await;
-            if let Err(error) = self.store.set_lease_end(&self.holder, Time::default()).await {
+            if let Err(error) = self.store.set_lease_end(&self.holder, None).await {
                 tracing::warn!(%error, "the lease could not be freed, and will lapse");
             }
         }
@@ -97,7 +97,7 @@ impl Collector {
         for tick in 1.. {
             tokio::time::sleep(TICK).await;
             if tick % TICKS_PER_RENEWAL == 0
-                && matches!(self.store.set_lease_end(&self.holder, Time::now() + LEASE).await, Ok(false))
+                && matches!(self.store.set_lease_end(&self.holder, Some(Time::now() + LEASE)).await, Ok(false))
             {
                 tracing::warn!("another process has taken over collecting");
                 return;

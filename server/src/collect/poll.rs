@@ -91,7 +91,7 @@ impl Collector {
         self.ledger.view(|facts| match facts.get(scope).map(|stored| stored.read()) {
             None => true,
             Some(Read { state: ReadState::Pending, .. }) => !is_collecting,
-            Some(read) => now.since(read.tried_at.unwrap_or_default()) + TICK / 2 >= interval,
+            Some(read) => read.tried_at.is_none_or(|tried| now.since(tried) + TICK / 2 >= interval),
         })
     }
 

@@ -13,8 +13,8 @@ use crate::store::StoreError;
 #[derive(Default)]
 pub struct Requests {
     tickets: Vec<Ticket>,
-    pub wanted_at: Time,
-    pub full_wanted_at: Time,
+    pub wanted_at: Option<Time>,
+    pub full_wanted_at: Option<Time>,
 }
 
 /// The promise that once `passes` reaches `pass`, everything has been read since `at`.
@@ -52,7 +52,7 @@ impl Collector {
             let pass = status.passes + 1 + u64::from(status.journal.is_collecting);
             requests.tickets.retain(|ticket| (ticket.pass, ticket.is_full) != (pass, is_full));
             requests.tickets.push(Ticket { pass, at, is_full });
-            *if is_full { &mut requests.full_wanted_at } else { &mut requests.wanted_at } = at;
+            *if is_full { &mut requests.full_wanted_at } else { &mut requests.wanted_at } = Some(at);
             pass
         };
         self.pass_wanted.notify_one();
@@ -99,7 +99,7 @@ impl Collector {
 
     fn wanted(&self) -> Thoroughness {
         let (requests, journal) = (self.requests.lock(), self.status().journal);
-        let is_after = |request: Time, began: Option<Time>| request != Time::default() && Some(request) >= began;
+        let is_after = |request: Option<Time>, began: Option<Time>| request.is_some() && request >= began;
         match (
             is_after(requests.full_wanted_at, journal.full_pass_began_at),
             is_after(requests.wanted_at, journal.pass_began_at),

@@ -2,10 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use itertools::Itertools;
+
 use super::Fleet;
+use crate::assess::organization::Directory;
+use crate::assess::stackset::AssessedSet;
 use crate::assess::stackset::coverage::GapState;
 use crate::assess::stackset::members::StackCheck;
 use crate::assess::stackset::rollout::{Counts, InstanceState};
+use crate::assess::stackset::standing::{Standing, Urgency};
 use crate::model::{AccountId, OuId, Place, Region};
 
 #[derive(Debug)]
@@ -22,73 +27,66 @@ pub struct GridUnit {
     /// Those that need attention first, then by name.
     pub accounts: Vec<GridAccount>,
     pub troubled: usize,
-    /// For each region: its instances by state, and how many are missing.
-    pub totals: Vec<(Counts, usize)>,
+    /// For each region.
+    pub totals: Vec<GridTotal>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct GridTotal {
+    pub counts: Counts,
+    pub missing: usize,
 }
 
 #[derive(Debug)]
 pub struct GridAccount {
     pub id: AccountId,
     /// For each region.
-    pub cells: Vec<Option<Cell>>,
+    pub cells: Vec<Option<Standing>>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Cell {
-    /// By its position in the set.
-    Instance(usize),
-    Gap(GapState),
+impl Grid {
+    pub(super) fn new(set: &AssessedSet, directory: &Directory) -> Self {
+        let regions: Vec<Region> =
+            set.standings(None).map(|(place, _)| &place.region).unique().sorted().cloned().collect();
+        let mut rows: BTreeMap<&AccountId, Vec<Option<Standing>>> = BTreeMap::new();
+        for (place, standing) in set.standings(None) {
+            let column = regions.partition_point(|region| *region < place.region);
+            rows.entry(&place.account).or_insert_with(|| vec![None; regions.len()])[column] = Some(standing);
+        }
+        let accounts = rows.into_iter().map(|(id, cells)| GridAccount { id: id.clone(), cells });
+        let by_unit = accounts.into_group_map_by(|account| directory.account(&account.id).map(|it| &it.parent));
+        let units = by_unit
+            .into_iter()
+            // Accounts that have left the organization come last.
+            .sorted_by_key(|&(ou, _)| (ou.is_none(), ou.and_then(|ou| directory.path(ou)), ou))
+            .map(|(ou, accounts)| GridUnit::new(ou, accounts, regions.len(), directory));
+        Self { units: units.collect(), regions }
+    }
 }
 
-impl Fleet {
-    pub fn grid(&self, position: usize) -> &Grid {
-        self.index.grids[position].get_or_init(|| {
-            let set = &self.sets[position];
-            let instances =
-                set.instances().iter().enumerate().map(|(at, instance)| (&instance.place, Cell::Instance(at)));
-            let gaps = set.verdict.coverage.gaps.iter().map(|gap| (&gap.place, Cell::Gap(gap.state())));
-            let cells: Vec<(&Place, Cell)> = instances.chain(gaps).collect();
-            let regions: Vec<Region> =
-                cells.iter().map(|(place, _)| &place.region).collect::<BTreeSet<_>>().into_iter().cloned().collect();
-            let mut rows: BTreeMap<&AccountId, Vec<Option<Cell>>> = BTreeMap::new();
-            for (place, cell) in cells {
-                let column = regions.partition_point(|region| *region < place.region);
-                rows.entry(&place.account).or_insert_with(|| vec![None; regions.len()])[column] = Some(cell);
-            }
-            let urgency = |account: &GridAccount| {
-                let of_cell = |cell: &Cell| match *cell {
-                    Cell::Gap(state) => (state == GapState::Missing).then_some(InstanceState::Inoperable),
-                    Cell::Instance(at)
-                        if set.members.checks[at].is_some_and(|check| check <= StackCheck::Unhealthy) =>
-                    {
-                        Some(InstanceState::Failed)
-                    }
-                    Cell::Instance(at) => Some(set.verdict.states[at]).filter(|state| *state <= InstanceState::Running),
-                };
-                account.cells.iter().flatten().filter_map(of_cell).min().unwrap_or(InstanceState::Current)
-            };
-            let mut units: BTreeMap<_, Vec<GridAccount>> = BTreeMap::new();
-            for (id, cells) in rows {
-                let parent = self.directory.account(id).map(|account| &account.parent);
-                units
-                    .entry((parent.is_none(), self.directory.path_of(id), parent))
-                    .or_default()
-                    .push(GridAccount { id: id.clone(), cells });
-            }
-            let unit = |((.., ou), mut accounts): ((_, _, Option<&OuId>), Vec<GridAccount>)| {
-                accounts.sort_by_cached_key(|account| (urgency(account), self.directory.name_of(&account.id)));
-                let mut totals = vec![(Counts::default(), 0); regions.len()];
-                for (column, cell) in accounts.iter().flat_map(|account| account.cells.iter().enumerate()) {
-                    match *cell {
-                        Some(Cell::Instance(at)) => totals[column].0.add(set.verdict.states[at]),
-                        Some(Cell::Gap(GapState::Missing)) => totals[column].1 += 1,
-                        _ => {}
-                    }
+impl GridUnit {
+    fn new(ou: Option<&OuId>, mut accounts: Vec<GridAccount>, regions: usize, directory: &Directory) -> Self {
+        accounts.sort_by_cached_key(|account| (account.urgency(), directory.name_of(&account.id)));
+        let mut totals = vec![GridTotal::default(); regions];
+        for account in &accounts {
+            for (total, cell) in totals.iter_mut().zip(&account.cells) {
+                match *cell {
+                    Some(Standing::Instance(state)) => total.counts.add(state),
+                    Some(Standing::BrokenStack(_)) => total.counts.add(InstanceState::Current),
+                    Some(Standing::Gap(GapState::Missing)) => total.missing += 1,
+                    Some(Standing::Gap(GapState::Excluded)) | None => {}
                 }
-                let troubled = accounts.partition_point(|account| urgency(account) < InstanceState::Current);
-                GridUnit { ou: ou.cloned(), accounts, troubled, totals }
-            };
-            Grid { units: units.into_iter().map(unit).collect(), regions }
-        })
+            }
+        }
+        let troubled = accounts.partition_point(|account| account.urgency() < Urgency::None);
+        Self { ou: ou.cloned(), accounts, troubled, totals }
+    }
+}
+
+impl GridAccount {
+    /// Waiting is no trouble here, or every account of a rollout that has just begun would be unfolded.
+    fn urgency(&self) -> Urgency {
+        let urgencies = self.cells.iter().flatten().map(|standing| standing.urgency());
+        urgencies.filter(|&urgency| urgency != Urgency::Waiting).min().unwrap_or(Urgency::None)
     }
 }

@@ -20,7 +20,7 @@ use crate::assess::stackset::AssessedSet;
 use crate::model::{SetId, SetSummary, Time};
 use crate::records::{Mute, Mutes, OpenFinding, PublishedFinding};
 
-pub use grid::{Cell, Grid, GridAccount, GridUnit};
+pub use grid::{Grid, GridAccount, GridTotal, GridUnit};
 pub use query::*;
 pub use search::Hits;
 pub use sort::Sort;
@@ -86,6 +86,10 @@ impl Fleet {
     /// With its position.
     pub fn find_set(&self, id_or_name: &str) -> Result<(usize, &AssessedSet), SetLookupError> {
         pick_set(self.sets.iter().enumerate(), |(_, set)| &set.summary, id_or_name)
+    }
+
+    pub fn grid(&self, set: usize) -> &Grid {
+        self.index.grids[set].get_or_init(|| Grid::new(&self.sets[set], &self.directory))
     }
 
     pub fn finding(&self, id: &str) -> Option<&OpenFinding> {

@@ -56,7 +56,7 @@ fn the_grid_puts_the_worst_accounts_first_and_counts_what_is_missing() {
     let fleet = fleet_of(&mixed().facts(), None);
     let [unit] = &fleet.grid(0).units[..] else { panic!() };
     assert_eq!(unit.accounts.iter().map(|account| account.id.clone()).collect::<Vec<_>>(), [2, 3, 4, 1].map(id));
-    assert_eq!((unit.troubled, unit.totals[0].0.current, unit.totals[0].1), (3, 2, 1));
+    assert_eq!((unit.troubled, unit.totals[0].counts.current, unit.totals[0].missing), (3, 2, 1));
 }
 
 #[test]

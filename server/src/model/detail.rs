@@ -2,7 +2,7 @@
 
 use super::{Text, Time};
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct StackEvent {
     pub at: Time,
     pub stack_id: Text,

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Drift, Text, Time, stack_name_in};
+use super::{Drift, Text, Time, aws_enum, stack_name_in};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Inventory {
@@ -31,11 +31,11 @@ impl Inventory {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Stack {
     pub id: Text,
     pub name: Text,
-    pub status: Text,
+    pub status: StackStatus,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<Text>,
     pub created_at: Time,
@@ -58,6 +58,32 @@ pub struct Stack {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub refusal: Option<Refusal>,
 }
+
+aws_enum!(StackStatus {
+    CreateInProgress,
+    CreateComplete,
+    CreateFailed,
+    RollbackInProgress,
+    RollbackComplete,
+    RollbackFailed,
+    UpdateInProgress,
+    UpdateCompleteCleanupInProgress,
+    UpdateComplete,
+    UpdateFailed,
+    UpdateRollbackInProgress,
+    UpdateRollbackCompleteCleanupInProgress,
+    UpdateRollbackComplete,
+    UpdateRollbackFailed,
+    ImportInProgress,
+    ImportComplete,
+    ImportRollbackInProgress,
+    ImportRollbackComplete,
+    ImportRollbackFailed,
+    DeleteInProgress,
+    DeleteComplete,
+    DeleteFailed,
+    ReviewInProgress,
+});
 
 /// What a rolled-back stack's events say about exports.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

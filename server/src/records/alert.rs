@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::finding::{Finding, FindingKind, OpenFinding, Severity};
-use super::fix::Fix;
+use super::fix::RenderedFix;
 use super::mute::Mute;
 use super::subject::Subject;
 use crate::model::{Time, own_enum};
@@ -42,7 +42,7 @@ pub struct PublishedFinding {
     pub subject: Subject,
     pub title: String,
     pub evidence: Vec<String>,
-    pub fix: Option<Fix>,
+    pub fix: Option<RenderedFix>,
     pub first_seen_at: Time,
     pub mute: Option<Mute>,
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::fix::Fix;
+use super::fix::RenderedFix;
 use super::subject::Subject;
 use crate::model::{AccountId, Time, digest, own_enum};
 
@@ -54,7 +54,7 @@ pub struct Finding {
     pub subject: Subject,
     pub title: String,
     pub evidence: Vec<String>,
-    pub fix: Option<Fix>,
+    pub fix: Option<RenderedFix>,
     /// How many instances, or other things, it covers. A mute lapses when this grows.
     pub extent: usize,
     /// The accounts that it touches, sorted.

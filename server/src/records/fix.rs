@@ -1,28 +1,20 @@
-//! A fix as it is kept with its finding.
+//! A fix as it is kept with its finding: its commands are already written out.
 
 use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
 
 use crate::model::AccountId;
 
-/// What to do about something, gentlest step first.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
-pub struct Fix {
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
+#[schema(as = Fix)]
+pub struct RenderedFix {
     pub summary: String,
-    pub steps: Vec<Step>,
+    pub steps: Vec<RenderedStep>,
 }
 
-impl Fix {
-    pub fn advice(summary: impl Into<String>) -> Self {
-        Self { summary: summary.into(), steps: Vec::new() }
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
-pub struct Step {
-    /// One AWS CLI line, quoted for a POSIX shell.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
+#[schema(as = Step)]
+pub struct RenderedStep {
     pub command: String,
-    /// The account to run it in.
     pub account_id: AccountId,
     pub destructive: bool,
     pub note: String,

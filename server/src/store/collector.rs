@@ -4,14 +4,17 @@ use super::{Result, Store, parse_or_warn};
 use crate::model::Time;
 use crate::records::Journal;
 
+/// In the columns that hold a time and may not be null.
+const NEVER: i64 = 0;
+
 #[derive(Clone, Debug, Default)]
 pub struct CollectorRow {
     pub organization: Option<String>,
     /// Goes up with every commit of the collector.
     pub revision: i64,
     pub journal: Journal,
-    pub refresh_wanted_at: Time,
-    pub full_refresh_wanted_at: Time,
+    pub refresh_wanted_at: Option<Time>,
+    pub full_refresh_wanted_at: Option<Time>,
 }
 
 impl Store {
@@ -19,12 +22,13 @@ impl Store {
         let sql = "SELECT organization, revision, journal, refresh_wanted_at, full_refresh_wanted_at FROM collector";
         let (organization, revision, journal, refresh, full): (_, _, String, _, _) =
             sqlx::query_as(sql).fetch_one(&self.pool).await?;
+        let unless_never = |millis| (millis != NEVER).then(|| Time::from_millis(millis));
         Ok(CollectorRow {
             organization,
             revision,
             journal: parse_or_warn("collector", "journal", &journal).unwrap_or_default(),
-            refresh_wanted_at: Time::from_millis(refresh),
-            full_refresh_wanted_at: Time::from_millis(full),
+            refresh_wanted_at: unless_never(refresh),
+            full_refresh_wanted_at: unless_never(full),
         })
     }
 
@@ -35,10 +39,10 @@ impl Store {
         Ok(query.bind(holder).bind(until.millis()).bind(now.millis()).execute(&self.pool).await?.rows_affected() > 0)
     }
 
-    /// Moves the end of the lease, unless another process has held it since.
-    pub async fn set_lease_end(&self, holder: &str, until: Time) -> Result<bool> {
+    /// Moves the end of the lease, or with none frees it, unless another process has held it since.
+    pub async fn set_lease_end(&self, holder: &str, until: Option<Time>) -> Result<bool> {
         let query = sqlx::query("UPDATE collector SET lease_until = $2 WHERE holder = $1");
-        Ok(query.bind(holder).bind(until.millis()).execute(&self.pool).await?.rows_affected() > 0)
+        Ok(query.bind(holder).bind(until.map_or(NEVER, Time::millis)).execute(&self.pool).await?.rows_affected() > 0)
     }
 
     pub async fn want_refresh(&self, at: Time, is_full: bool) -> Result<()> {

@@ -1,51 +1,102 @@
-//! Builds one AWS CLI line, quoted for a POSIX shell.
+//! Writes an action as one AWS CLI line, quoted for a POSIX shell.
 
 use std::borrow::Cow;
 
-use crate::model::{AccountId, Place, Region, Route, SetId};
-use crate::records::Step;
+use itertools::Itertools;
 
-pub struct Command {
-    line: String,
-    account: AccountId,
+use super::step::{Fix, Reach, SetAction, StackAction, Step, StepAction};
+use crate::assess::stackset::shorthand::preferences_argument;
+use crate::model::{Place, Preferences, Region, Route, SetId};
+use crate::records::{RenderedFix, RenderedStep};
+
+impl Fix {
+    pub fn render(&self) -> RenderedFix {
+        let render = |step: &Step| RenderedStep {
+            command: command_for(&step.action),
+            account_id: step.action.account().clone(),
+            destructive: step.action.is_destructive(),
+            note: step.note.clone(),
+        };
+        RenderedFix { summary: self.summary.clone(), steps: self.steps.iter().map(render).collect() }
+    }
 }
 
-impl Command {
-    fn new(action: &str, account: &AccountId, region: &Region) -> Self {
-        Self { line: format!("aws cloudformation {action}"), account: account.clone() }.option("--region", region)
+fn command_for(action: &StepAction) -> String {
+    let Line(words) = match action {
+        StepAction::OnSet { route, set, action } => on_set(route, set, action),
+        StepAction::OnStack { place, arn, action } => on_stack(place, arn, action),
+    };
+    words
+}
+
+fn on_set(route: &Route, set: &SetId, action: &SetAction) -> Line {
+    let begin = |command| {
+        let line = Line::new(command, &route.region).option("--stack-set-name", set.name());
+        line.list("--call-as", route.as_delegate.then_some("DELEGATED_ADMIN"))
+    };
+    match action {
+        SetAction::UpdateInstances(reach) => begin("update-stack-instances").reaching(reach),
+        SetAction::CreateInstances(reach) => begin("create-stack-instances").reaching(reach),
+        SetAction::DetachInstances(reach) => begin("delete-stack-instances").reaching(reach).flag("--retain-stacks"),
+        SetAction::DetectDrift(preferences) => begin("detect-stack-set-drift").preferring(preferences),
+        SetAction::StopOperation(id) => begin("stop-stack-set-operation").option("--operation-id", id),
+        SetAction::DescribeInstance(place) => begin("describe-stack-instance")
+            .option("--stack-instance-account", &place.account)
+            .option("--stack-instance-region", &place.region),
+    }
+}
+
+fn on_stack(place: &Place, arn: &str, action: &StackAction) -> Line {
+    let begin = |command| Line::new(command, &place.region).option("--stack-name", arn);
+    match action {
+        StackAction::Delete { retaining } => begin("delete-stack").list("--retain-resources", retaining),
+        StackAction::ContinueRollback { skipping } => {
+            begin("continue-update-rollback").list("--resources-to-skip", skipping)
+        }
+        StackAction::RollBack => begin("rollback-stack"),
+        StackAction::CancelUpdate => begin("cancel-update-stack"),
+        StackAction::DetectDrift => begin("detect-stack-drift"),
+    }
+}
+
+struct Line(String);
+
+impl Line {
+    fn new(command: &str, region: &Region) -> Self {
+        Self(format!("aws cloudformation {command}")).option("--region", region)
     }
 
-    pub fn on_stack(action: &str, place: &Place, arn: &str) -> Self {
-        Self::new(action, &place.account, &place.region).option("--stack-name", arn)
+    fn flag(self, name: &str) -> Self {
+        Self(format!("{} {name}", self.0))
     }
 
-    pub fn on_set(action: &str, route: &Route, set: &SetId) -> Self {
-        let command = Self::new(action, &route.account, &route.region).option("--stack-set-name", set.name());
-        if route.as_delegate { command.option("--call-as", "DELEGATED_ADMIN") } else { command }
-    }
-
-    pub fn flag(self, name: &str) -> Self {
-        self.list(name, std::iter::empty::<&str>())
-    }
-
-    pub fn option(self, name: &str, value: &str) -> Self {
+    fn option(self, name: &str, value: &str) -> Self {
         self.list(name, [value])
     }
 
-    pub fn list(mut self, name: &str, values: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
-        self.line.extend([" ", name]);
-        for value in values {
-            self.line.extend([" ", &quote(value.as_ref())]);
-        }
-        self
+    /// Left out if there are no values.
+    fn list(self, name: &str, values: impl IntoIterator<Item = impl ToString>) -> Self {
+        let words = values.into_iter().map(|value| quote(&value.to_string()).into_owned()).join(" ");
+        if words.is_empty() { self } else { Self(format!("{} {name} {words}", self.0)) }
     }
 
-    pub fn step(self, note: impl Into<String>) -> Step {
-        Step { command: self.line, account_id: self.account, destructive: false, note: note.into() }
+    fn preferring(self, preferences: &Preferences) -> Self {
+        self.option("--operation-preferences", &preferences_argument(preferences))
     }
 
-    pub fn destructive_step(self, note: impl Into<String>) -> Step {
-        Step { destructive: true, ..self.step(note) }
+    fn reaching(self, reach: &Reach) -> Self {
+        let accounts = reach.accounts.iter().join(",");
+        let aimed = match reach.ous.as_deref() {
+            None => self.list("--accounts", &reach.accounts),
+            Some([]) => self.option("--deployment-targets", &format!("Accounts={accounts}")),
+            Some(ous) => {
+                // Without INTERSECTION, AWS takes the union and reaches the whole OU.
+                let ous = ous.iter().join(",");
+                let targets = format!("OrganizationalUnitIds={ous},Accounts={accounts},AccountFilterType=INTERSECTION");
+                self.option("--deployment-targets", &targets)
+            }
+        };
+        aimed.list("--regions", &reach.regions).preferring(&reach.preferences)
     }
 }
 
@@ -65,7 +116,8 @@ mod tests {
     #[test]
     fn hostile_text_stays_one_word() {
         let hostile = "a b; $(touch x) `id` 'q' \"d\" {a,b}";
-        let step = Command::on_stack("delete-stack", &place(1), hostile).option("--note", "one\ntwo\u{1b}").step("");
-        assert_eq!(shlex::split(&step.command).unwrap()[6..], [hostile, "--note", "one\u{fffd}two\u{fffd}"]);
+        let action = StackAction::Delete { retaining: vec!["one\ntwo\u{1b}".to_owned()] };
+        let command = command_for(&StepAction::OnStack { place: place(1), arn: hostile.into(), action });
+        assert_eq!(shlex::split(&command).unwrap()[6..], [hostile, "--retain-resources", "one\u{fffd}two\u{fffd}"]);
     }
 }

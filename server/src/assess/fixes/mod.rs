@@ -1,5 +1,8 @@
 //! What to type. Rollcall only ever suggests these commands.
 
-pub mod command;
+mod command;
 pub mod set;
 pub mod stack;
+mod step;
+
+pub use step::{Fix, Step};

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
-use super::command::Command;
+use super::step::{Reach, SetAction, StepAction};
+use super::{Fix, Step};
 use crate::assess::organization::Directory;
 use crate::assess::reasons::causes::Cause;
 use crate::assess::stackset::AssessedSet;
@@ -13,7 +14,6 @@ use crate::assess::stackset::shorthand::preferences_argument;
 use crate::assess::stackset::tolerance::RegionReport;
 use crate::model::words::{count, list};
 use crate::model::{AccountId, ConcurrencyMode, Operation, OuId, Place, Preferences, Region};
-use crate::records::{Fix, Step};
 
 /// Keeps a line within what a shell accepts as one argument.
 const MAX_ACCOUNTS: usize = 1000;
@@ -76,14 +76,15 @@ impl SetFixes<'_> {
     pub fn update(&self, instances: &[usize], verb: &str) -> Vec<Step> {
         let step = |batch: Batch| {
             let note = format!("{verb} {}. Parameter overrides are kept.", batch.describe());
-            self.aimed("update-stack-instances", &batch).step(note)
+            self.step(SetAction::UpdateInstances(self.reach(&batch)), note)
         };
         batches(instances.iter().map(|&position| (&self.set.instances()[position].place, None))).map(step).collect()
     }
 
     pub fn create<'p>(&self, places: impl Iterator<Item = (&'p Place, &'p OuId)>) -> Vec<Step> {
-        let step =
-            |batch: Batch| self.aimed("create-stack-instances", &batch).step(format!("Creates {}.", batch.describe()));
+        let step = |batch: Batch| {
+            self.step(SetAction::CreateInstances(self.reach(&batch)), format!("Creates {}.", batch.describe()))
+        };
         batches(places.map(|(place, ou)| (place, Some(ou)))).map(step).collect()
     }
 
@@ -91,7 +92,7 @@ impl SetFixes<'_> {
     pub fn detach(&self, instances: &[usize]) -> Vec<Step> {
         let step = |batch: Batch| {
             let note = format!("Removes {} from the set, with any overrides. No stack is deleted.", batch.describe());
-            self.aimed("delete-stack-instances", &batch).flag("--retain-stacks").destructive_step(note)
+            self.step(SetAction::DetachInstances(self.reach(&batch)), note)
         };
         batches(self.with_ous(instances).map(|(place, ou)| (place, Some(ou)))).map(step).collect()
     }
@@ -106,22 +107,18 @@ impl SetFixes<'_> {
             max_concurrent_percentage: Some(25),
             ..Preferences::default()
         };
-        self.command("detect-stack-set-drift")
-            .option("--operation-preferences", &preferences_argument(&preferences))
-            .step("Checks every instance again and changes no resource. Deployments of this set wait for it.")
+        let note = "Checks every instance again and changes no resource. Deployments of this set wait for it.";
+        self.step(SetAction::DetectDrift(preferences), note)
     }
 
     pub fn stop(&self, operation: &Operation) -> Step {
-        self.command("stop-stack-set-operation")
-            .option("--operation-id", &operation.id)
-            .destructive_step("Cancels the instances that have not started, and waits for those that have.")
+        let note = "Cancels the instances that have not started, and waits for those that have.";
+        self.step(SetAction::StopOperation(operation.id.clone()), note)
     }
 
     pub fn show_overrides(&self, place: &Place) -> Step {
-        self.command("describe-stack-instance")
-            .option("--stack-instance-account", &place.account)
-            .option("--stack-instance-region", &place.region)
-            .step(format!("Shows the overrides of {}.", self.directory.label(&place.account)))
+        let note = format!("Shows the overrides of {}.", self.directory.label(&place.account));
+        self.step(SetAction::DescribeInstance(place.clone()), note)
     }
 
     fn with_ous<'p>(&'p self, instances: &'p [usize]) -> impl Iterator<Item = (&'p Place, &'p OuId)> {
@@ -135,24 +132,18 @@ impl SetFixes<'_> {
         })
     }
 
-    fn command(&self, action: &str) -> Command {
-        Command::on_set(action, &self.set.route, &self.set.summary.id)
+    fn step(&self, action: SetAction, note: impl Into<String>) -> Step {
+        let (route, set) = (self.set.route.clone(), self.set.summary.id.clone());
+        Step { action: StepAction::OnSet { route, set, action }, note: note.into() }
     }
 
-    fn aimed(&self, action: &str, batch: &Batch) -> Command {
-        let accounts = batch.accounts.iter().join(",");
-        let command = match (self.set.summary.is_service_managed(), batch.ous.iter().join(",").as_str()) {
-            (false, _) => self.command(action).list("--accounts", batch.accounts.iter().map(|id| id.to_string())),
-            (true, "") => self.command(action).option("--deployment-targets", &format!("Accounts={accounts}")),
-            // Without INTERSECTION, AWS takes the union and reaches the whole OU.
-            (true, ous) => self.command(action).option(
-                "--deployment-targets",
-                &format!("OrganizationalUnitIds={ous},Accounts={accounts},AccountFilterType=INTERSECTION"),
-            ),
-        };
-        command
-            .list("--regions", batch.regions.iter().map(|region| region.to_string()))
-            .option("--operation-preferences", &preferences_argument(&self.preferences_for(batch)))
+    fn reach(&self, batch: &Batch) -> Reach {
+        Reach {
+            accounts: batch.accounts.iter().copied().cloned().collect(),
+            regions: batch.regions.iter().copied().cloned().collect(),
+            ous: self.set.summary.is_service_managed().then(|| batch.ous.iter().copied().cloned().collect()),
+            preferences: self.preferences_for(batch),
+        }
     }
 
     /// As fast as the last rollout, yet any failure fails the operation. Without them AWS goes one account at a time.
@@ -207,9 +198,10 @@ mod tests {
     use super::*;
     use crate::assess::fixture::{World, instance, seeded};
     use crate::model::{Instance, PermissionModel};
+    use crate::records::RenderedStep;
 
     /// The account and region pairs that a command would reach.
-    fn reach(step: &Step) -> Vec<Place> {
+    fn reach(step: &RenderedStep) -> Vec<Place> {
         let words = shlex::split(&step.command).unwrap();
         let after = |flag: &str| -> Vec<&String> {
             words.iter().skip_while(|word| *word != flag).skip(1).take_while(|word| !word.starts_with("--")).collect()
@@ -230,6 +222,7 @@ mod tests {
         world.set.instances = vec![moved].into();
         let snapshot = world.snapshot();
         let steps = SetFixes { set: &snapshot.sets[0], directory: &snapshot.directory }.detach(&[0]);
+        let steps = Fix { summary: String::new(), steps }.render().steps;
         assert!(
             steps[0]
                 .command
@@ -259,7 +252,7 @@ mod tests {
             }
             world.set.instances = instances.into();
             let snapshot = world.snapshot();
-            let fix = SetFixes { set: &snapshot.sets[0], directory: &snapshot.directory }.catch_up();
+            let fix = SetFixes { set: &snapshot.sets[0], directory: &snapshot.directory }.catch_up().render();
             prop_assert_eq!(fix.steps.iter().flat_map(reach).sorted().collect::<Vec<_>>(), failed);
         }
     }

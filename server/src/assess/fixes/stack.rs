@@ -1,14 +1,16 @@
 //! Fixes for single stacks.
 
-use super::command::Command;
+use super::step::{StackAction, StepAction};
+use super::{Fix, Step};
 use crate::assess::stack::health::{Health, export_refusal, is_hanging, left_resources_behind};
 use crate::assess::stack::root_cause::Trail;
 use crate::model::words::list;
-use crate::model::{Place, Stack, Time, stack_name_in};
-use crate::records::{Fix, Step};
+use crate::model::{Place, Stack, StackStatus, Time, stack_name_in};
 
 pub const WAY_OUT_OF_A_PIN: &str = "Take two deployments: first deploy every importer without the import, while the \
                                     export still exists; then change or remove the export.";
+
+pub const UNDO_DRIFT: &str = "Undo the change that was made by hand, or put it in the template. Then check again.";
 
 pub struct StackFixes<'a> {
     pub place: &'a Place,
@@ -19,28 +21,27 @@ pub struct StackFixes<'a> {
 
 impl StackFixes<'_> {
     /// What its status calls for, if anything.
-    pub fn for_status(&self, seen_at: Time) -> Option<Fix> {
+    pub fn for_status(&self, seen_at: Option<Time>) -> Option<Fix> {
         let health = Health::of(&self.stack.status);
         if let Some(root) = self.stack.root_id.as_ref().filter(|_| health.is_broken()) {
             return Some(Fix::advice(format!("This stack is nested. Act on its root stack, {}.", stack_name_in(root))));
         }
-        Some(match self.stack.status.as_str() {
-            "ROLLBACK_COMPLETE" => self.after_remedy(
+        Some(match self.stack.status {
+            StackStatus::RollbackComplete => self.after_remedy(
                 "Its first creation failed, so it can only be deleted. Delete it, then create it again.",
                 vec![self.delete(
                     "Deletes the stack. The rollback has already removed its resources, but for any that it retained.",
                 )],
             ),
-            "UPDATE_ROLLBACK_FAILED" => self.continue_rollback(),
-            "DELETE_FAILED" | "ROLLBACK_FAILED" => self.finish_delete(),
-            "CREATE_FAILED" | "UPDATE_FAILED" => {
-                self.after_remedy(
-                    "It stopped part-way with rollback switched off. Deploy it again to go on, or roll it back.",
-                    vec![self.command("rollback-stack").destructive_step(
-                        "Undoes the failed operation. After a failed create, that deletes the stack.",
-                    )],
-                )
-            }
+            StackStatus::UpdateRollbackFailed => self.continue_rollback(),
+            StackStatus::DeleteFailed | StackStatus::RollbackFailed => self.finish_delete(),
+            StackStatus::CreateFailed | StackStatus::UpdateFailed => self.after_remedy(
+                "It stopped part-way with rollback switched off. Deploy it again to go on, or roll it back.",
+                vec![self.step(
+                    StackAction::RollBack,
+                    "Undoes the failed operation. After a failed create, that deletes the stack.",
+                )],
+            ),
             _ if health == Health::Stuck => {
                 self.after_remedy("Its rollback failed. Clear the cause, then try the operation again.", Vec::new())
             }
@@ -66,11 +67,11 @@ impl StackFixes<'_> {
     }
 
     pub fn detect_drift(&self) -> Step {
-        self.command("detect-stack-drift").step("Checks the stack again. It changes no resource.")
+        self.step(StackAction::DetectDrift, "Checks the stack again. It changes no resource.")
     }
 
     pub fn delete(&self, note: &str) -> Step {
-        self.command("delete-stack").destructive_step(note)
+        self.step(StackAction::Delete { retaining: Vec::new() }, note)
     }
 
     fn continue_rollback(&self) -> Fix {
@@ -78,15 +79,17 @@ impl StackFixes<'_> {
         if skipped.is_empty() {
             skipped = self.resources_in_reason();
         }
-        let plain = self
-            .command("continue-update-rollback")
-            .step("Try this first, once what blocked the rollback is repaired.");
+        let plain = self.step(
+            StackAction::ContinueRollback { skipping: Vec::new() },
+            "Try this first, once what blocked the rollback is repaired.",
+        );
         let skipping = (!skipped.is_empty()).then(|| {
-            self.command("continue-update-rollback").list("--resources-to-skip", &skipped).destructive_step(format!(
+            let note = format!(
                 "If that fails again. CloudFormation then takes {} as rolled back, though they no longer match the \
                  template: put that right before the next update, or it fails too.",
                 list(&skipped)
-            ))
+            );
+            self.step(StackAction::ContinueRollback { skipping: skipped }, note)
         });
         self.after_remedy(
             "Its rollback failed, and it takes no update until that is finished.",
@@ -101,10 +104,10 @@ impl StackFixes<'_> {
             blocked = self.resources_in_reason();
         }
         // AWS accepts --retain-resources only after a failed delete.
-        let retaining = (self.stack.status == "DELETE_FAILED" && !blocked.is_empty()).then(|| {
+        let retaining = (self.stack.status == StackStatus::DeleteFailed && !blocked.is_empty()).then(|| {
             let note =
                 format!("If that fails again: deletes the stack and leaves {} behind, untracked.", list(&blocked));
-            self.command("delete-stack").list("--retain-resources", &blocked).destructive_step(note)
+            self.step(StackAction::Delete { retaining: blocked }, note)
         });
         let steps = [self.delete("Deletes the stack and what is left of its resources.")].into_iter().chain(retaining);
         self.after_remedy(
@@ -131,8 +134,8 @@ impl StackFixes<'_> {
         } else {
             format!("It is waiting on {names}. {hint}")
         };
-        let cancel = (self.stack.status == "UPDATE_IN_PROGRESS" && self.stack.root_id.is_none())
-            .then(|| self.command("cancel-update-stack").destructive_step("Stops the update and rolls it back."));
+        let cancel = (self.stack.status == StackStatus::UpdateInProgress && self.stack.root_id.is_none())
+            .then(|| self.step(StackAction::CancelUpdate, "Stops the update and rolls it back."));
         Fix { summary, steps: cancel.into_iter().collect() }
     }
 
@@ -153,7 +156,8 @@ impl StackFixes<'_> {
         listed.unwrap_or_default().split(',').map(str::trim).filter(is_logical_id).map(str::to_owned).collect()
     }
 
-    fn command(&self, action: &str) -> Command {
-        Command::on_stack(action, self.place, &self.stack.id)
+    fn step(&self, action: StackAction, note: impl Into<String>) -> Step {
+        let (place, arn) = (self.place.clone(), self.stack.id.clone());
+        Step { action: StepAction::OnStack { place, arn, action }, note: note.into() }
     }
 }

@@ -29,6 +29,14 @@ pub struct Ties {
     pub namesakes: Vec<StackRef>,
 }
 
+impl Ties {
+    /// Each with the other set's position.
+    pub fn with(&self, wanted: Relation) -> impl Iterator<Item = (Option<usize>, &Dependency)> {
+        let found = self.dependencies.iter().filter(move |((relation, _), _)| *relation == wanted);
+        found.map(|(&(_, other), dependency)| (other, dependency))
+    }
+}
+
 #[derive(Debug, Default)]
 pub struct Dependency {
     pub sites: BTreeSet<usize>,

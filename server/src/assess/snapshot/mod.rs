@@ -1,5 +1,6 @@
 //! Every verdict on the organization at one moment. Whatever has not changed is shared with the snapshot before.
 
+pub mod account;
 pub mod links;
 
 use std::collections::{BTreeSet, HashMap};

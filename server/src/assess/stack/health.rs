@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::model::{Export, Refusal, Stack, Time, own_enum};
+use crate::model::{Export, Refusal, Stack, StackStatus, Time, own_enum};
 
 pub const HANGING_AFTER: Duration = Duration::from_secs(45 * 60);
 
@@ -12,15 +12,28 @@ own_enum!(
 );
 
 impl Health {
-    pub fn of(status: &str) -> Self {
+    pub fn of(status: &StackStatus) -> Self {
+        use StackStatus::*;
         match status {
-            "CREATE_COMPLETE" | "UPDATE_COMPLETE" | "IMPORT_COMPLETE" => Self::Healthy,
-            "REVIEW_IN_PROGRESS" => Self::Review,
-            "ROLLBACK_COMPLETE" => Self::Dead,
-            "UPDATE_ROLLBACK_COMPLETE" | "IMPORT_ROLLBACK_COMPLETE" => Self::RolledBack,
-            _ if status.ends_with("_IN_PROGRESS") => Self::Busy,
-            _ if status.ends_with("_FAILED") => Self::Stuck,
-            _ => Self::Unknown,
+            CreateComplete | UpdateComplete | ImportComplete => Self::Healthy,
+            ReviewInProgress => Self::Review,
+            RollbackComplete => Self::Dead,
+            UpdateRollbackComplete | ImportRollbackComplete => Self::RolledBack,
+            CreateInProgress
+            | RollbackInProgress
+            | UpdateInProgress
+            | UpdateCompleteCleanupInProgress
+            | UpdateRollbackInProgress
+            | UpdateRollbackCompleteCleanupInProgress
+            | ImportInProgress
+            | ImportRollbackInProgress
+            | DeleteInProgress => Self::Busy,
+            CreateFailed | RollbackFailed | UpdateFailed | UpdateRollbackFailed | ImportRollbackFailed
+            | DeleteFailed => Self::Stuck,
+            // A new status is trusted to say that it is busy or failed, but `_COMPLETE` can mean anything.
+            Other(new) if new.ends_with("_IN_PROGRESS") => Self::Busy,
+            Other(new) if new.ends_with("_FAILED") => Self::Stuck,
+            Other(_) | DeleteComplete => Self::Unknown,
         }
     }
 
@@ -30,14 +43,21 @@ impl Health {
 }
 
 /// Whether CloudFormation refuses to update a stack in this status until somebody steps in.
-pub fn refuses_updates(status: &str) -> bool {
-    matches!(status, "ROLLBACK_COMPLETE" | "DELETE_FAILED") || status.ends_with("ROLLBACK_FAILED")
+pub fn refuses_updates(status: &StackStatus) -> bool {
+    use StackStatus::*;
+    match status {
+        Other(new) => new.ends_with("ROLLBACK_FAILED"),
+        known => matches!(
+            known,
+            RollbackComplete | RollbackFailed | UpdateRollbackFailed | ImportRollbackFailed | DeleteFailed
+        ),
+    }
 }
 
 /// `seen_at` is when the stack was read, so that old data cannot make a stack hang.
-pub fn is_hanging(stack: &Stack, seen_at: Time) -> bool {
-    Health::of(&stack.status) == Health::Busy
-        && seen_at.since(stack.resumed_after.unwrap_or(stack.changed_at())) > HANGING_AFTER
+pub fn is_hanging(stack: &Stack, seen_at: Option<Time>) -> bool {
+    let busy_since = stack.resumed_after.unwrap_or(stack.changed_at());
+    Health::of(&stack.status) == Health::Busy && seen_at.is_some_and(|seen| seen.since(busy_since) > HANGING_AFTER)
 }
 
 pub fn is_export_refusal(reason: &str) -> bool {
@@ -53,7 +73,7 @@ pub fn export_refusal(stack: &Stack) -> Option<&str> {
 }
 
 pub fn left_resources_behind(stack: &Stack) -> bool {
-    stack.status == "UPDATE_COMPLETE"
+    stack.status == StackStatus::UpdateComplete
         && stack.reason.as_ref().is_some_and(|reason| reason.contains("could not be deleted"))
 }
 
@@ -78,7 +98,8 @@ mod tests {
     fn a_status_that_ends_in_complete_need_not_be_healthy() {
         let statuses =
             ["ROLLBACK_COMPLETE", "UPDATE_ROLLBACK_COMPLETE", "UPDATE_COMPLETE_CLEANUP_IN_PROGRESS", "NEW_COMPLETE"];
-        assert_eq!(statuses.map(Health::of), [Dead, RolledBack, Busy, Unknown]);
-        assert_eq!(["UPDATE_ROLLBACK_FAILED", "UPDATE_FAILED"].map(refuses_updates), [true, false]);
+        assert_eq!(statuses.map(|it| Health::of(&it.into())), [Dead, RolledBack, Busy, Unknown]);
+        assert_eq!(["UPDATE_ROLLBACK_FAILED", "UPDATE_FAILED"].map(|it| refuses_updates(&it.into())), [true, false]);
+        assert_eq!(["NEW_IN_PROGRESS", "NEW_FAILED"].map(|it| Health::of(&it.into())), [Busy, Stuck]);
     }
 }

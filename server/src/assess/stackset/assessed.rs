@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
-use super::members::Members;
+use super::members::{Members, StackCheck};
 use super::rollout::{InstanceState, last_rollout};
+use super::standing::Standing;
 use super::verdict::Verdict;
 use crate::model::{
-    AccountId, AutoDeployment, Instance, ListedSet, Observed, Operation, OperationStatus, Route, SetSummary, StackSet,
+    AccountId, AutoDeployment, Instance, ListedSet, Observed, Operation, OperationStatus, Place, Route, SetSummary,
+    Stack, StackSet,
 };
 
 #[derive(Clone, Debug)]
@@ -47,6 +49,22 @@ impl AssessedSet {
         (0..self.verdict.states.len()).filter(|&position| wanted(self.verdict.states[position])).collect()
     }
 
+    pub fn standing(&self, position: usize) -> Standing {
+        match self.members.checks[position] {
+            Some(check @ (StackCheck::Missing | StackCheck::Unhealthy)) => Standing::BrokenStack(check),
+            _ => Standing::Instance(self.verdict.states[position]),
+        }
+    }
+
+    /// Every place that has or should have an instance, in one account or in all: the instances, then the gaps.
+    pub fn standings(&self, account: Option<&AccountId>) -> impl Iterator<Item = (&Place, Standing)> + use<'_> {
+        let coverage = &self.verdict.coverage;
+        let positions = account.map_or(0..self.instances().len(), |account| self.range_of(account));
+        let gaps = account.map_or(&coverage.gaps[..], |account| coverage.gaps_of(account));
+        let instances = positions.map(|at| (&self.instances()[at].place, self.standing(at)));
+        instances.chain(gaps.iter().map(|gap| (&gap.place, Standing::Gap(gap.state()))))
+    }
+
     pub fn last_operation(&self) -> Option<&Operation> {
         self.data()?.deployments().next()
     }
@@ -71,6 +89,14 @@ impl AssessedSet {
         let newest_with_failures = self.data()?.deployments().find(|operation| operation.failures() > 0)?;
         Some(newest_with_failures)
             .filter(|operation| operation.status == OperationStatus::Succeeded && self.verdict.counts.failed > 0)
+    }
+
+    /// Whether the set was seen whole and at rest after the stack was made, and so would own it if it were its.
+    pub fn disowns(&self, place: &Place, stack: &Stack) -> bool {
+        let Some(data) = self.data() else { return false };
+        let has_nameless_instance = data.position(place).is_some_and(|at| data.instances[at].stack_id.is_none());
+        let was_read_since = self.observed.read.last_success_at >= Some(stack.created_at);
+        data.active_deployment().is_none() && !has_nameless_instance && was_read_since
     }
 
     /// The list is read more often, but only DescribeStackSet is sure to carry DependsOn.

@@ -9,6 +9,7 @@ pub mod planner;
 pub mod progress;
 pub mod rollout;
 pub mod shorthand;
+pub mod standing;
 pub mod tolerance;
 mod verdict;
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use crate::model::{
-    Action, DetailedStatus, Instance, Operation, OperationResult, Outcome, Place, RegionTally, ResultStatus,
+    Action, DetailedStatus, Instance, Operation, OperationResult, Outcome, Place, Region, RegionTally, ResultStatus,
 };
 
 pub fn from_results(operation: &Operation, results: &[OperationResult]) -> Outcome {
@@ -36,17 +36,15 @@ pub fn from_instances(operation: &Operation, instances: &[Instance]) -> Outcome 
 
 /// Takes how many accounts were targeted from `targeted`: an instance need not name an operation that has yet to
 /// reach it, and one that is left out may name it.
-pub fn with_totals(mut outcome: Outcome, targeted: &Outcome) -> Outcome {
+pub fn with_totals(seen: Outcome, targeted: &Outcome) -> Outcome {
+    let mut regions: BTreeMap<Region, RegionTally> =
+        seen.regions.into_iter().map(|it| (it.region.clone(), it)).collect();
     for known in &targeted.regions {
-        if !outcome.regions.iter().any(|tally| tally.region == known.region) {
-            outcome.regions.push(RegionTally { region: known.region.clone(), ..RegionTally::default() });
-        }
-        for tally in outcome.regions.iter_mut().filter(|tally| tally.region == known.region) {
-            tally.pending = known.accounts().saturating_sub(tally.settled() + tally.running);
-        }
+        let tally = tally_of(&mut regions, &known.region);
+        tally.pending = known.accounts().saturating_sub(tally.settled() + tally.running);
     }
-    outcome.regions.sort_by(|a, b| a.region.cmp(&b.region));
-    Outcome { accounts: if targeted.accounts > 0 { targeted.accounts } else { outcome.accounts }, ..outcome }
+    let accounts = if targeted.accounts > 0 { targeted.accounts } else { seen.accounts };
+    Outcome { accounts, regions: regions.into_values().collect(), ..seen }
 }
 
 fn tally<'a>(operation: &Operation, results: impl Iterator<Item = (&'a Place, ResultStatus)>) -> Outcome {
@@ -54,20 +52,25 @@ fn tally<'a>(operation: &Operation, results: impl Iterator<Item = (&'a Place, Re
     let mut accounts = HashSet::new();
     for (place, status) in results {
         accounts.insert(&place.account);
-        let tally = regions
-            .entry(&place.region)
-            .or_insert_with(|| RegionTally { region: place.region.clone(), ..RegionTally::default() });
-        *match status {
-            ResultStatus::Succeeded => &mut tally.succeeded,
-            ResultStatus::Failed => &mut tally.failed,
-            ResultStatus::Cancelled | ResultStatus::Other(_) => &mut tally.cancelled,
-            ResultStatus::Running => &mut tally.running,
-            ResultStatus::Pending => &mut tally.pending,
-        } += 1;
+        let tally = tally_of(&mut regions, &place.region);
+        match status {
+            ResultStatus::Succeeded => tally.succeeded += 1,
+            ResultStatus::Failed => tally.failed += 1,
+            // A status never seen before is no success, and must not keep the operation open either.
+            ResultStatus::Cancelled | ResultStatus::Other(_) => tally.cancelled += 1,
+            ResultStatus::Running => tally.running += 1,
+            ResultStatus::Pending => tally.pending += 1,
+        }
     }
     let outcome = Outcome { accounts: accounts.len(), regions: regions.into_values().collect(), ..Outcome::default() };
+    // Results lag, so they are whole only once none is open and they have as many failures as the operation counts.
+    let has_open_results = outcome.sum(RegionTally::open) > 0;
     let has_every_failure = outcome.sum(|tally| tally.failed) >= operation.failed_instances.unwrap_or(0);
-    Outcome { is_final: !operation.is_active() && outcome.sum(RegionTally::open) == 0 && has_every_failure, ..outcome }
+    Outcome { is_final: !operation.is_active() && !has_open_results && has_every_failure, ..outcome }
+}
+
+fn tally_of<'a>(regions: &'a mut BTreeMap<Region, RegionTally>, region: &Region) -> &'a mut RegionTally {
+    regions.entry(region.clone()).or_insert_with(|| RegionTally { region: region.clone(), ..RegionTally::default() })
 }
 
 #[cfg(test)]

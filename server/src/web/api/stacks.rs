@@ -8,6 +8,7 @@ use utoipa::ToSchema;
 
 use super::list::{List, Listing, Paging, Row};
 use super::stacksets::Drift;
+use crate::assess::fixes::Fix;
 use crate::assess::fixes::stack::StackFixes;
 use crate::assess::organization::StackRef;
 use crate::assess::reasons::catalogue::Category;
@@ -17,7 +18,7 @@ use crate::assess::stack::health::Health;
 use crate::collect::OnDemandError;
 use crate::fleet::{Fleet, StackQuery};
 use crate::model::{AccountId, Read, Region, SetId, Time};
-use crate::records::Fix;
+use crate::records::RenderedFix;
 use crate::web::App;
 use crate::web::actions::{StackPath, find_stack};
 use crate::web::error::Result;
@@ -98,7 +99,7 @@ pub struct StackDetail {
     #[serde(flatten)]
     stack: Stack,
     read: Read,
-    fix: Option<Fix>,
+    fix: Option<RenderedFix>,
     /// The earliest real failure of its latest operation.
     root_cause: Option<RootCause>,
     /// The logical ids of the resources that are still in progress.
@@ -156,7 +157,9 @@ pub async fn show_stack(
         stack: Stack::new(&fleet, stack_ref),
         read: site.observed.read.clone(),
         fix: StackFixes { place: &site.place, stack, trail }
-            .for_status(site.observed.read.last_success_at.unwrap_or_default()),
+            .for_status(site.observed.read.last_success_at)
+            .as_ref()
+            .map(Fix::render),
         root_cause,
         waiting_on: trail
             .iter()

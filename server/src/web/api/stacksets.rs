@@ -8,6 +8,7 @@ use utoipa::{IntoParams, ToSchema};
 
 use super::list::{List, Listing, Paging, Row};
 use super::operations::Operation;
+use crate::assess::fixes::Fix;
 use crate::assess::fixes::set::SetFixes;
 use crate::assess::reasons::catalogue::Category;
 use crate::assess::snapshot::links::Relation;
@@ -16,7 +17,7 @@ use crate::assess::stackset::coverage::{CoverageState, GapState};
 use crate::assess::stackset::rollout::{Counts, RolloutState};
 use crate::fleet::SetQuery;
 use crate::model::{self, AccountId, Read, Region, SetId, Time};
-use crate::records::Fix;
+use crate::records::RenderedFix;
 use crate::web::App;
 use crate::web::actions::find_set;
 use crate::web::error::Result;
@@ -236,7 +237,7 @@ pub struct Cause {
     message: String,
     count: usize,
     explanation: &'static str,
-    fix: Fix,
+    fix: RenderedFix,
 }
 
 impl Row for Cause {
@@ -270,7 +271,7 @@ pub async fn list_causes(
             message: cause.message.clone(),
             count: cause.members.len(),
             explanation: cause.entry.explanation,
-            fix: SetFixes { set: &set, directory: &fleet.directory }.for_cause(cause),
+            fix: SetFixes { set: &set, directory: &fleet.directory }.for_cause(cause).render(),
         }
     })
 }

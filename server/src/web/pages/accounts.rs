@@ -5,15 +5,19 @@ use axum::extract::Path;
 use itertools::Itertools;
 
 use super::table::Pager;
+use super::tone::Tone;
 use super::{Page, Ui, render, widgets as w};
+use crate::assess::fixes::Fix;
 use crate::assess::fixes::set::SetFixes;
 use crate::assess::organization::Site;
+use crate::assess::snapshot::account::AccountVerdict;
 use crate::assess::stackset::AssessedSet;
 use crate::assess::stackset::coverage::{CoverageState, GapState};
+use crate::assess::stackset::standing::Standing;
 use crate::fleet::{AccountQuery, AccountSummary};
 use crate::model::words::{count, list};
-use crate::model::{Account, AccountId, Region};
-use crate::records::{Fix, OpenFinding, SubjectType};
+use crate::model::{Account, AccountId, Place, Region};
+use crate::records::{OpenFinding, SubjectType};
 use crate::web::actions::find_account;
 
 #[derive(Template)]
@@ -38,7 +42,8 @@ pub async fn list_accounts(ui: Ui) -> Page {
 struct AccountPage<'a> {
     ui: &'a Ui,
     account: &'a Account,
-    verdict: (&'static str, String),
+    tone: Tone,
+    verdict: String,
     /// For each set that is missing here.
     fixes: Vec<Fix>,
     findings: Vec<&'a OpenFinding>,
@@ -55,21 +60,19 @@ struct SetRow<'a> {
 
 struct Cell<'a> {
     region: &'a Region,
-    badge: w::Badge,
+    standing: Standing,
     href: String,
 }
 
 impl SetRow<'_> {
-    fn has(&self, tones: &[&str]) -> bool {
-        self.cells.iter().any(|cell| tones.contains(&cell.badge.tone))
+    fn is_wanting(&self) -> bool {
+        self.cells.iter().any(|cell| cell.standing.is_wanting())
     }
 
     fn cell(&self, region: &Region) -> Option<&Cell<'_>> {
         self.cells.iter().find(|cell| cell.region == region)
     }
 }
-
-const WANTING: [&str; 3] = ["bad", "warn", "old"];
 
 pub async fn show(ui: Ui, Path(id): Path<AccountId>) -> Page {
     let account = find_account(&ui, &id)?;
@@ -79,7 +82,7 @@ pub async fn show(ui: Ui, Path(id): Path<AccountId>) -> Page {
         .map(|set| SetRow { set, cells: cells(&ui, set, &id) })
         .filter(|row| !row.cells.is_empty())
         .collect();
-    rows.sort_by_key(|row| !row.has(&WANTING));
+    rows.sort_by_key(|row| !row.is_wanting());
     let regions = rows.iter().flat_map(|row| &row.cells).map(|cell| cell.region).unique().sorted().collect();
     let fix = |row: &SetRow| {
         let missing = row.set.verdict.coverage.gaps_of(&id).iter().filter(|gap| gap.state() == GapState::Missing);
@@ -94,10 +97,12 @@ pub async fn show(ui: Ui, Path(id): Path<AccountId>) -> Page {
         open.finding.subject.kind != SubjectType::Stackset && open.finding.subject.account_id.as_ref() == Some(&id)
     });
     let pager = ui.pager(rows.len());
+    let (tone, verdict) = describe(AccountVerdict::of(account, &ui.sets), account, rows.len());
     render(&AccountPage {
         ui: &ui,
         account,
-        verdict: verdict(&ui, account, &rows),
+        tone,
+        verdict,
         fixes: rows.iter().filter_map(fix).take(10).collect(),
         findings: own.take(20).collect(),
         regions,
@@ -108,50 +113,35 @@ pub async fn show(ui: Ui, Path(id): Path<AccountId>) -> Page {
 }
 
 fn cells<'a>(ui: &Ui, set: &'a AssessedSet, id: &AccountId) -> Vec<Cell<'a>> {
-    let instances = set.range_of(id).map(|at| {
-        let place = &set.instances()[at].place;
-        let badge = w::broken_stack(set, at).unwrap_or_else(|| w::badge(set.verdict.states[at]));
-        Cell { region: &place.region, badge, href: ui.instance_path(set, place) }
-    });
-    let gaps = set.verdict.coverage.gaps_of(id).iter();
-    instances
-        .chain(gaps.map(|gap| Cell {
-            region: &gap.place.region,
-            badge: w::badge(gap.state()),
-            href: format!("{}/coverage", ui.set_path(set)),
-        }))
-        .collect()
+    let cell = |(place, standing): (&'a Place, Standing)| {
+        let href = match standing {
+            Standing::Gap(_) => format!("{}/coverage", ui.set_path(set)),
+            _ => ui.instance_path(set, place),
+        };
+        Cell { region: &place.region, standing, href }
+    };
+    set.standings(Some(id)).map(cell).collect()
 }
 
-fn verdict(ui: &Ui, account: &Account, rows: &[SetRow]) -> (&'static str, String) {
-    let names =
-        |tones: &[&str]| rows.iter().filter(|row| row.has(tones)).map(|row| &row.set.summary.name).collect::<Vec<_>>();
-    let (wanting, moving) = (names(&WANTING), names(&["busy", "wait"]));
-    let unjudged = ui
-        .sets
-        .iter()
-        .filter(|set| set.summary.is_service_managed() && set.verdict.coverage.state == CoverageState::Unknown)
-        .count();
-    match (wanting.len(), moving.len()) {
-        _ if !account.is_usable() => ("idle", format!("This account is {}, so rollouts skip it.", account.state)),
-        (1.., _) => (
-            "warn",
-            format!(
-                "It does not have everything: {} of {} missing, behind or broken ({}).",
-                wanting.len(),
-                count(rows.len(), "StackSet"),
-                list(wanting)
-            ),
-        ),
-        _ if unjudged > 0 => (
-            "unsure",
-            format!(
-                "Nothing is known to be missing, but the targets of {} could not be worked out.",
-                count(unjudged, "StackSet")
-            ),
-        ),
-        (_, 1..) => ("busy", format!("Nothing is missing. Still deploying: {}.", list(moving))),
-        _ if rows.is_empty() => ("idle", "No StackSet targets this account.".to_owned()),
-        _ => ("good", format!("It has everything: {}, all current.", count(rows.len(), "StackSet"))),
+fn describe(verdict: AccountVerdict, account: &Account, sets: usize) -> (Tone, String) {
+    let sets = count(sets, "StackSet");
+    match verdict {
+        AccountVerdict::Skipped => (Tone::Idle, format!("This account is {}, so rollouts skip it.", account.state)),
+        AccountVerdict::Wanting(names) => {
+            let some = format!("{} of {sets} missing, behind or broken", names.len());
+            (Tone::Warn, format!("It does not have everything: {some} ({}).", list(names)))
+        }
+        AccountVerdict::Unjudged(unjudged) => {
+            let sets = count(unjudged, "StackSet");
+            (
+                Tone::Unsure,
+                format!("Nothing is known to be missing, but the targets of {sets} could not be worked out."),
+            )
+        }
+        AccountVerdict::Deploying(names) => {
+            (Tone::Busy, format!("Nothing is missing. Still deploying: {}.", list(names)))
+        }
+        AccountVerdict::Untargeted => (Tone::Idle, "No StackSet targets this account.".to_owned()),
+        AccountVerdict::Complete => (Tone::Good, format!("It has everything: {sets}, all current.")),
     }
 }

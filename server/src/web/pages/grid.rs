@@ -2,11 +2,13 @@
 
 use askama::Template;
 
+use super::tone::Tone;
 use super::widgets::{self as w, widget};
 use super::{Ui, link};
 use crate::assess::stackset::AssessedSet;
 use crate::assess::stackset::rollout::Counts;
-use crate::fleet::{Cell, Grid, GridAccount, GridUnit};
+use crate::assess::stackset::standing::Standing;
+use crate::fleet::{Grid, GridAccount, GridTotal, GridUnit};
 
 /// A set with no more accounts than this folds nothing.
 const SMALL: usize = 20;
@@ -21,7 +23,6 @@ const MAX_UNIT_CELLS: usize = 400;
 #[template(path = "widgets/grid.html")]
 pub struct GridTable<'a> {
     ui: &'a Ui,
-    set: &'a AssessedSet,
     base: String,
     grid: &'a Grid,
     units: Vec<Unit<'a>>,
@@ -70,7 +71,14 @@ impl<'a> GridTable<'a> {
             };
             Unit { unit, path: path.unwrap_or("Not in the organization"), shown: &unit.accounts[..shown], more }
         };
-        Self { units: units.into_iter().map(fold).collect(), folded, ui, set, base, grid }
+        Self { units: units.into_iter().map(fold).collect(), folded, ui, base, grid }
+    }
+
+    fn path_to(&self, account: &GridAccount, column: &usize) -> String {
+        match account.cells[*column] {
+            Some(Standing::Gap(_)) => format!("{}/coverage", self.base),
+            _ => format!("{}/instances/{}/{}", self.base, account.id, self.grid.regions[*column]),
+        }
     }
 
     fn folded_accounts(&self) -> usize {
@@ -80,25 +88,15 @@ impl<'a> GridTable<'a> {
     /// For each region: how many of the folded OUs' instances are current, and how many there are.
     fn folded_totals(&self) -> impl Iterator<Item = (usize, usize)> {
         (0..self.grid.regions.len()).map(|column| {
-            let counts = self.folded.iter().map(|unit| unit.totals[column].0);
+            let counts = self.folded.iter().map(|unit| unit.totals[column].counts);
             counts.fold((0, 0), |(current, all), counts| (current + counts.current, all + counts.reachable()))
         })
     }
-
-    fn state_of(&self, cell: &Cell) -> (&'static str, String) {
-        match *cell {
-            Cell::Gap(state) => (w::tone(state), state.to_string()),
-            Cell::Instance(at) => match w::broken_stack(self.set, at) {
-                Some(badge) => (badge.tone, badge.text),
-                None => (w::tone(self.set.verdict.states[at]), self.set.verdict.states[at].to_string()),
-            },
-        }
-    }
 }
 
-fn tone_of_total(counts: &Counts, missing: usize) -> &'static str {
-    match counts.present().next() {
-        _ if missing > 0 => "bad",
-        worst => worst.map_or("idle", |(state, _)| w::tone(state)),
+fn tone_of_total(total: &GridTotal) -> Tone {
+    match total.counts.present().next() {
+        _ if total.missing > 0 => Tone::Bad,
+        worst => worst.map_or(Tone::Idle, |(state, _)| w::tone(state)),
     }
 }

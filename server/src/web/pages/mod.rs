@@ -20,6 +20,7 @@ mod sign_in;
 mod stacks;
 mod stacksets;
 mod table;
+mod tone;
 mod ui;
 mod widgets;
 

@@ -85,7 +85,7 @@ pub async fn show(ui: Ui) -> Page {
         Some((position, set)) => {
             let grid = ui.grid(position);
             let in_region =
-                |column: usize| grid.units.iter().map(|unit| unit.totals[column].0.reachable()).sum::<usize>();
+                |column: usize| grid.units.iter().map(|unit| unit.totals[column].counts.reachable()).sum::<usize>();
             let accounts = (0..grid.regions.len()).map(in_region).fold(1, usize::max);
             (accounts.to_string(), grid.regions.len().max(1).to_string(), PreferenceFields::of_last_rollout(set))
         }

@@ -9,6 +9,7 @@ use super::exports::{ExportTable, RemovalOrder};
 use super::table::{Choice, Pager};
 use super::widgets::{self as w, widget};
 use super::{Page, Ui, render};
+use crate::assess::fixes::Fix;
 use crate::assess::fixes::stack::StackFixes;
 use crate::assess::organization::Site;
 use crate::assess::stack::change_set::Change;
@@ -18,7 +19,7 @@ use crate::assess::stackset::AssessedSet;
 use crate::collect::OnDemandError;
 use crate::fleet::StackQuery;
 use crate::model::{ChangeSet, DriftStatus, Export, ResourceDrift, Stack, StackEvent};
-use crate::records::{Fix, OpenFinding};
+use crate::records::OpenFinding;
 use crate::web::App;
 use crate::web::actions::{StackPath, find_stack};
 
@@ -127,7 +128,7 @@ pub async fn show(State(app): State<App>, ui: Ui, Path(path): Path<StackPath>) -
         stack,
         owner: ui.owner(stack_ref),
         findings: ui.findings_on(&stack.id).collect(),
-        fix: fixes.for_status(site.observed.read.last_success_at.unwrap_or_default()),
+        fix: fixes.for_status(site.observed.read.last_success_at),
         diagnosis: Diagnosis::new(&ui, &trail),
         exports: ExportTable { ui: &ui, rows: own.map(|export| (site, export)).collect(), by_place: false },
         imports: site.exports().iter().filter(is_imported).take(ROWS_SHOWN).collect(),

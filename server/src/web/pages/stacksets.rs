@@ -8,6 +8,7 @@ use super::instance::InstanceTable;
 use super::table::{Choice, Pager};
 use super::widgets::{self as w, widget};
 use super::{Page, Ui, link, render};
+use crate::assess::fixes::Fix;
 use crate::assess::fixes::set::SetFixes;
 use crate::assess::fixes::stack::WAY_OUT_OF_A_PIN;
 use crate::assess::reasons::causes::Cause;
@@ -18,7 +19,7 @@ use crate::assess::stackset::members::StackCheck;
 use crate::assess::stackset::rollout::RolloutState;
 use crate::fleet::{InstanceColumn, InstanceQuery, Sort};
 use crate::model::Operation;
-use crate::records::{Fix, OpenFinding};
+use crate::records::OpenFinding;
 use crate::web::actions::find_set;
 
 const CAUSES_SHOWN: usize = 5;
@@ -127,10 +128,8 @@ type Tie<'a> = (Option<&'a AssessedSet>, &'a Dependency);
 pub async fn dependencies(ui: Ui, Path(key): Path<String>) -> Page {
     let (position, set) = find_set(&ui, &key)?;
     let ties = &ui.links.ties[position];
-    let of = |wanted: Relation| {
-        let found = ties.dependencies.iter().filter(|((relation, _), _)| *relation == wanted);
-        found.map(|((_, other), dependency)| (other.map(|other| &ui.sets[other]), dependency)).collect()
-    };
+    let of =
+        |relation| ties.with(relation).map(|(other, dependency)| (other.map(|at| &ui.sets[at]), dependency)).collect();
     let sections = [
         ("Pinned by", "No stack that could be read imports its exports.", of(Relation::PinnedBy)),
         ("Imports from", "None of its stacks that could be read imports anything.", of(Relation::ImportsFrom)),

@@ -1,17 +1,23 @@
 //! The small pieces that pages are made of. Each escapes its own text, so a page can embed it as it is.
 
+use std::borrow::Cow;
 use std::fmt::Display;
 
 use askama::Template;
 
 use super::Ui;
+use super::tone::{Tone, Toned};
+use crate::assess::fixes::Fix;
+use crate::assess::stack::health::Health;
 use crate::assess::stackset::AssessedSet;
 use crate::assess::stackset::members::StackCheck;
 use crate::assess::stackset::progress::Progress;
 use crate::assess::stackset::rollout::{Counts, InstanceState};
 use crate::assess::stackset::tolerance::{self, RegionReport};
-use crate::model::{AccountId, DAY, Drift, DriftStatus, Operation, OperationStatus, Read, Time, words};
-use crate::records::{Fix, OpenFinding};
+use crate::model::{
+    AccountId, DAY, Drift, DriftStatus, Operation, OperationStatus, Read, StackEvent, StackStatus, Time, words,
+};
+use crate::records::{OpenFinding, RenderedFix};
 
 pub use crate::web::assets::url as asset;
 
@@ -107,49 +113,34 @@ pub struct AccountLink<'a> {
 #[derive(Template)]
 #[template(source = r#"<span class="badge {{ tone }}">{{ text }}</span>"#, ext = "html")]
 pub struct Badge {
-    pub tone: &'static str,
+    pub tone: Tone,
     pub text: String,
 }
 
-pub fn tone(state: impl Display) -> &'static str {
-    match state.to_string().to_lowercase().as_str() {
-        "complete" | "current" | "healthy" | "ok" | "full" | "succeeded" | "no_blockers" | "unpinned" | "active"
-        | "never" => "good",
-        "failed" | "critical" | "inoperable" | "stuck" | "dead" | "denied" | "error" | "halts" | "always"
-        | "missing" => "bad",
-        "partial" | "warning" | "cancelled" | "gaps" | "rolled_back" | "unhealthy" | "stopped" | "conditional"
-        | "drifted" => "warn",
-        "in_progress" | "running" | "busy" | "stopping" => "busy",
-        "pending" | "queued" => "wait",
-        "unknown" | "unverified" | "undecided" => "unsure",
-        "outdated" => "old",
-        "info" | "pinned" => "note",
-        _ => "idle",
-    }
+pub fn tone(state: impl Toned) -> Tone {
+    state.tone()
 }
 
-pub fn badge(state: impl Display) -> Badge {
-    Badge { tone: tone(&state), text: label(state) }
+pub fn badge(state: impl Toned + Display) -> Badge {
+    Badge { tone: state.tone(), text: label(state) }
 }
 
-/// A current instance whose stack is gone or broken must not look current.
-pub fn broken_stack(set: &AssessedSet, at: usize) -> Option<Badge> {
-    let check = set.members.checks[at].filter(|check| matches!(check, StackCheck::Missing | StackCheck::Unhealthy))?;
-    Some(Badge { tone: tone(check), text: format!("stack {check}") })
+/// In AWS's own word.
+pub fn status(status: &StackStatus) -> Badge {
+    let tone = if *status == StackStatus::DeleteComplete { Tone::Idle } else { Health::of(status).tone() };
+    Badge { tone, text: status.to_string() }
 }
 
-/// A stack's or an event's status, in AWS's own word.
-pub fn status(status: &str) -> Badge {
-    let tone =
-        if status == "DELETE_COMPLETE" { "idle" } else { tone(crate::assess::stack::health::Health::of(status)) };
-    Badge { tone, text: status.to_owned() }
+/// A resource's statuses are near enough to a stack's to be shown alike.
+pub fn event_status(event: &StackEvent) -> Badge {
+    status(&event.status.as_str().into())
 }
 
 /// A SUCCEEDED that hides failures never looks like a success.
 pub fn outcome(operation: &Operation) -> Badge {
     match operation.failures() {
         failed if failed > 0 && operation.status == OperationStatus::Succeeded => {
-            Badge { tone: "warn", text: format!("SUCCEEDED, {} failed", number(failed)) }
+            Badge { tone: Tone::Warn, text: format!("SUCCEEDED, {} failed", number(failed)) }
         }
         _ => badge(&operation.status),
     }
@@ -169,11 +160,11 @@ pub struct DriftBadge {
 pub fn drift(drift: &Drift) -> DriftBadge {
     let is_recent = drift.checked_at.is_some_and(|at| Time::now().since(at) < DRIFT_IS_OLD_AFTER);
     let (tone, text) = match drift.status {
-        DriftStatus::Drifted => ("warn", "drifted"),
-        DriftStatus::InSync if is_recent => ("good", "in sync"),
-        DriftStatus::InSync => ("unsure", "no recent check"),
-        DriftStatus::NotChecked => ("idle", "not checked"),
-        _ => ("unsure", "unknown"),
+        DriftStatus::Drifted => (Tone::Warn, "drifted"),
+        DriftStatus::InSync if is_recent => (Tone::Good, "in sync"),
+        DriftStatus::InSync => (Tone::Unsure, "no recent check"),
+        DriftStatus::NotChecked => (Tone::Idle, "not checked"),
+        _ => (Tone::Unsure, "unknown"),
     };
     DriftBadge { badge: Badge { tone, text: text.to_owned() }, at: drift.checked_at }
 }
@@ -187,12 +178,12 @@ pub struct When {
 
 pub fn when(at: impl Plain<Option<Time>>) -> When {
     let (at, now) = (at.plain(), Time::now());
-    let text = match at.unwrap_or_default() {
-        at if at.since(now).as_secs() > 5 => format!("in {}", words::span(at.since(now))),
-        at if now.since(at).as_secs() < 5 => "just now".to_owned(),
-        at => format!("{} ago", words::span(now.since(at))),
-    };
-    When { at, text }
+    let text = at.map(|at| match (at.since(now), now.since(at)) {
+        (ahead, _) if ahead.as_secs() > 5 => format!("in {}", words::span(ahead)),
+        (_, ago) if ago.as_secs() < 5 => "just now".to_owned(),
+        (_, ago) => format!("{} ago", words::span(ago)),
+    });
+    When { at, text: text.unwrap_or_default() }
 }
 
 #[derive(Template)]
@@ -200,7 +191,7 @@ pub fn when(at: impl Plain<Option<Time>>) -> When {
 pub struct Bar {
     label: String,
     /// Each with its tone, start and width, in percent.
-    parts: Vec<(&'static str, f64, f64)>,
+    parts: Vec<(Tone, f64, f64)>,
 }
 
 pub fn bar(counts: &Counts) -> Bar {
@@ -225,20 +216,24 @@ pub fn region_bar(region: &RegionReport) -> Bar {
 #[template(path = "widgets/fix.html")]
 pub struct FixBlock<'a> {
     ui: &'a Ui,
-    fix: &'a Fix,
+    fix: Cow<'a, RenderedFix>,
     shown: usize,
 }
 
-/// Shows as many steps as keep the page light.
-pub fn fix<'a>(ui: &'a Ui, fix: &'a Fix) -> FixBlock<'a> {
-    FixBlock::within(ui, fix, 16_000)
+/// How many bytes of steps keep a page light.
+const STEPS_BUDGET: usize = 16_000;
+/// What a step's note and markup add to its command.
+const STEP_OVERHEAD: usize = 2000;
+
+pub fn fix<'a>(ui: &'a Ui, fix: &Fix) -> FixBlock<'a> {
+    FixBlock::within(ui, Cow::Owned(fix.render()), STEPS_BUDGET)
 }
 
 impl<'a> FixBlock<'a> {
-    fn within(ui: &'a Ui, fix: &'a Fix, bytes: usize) -> Self {
-        let sizes =
-            fix.steps.iter().scan(0, |total, step| Some(std::mem::replace(total, *total + step.command.len() + 2000)));
-        Self { ui, fix, shown: sizes.take_while(|before| *before < bytes).count() }
+    fn within(ui: &'a Ui, fix: Cow<'a, RenderedFix>, bytes: usize) -> Self {
+        let sizes = fix.steps.iter().map(|step| step.command.len() + STEP_OVERHEAD);
+        let starts = sizes.scan(0, |total, size| Some(std::mem::replace(total, *total + size)));
+        Self { shown: starts.take_while(|start| *start < bytes).count(), ui, fix }
     }
 }
 
@@ -252,14 +247,19 @@ pub struct FindingCard<'a> {
 }
 
 pub fn finding<'a>(ui: &'a Ui, open: &'a OpenFinding, is_open: bool) -> FindingCard<'a> {
-    FindingCard { ui, open, fix: open.finding.fix.as_ref().map(|it| fix(ui, it)), is_open }
+    FindingCard {
+        ui,
+        open,
+        fix: open.finding.fix.as_ref().map(|it| FixBlock::within(ui, Cow::Borrowed(it), STEPS_BUDGET)),
+        is_open,
+    }
 }
 
 pub fn whole_finding<'a>(ui: &'a Ui, open: &'a OpenFinding) -> FindingCard<'a> {
     FindingCard {
         ui,
         open,
-        fix: open.finding.fix.as_ref().map(|it| FixBlock::within(ui, it, usize::MAX)),
+        fix: open.finding.fix.as_ref().map(|it| FixBlock::within(ui, Cow::Borrowed(it), usize::MAX)),
         is_open: true,
     }
 }

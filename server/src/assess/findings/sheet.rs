@@ -1,0 +1,122 @@
+//! Where findings are written down, and open ones carried over.
+
+use std::collections::BTreeMap;
+
+use crate::assess::fixes::Fix;
+use crate::model::AccountId;
+use crate::records::{Finding, FindingKind, Severity, Subject};
+
+/// By id.
+pub type Findings = BTreeMap<String, Finding>;
+
+/// How many lines of evidence a finding carries; the rest is on its subject's page.
+const MAX_EVIDENCE: usize = 5;
+
+pub struct Sheet<'a> {
+    open: BTreeMap<&'a str, &'a Finding>,
+    found: Findings,
+}
+
+impl<'a> Sheet<'a> {
+    pub fn new(open: impl Iterator<Item = &'a Finding>) -> Self {
+        Self { open: open.map(|finding| (finding.id.as_str(), finding)).collect(), found: Findings::new() }
+    }
+
+    /// What was found, and every open finding whose subject could not be looked at.
+    pub fn finish(mut self, is_out_of_sight: impl Fn(&Subject) -> bool) -> Findings {
+        let unseen: Vec<&Finding> = self.open.values().copied().filter(|it| is_out_of_sight(&it.subject)).collect();
+        unseen.into_iter().for_each(|finding| self.hold(finding.kind, &finding.subject));
+        self.found
+    }
+
+    pub fn raise(&mut self, kind: FindingKind, subject: &Subject, title: String) -> Draft<'_> {
+        let id = Finding::id_of(kind, subject);
+        let finding = Finding {
+            id: id.clone(),
+            kind,
+            severity: usual_severity(kind),
+            subject: subject.clone(),
+            title,
+            evidence: Vec::new(),
+            fix: None,
+            extent: 1,
+            accounts: subject.account_id.iter().cloned().collect(),
+        };
+        Draft(self.found.entry(id).insert_entry(finding).into_mut())
+    }
+
+    /// Keeps the open finding as it was, unless a worse or larger one has just been raised in its place.
+    pub fn hold(&mut self, kind: FindingKind, subject: &Subject) {
+        let id = Finding::id_of(kind, subject);
+        if let Some(&open) = self.open.get(id.as_str())
+            && self.found.get(&id).is_none_or(|found| found.extent < open.extent)
+        {
+            self.found.insert(id, open.clone());
+        }
+    }
+
+    /// Holds the finding if one of the accounts that it is about cannot be judged.
+    pub fn hold_if_any(&mut self, kind: FindingKind, subject: &Subject, is_unseen: impl Fn(&AccountId) -> bool) {
+        if self.open.get(Finding::id_of(kind, subject).as_str()).is_some_and(|open| open.accounts.iter().any(is_unseen))
+        {
+            self.hold(kind, subject);
+        }
+    }
+}
+
+pub struct Draft<'a>(&'a mut Finding);
+
+impl Draft<'_> {
+    pub fn info_if(self, is_harmless: bool) -> Self {
+        if is_harmless {
+            self.0.severity = Severity::Info;
+        }
+        self
+    }
+
+    pub fn evidence(self, lines: impl IntoIterator<Item = String>) -> Self {
+        self.0.evidence.extend(lines.into_iter().take(MAX_EVIDENCE));
+        self
+    }
+
+    /// One account for each instance, or other thing, that the finding covers.
+    pub fn covering<'a>(self, accounts: impl IntoIterator<Item = &'a AccountId>) -> Self {
+        self.0.accounts = accounts.into_iter().cloned().collect();
+        self.0.extent = self.0.accounts.len();
+        self.0.accounts.sort();
+        self.0.accounts.dedup();
+        self
+    }
+
+    pub fn fix(self, fix: impl Into<Option<Fix>>) {
+        self.0.fix = fix.into().as_ref().map(Fix::render);
+    }
+}
+
+fn usual_severity(kind: FindingKind) -> Severity {
+    use FindingKind::*;
+    match kind {
+        CollectorFailing | FailuresMasked | RolloutFailed | InstanceStackMissing | StackStuck => Severity::Critical,
+        ToleranceSpent
+        | RolloutPartial
+        | RolloutStalled
+        | CoverageGap
+        | InstanceInoperable
+        | InstanceStackUnhealthy
+        | InstancesRemoved
+        | ExportBlocking
+        | AccountUnreadable
+        | StackDead
+        | StackHanging
+        | Drifted
+        | DependsOnMissing
+        | ToleranceUnlimited => Severity::Warning,
+        StacksetPinned
+        | ConcurrencyClamped
+        | ClosedAccountInstances
+        | OrphanedStack
+        | ParameterOutlier
+        | StackRolledBack
+        | ResourcesLeftBehind => Severity::Info,
+    }
+}

@@ -1,7 +1,0 @@
-mod account;
-mod exports;
-mod instances;
-mod member_stacks;
-mod rollout;
-mod settings;
-mod stack;

@@ -1,0 +1,81 @@
+//! A fix, as the actions that it takes.
+
+use crate::model::{AccountId, OuId, Place, Preferences, Region, Route, SetId, Text};
+
+/// What to do about something, gentlest step first.
+#[derive(Clone, Debug)]
+pub struct Fix {
+    pub summary: String,
+    pub steps: Vec<Step>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Step {
+    pub action: StepAction,
+    pub note: String,
+}
+
+#[derive(Clone, Debug)]
+pub enum StepAction {
+    OnSet { route: Route, set: SetId, action: SetAction },
+    OnStack { place: Place, arn: Text, action: StackAction },
+}
+
+#[derive(Clone, Debug)]
+pub enum SetAction {
+    UpdateInstances(Reach),
+    CreateInstances(Reach),
+    /// Takes instances out of the set, and retains their stacks.
+    DetachInstances(Reach),
+    DetectDrift(Preferences),
+    StopOperation(Text),
+    DescribeInstance(Place),
+}
+
+/// The instances that an action is for: each of these accounts in each of these regions.
+#[derive(Clone, Debug)]
+pub struct Reach {
+    pub accounts: Vec<AccountId>,
+    pub regions: Vec<Region>,
+    /// The OUs that the accounts are in, where AWS wants those too. None for a self-managed set.
+    pub ous: Option<Vec<OuId>>,
+    pub preferences: Preferences,
+}
+
+/// The lists are of logical ids, and may be empty.
+#[derive(Clone, Debug)]
+pub enum StackAction {
+    Delete { retaining: Vec<String> },
+    ContinueRollback { skipping: Vec<String> },
+    RollBack,
+    CancelUpdate,
+    DetectDrift,
+}
+
+impl Fix {
+    pub fn advice(summary: impl Into<String>) -> Self {
+        Self { summary: summary.into(), steps: Vec::new() }
+    }
+}
+
+impl StepAction {
+    /// Whether running it loses something that running it again cannot bring back.
+    pub fn is_destructive(&self) -> bool {
+        match self {
+            Self::OnSet { action, .. } => matches!(action, SetAction::DetachInstances(_) | SetAction::StopOperation(_)),
+            Self::OnStack { action, .. } => match action {
+                StackAction::Delete { .. } | StackAction::RollBack | StackAction::CancelUpdate => true,
+                StackAction::ContinueRollback { skipping } => !skipping.is_empty(),
+                StackAction::DetectDrift => false,
+            },
+        }
+    }
+
+    /// Where to run it.
+    pub fn account(&self) -> &AccountId {
+        match self {
+            Self::OnSet { route, .. } => &route.account,
+            Self::OnStack { place, .. } => &place.account,
+        }
+    }
+}

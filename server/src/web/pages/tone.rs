@@ -1,0 +1,91 @@
+//! The colour and mark of each state. They follow from verdicts, and no verdict follows from them.
+
+use crate::assess::preflight::PreflightVerdict;
+use crate::assess::stack::change_set::Replacement;
+use crate::assess::stack::health::{ExportState, Health};
+use crate::assess::stackset::coverage::{CoverageState, GapState};
+use crate::assess::stackset::members::StackCheck;
+use crate::assess::stackset::rollout::{InstanceState, RolloutState};
+use crate::assess::stackset::standing::Standing;
+use crate::model::{AccountState, OperationStatus, ReadState};
+use crate::records::Severity;
+
+/// Its name is a CSS class.
+#[derive(Clone, Copy, Debug, PartialEq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum Tone {
+    Good,
+    Bad,
+    Warn,
+    Busy,
+    Wait,
+    Unsure,
+    Old,
+    Note,
+    Idle,
+}
+
+pub trait Toned {
+    fn tone(&self) -> Tone;
+}
+
+/// Templates hand over states behind any number of references.
+impl<T: Toned> Toned for &T {
+    fn tone(&self) -> Tone {
+        (**self).tone()
+    }
+}
+
+impl Toned for Standing {
+    fn tone(&self) -> Tone {
+        match self {
+            Self::Instance(state) => state.tone(),
+            Self::BrokenStack(check) => check.tone(),
+            Self::Gap(state) => state.tone(),
+        }
+    }
+}
+
+/// One line for each tone that a type's values take. The compiler sees to it that none is left out.
+macro_rules! tones {
+    ($($name:ident { $($tone:ident: $($value:ident $(($rest:pat))?)|+),+ $(,)? })+) => {$(
+        impl Toned for $name {
+            fn tone(&self) -> Tone {
+                match self {
+                    $($(Self::$value $(($rest))?)|+ => Tone::$tone,)+
+                }
+            }
+        }
+    )+};
+}
+
+tones! {
+    InstanceState {
+        Good: Current,
+        Bad: Failed | Inoperable,
+        Warn: Cancelled,
+        Old: Outdated,
+        Busy: Running,
+        Wait: Pending,
+        Idle: Skipped,
+    }
+    RolloutState { Good: Complete, Bad: Failed, Warn: Partial, Busy: InProgress, Unsure: Unknown, Idle: Empty }
+    CoverageState { Good: Full, Warn: Gaps, Unsure: Unknown }
+    GapState { Bad: Missing, Idle: Excluded }
+    StackCheck { Good: Ok, Bad: Missing, Warn: Unhealthy, Unsure: Unverified }
+    Health { Good: Healthy, Bad: Stuck | Dead, Warn: RolledBack, Busy: Busy, Unsure: Unknown, Idle: Review }
+    ExportState { Good: Unpinned, Note: Pinned, Unsure: Unknown }
+    Replacement { Good: Never, Bad: Always, Warn: Conditional }
+    PreflightVerdict { Good: NoBlockers, Bad: Halts, Warn: Partial, Unsure: Undecided }
+    Severity { Bad: Critical, Warn: Warning, Note: Info }
+    ReadState { Good: Ok, Bad: Denied | Error, Wait: Pending, Idle: RegionDisabled | RegionDenied }
+    AccountState { Good: Active, Idle: PendingActivation | PendingClosure | Suspended | Closed | Other(_) }
+    OperationStatus {
+        Good: Succeeded,
+        Bad: Failed,
+        Warn: Stopped,
+        Busy: Running | Stopping,
+        Wait: Queued,
+        Idle: Other(_),
+    }
+}
