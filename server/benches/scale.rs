@@ -54,7 +54,7 @@ async fn collection(accounts: usize) {
 
 async fn idle_passes() {
     let aws = Aws::serve(rollcall::demo::scenario::build(0)).await;
-    let app = App::serve(&aws.url, &FLAGS).await;
+    let app = App::spawn(&aws.url, &FLAGS).await;
     for pass in 1..=100 {
         app.refresh(false).await;
         if [10, 100].contains(&pass) {
@@ -86,7 +86,7 @@ async fn preflight() {
         let set = world.add_set(name, &[target], &regions);
         world.roll_out(set, Request::new("CREATE"));
     }
-    let app = App::serve(&Aws::serve(world).await.url, &FLAGS).await;
+    let app = App::spawn(&Aws::serve(world).await.url, &FLAGS).await;
     let predict = async |set: &str| {
         let mut times = Vec::new();
         for _ in 0..5 {

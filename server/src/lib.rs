@@ -16,7 +16,9 @@ mod fleet;
 mod model;
 mod notify;
 mod records;
+mod service;
 mod store;
 mod web;
+mod wire;
 
-pub use cli::main;
+pub use cli::{main, serve_simulated};

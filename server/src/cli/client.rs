@@ -8,7 +8,7 @@ use secrecy::{ExposeSecret, SecretString};
 use serde::de::DeserializeOwned;
 use url::Url;
 
-use crate::web::api::Problem;
+use crate::wire::Problem;
 
 #[derive(clap::Args)]
 pub struct Server {

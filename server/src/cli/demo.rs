@@ -11,9 +11,9 @@ use super::{Exit, say, serve};
 use crate::aws::{Aws, AwsSettings, Endpoint};
 use crate::collect::{Administrators, Alerting, CollectSettings, Collector};
 use crate::demo::{self, SharedWorld, scenario, wire, world};
-use crate::model::{DAY, HOUR, MINUTE};
+use crate::model::{DAY, HOUR, MINUTE, Time};
 use crate::store::DatabaseUrl;
-use crate::web::{Access, Services};
+use crate::web::Access;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -78,15 +78,13 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<Exit> {
     }
     say(format!("The demo is at http://{}  (Ctrl-C stops it)", listener.local_addr()?));
     let access = Access::Open { any_host: !arguments.listen.ip().is_loopback() };
-    serve::until_stopped(
-        listener,
-        Services { collector, store, access, public_url: None, is_demo: true, shutdown: CancellationToken::new() },
-    )
-    .await
+    serve::Server { collector, store, access, public_url: None, is_demo: true }
+        .run(listener, serve::stop_signal())
+        .await
 }
 
-async fn expire_after_first_pass(collector: Arc<Collector>, world: SharedWorld) -> anyhow::Result<u64> {
-    collector.watch_status().wait_for(|status| status.passes > 0).await?;
+async fn expire_after_first_pass(collector: Collector, world: SharedWorld) -> anyhow::Result<u64> {
+    collector.board.watch_status().wait_for(|status| status.passes > 0).await?;
     world.lock().credentials_expired = true;
-    Ok(collector.refresh(false, None).await?)
+    Ok(collector.publisher.request_refresh(Time::now(), false).await?)
 }

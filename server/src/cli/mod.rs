@@ -24,6 +24,8 @@ use tracing_subscriber::util::SubscriberInitExt;
 use crate::config::file::Layers;
 use crate::config::{Alerts, Settings};
 
+pub use self::serve::serve_simulated;
+
 /// Did the StackSet rollout reach every account, why not, and what do I type to fix it?
 #[derive(Parser)]
 #[command(version, max_term_width = 110, after_help = "New here? Run `rollcall demo`; it needs no AWS account.")]

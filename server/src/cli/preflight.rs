@@ -12,7 +12,7 @@ use crate::assess::template::MAX_TEMPLATE_BYTES;
 use crate::config::file::read_text;
 use crate::model::to_json;
 use crate::model::words::{count, number};
-use crate::web::api::PreflightRequest;
+use crate::wire::PreflightRequest;
 
 const EXAMPLES: usize = 5;
 
@@ -46,7 +46,7 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<Exit> {
         // UTF-16 takes twice the room; the server applies the exact limit.
         template: read_text(&path, 2 * MAX_TEMPLATE_BYTES as u64)?,
         parameters: Some(aws_cli::parameters(&arguments.parameters)?),
-        preferences: arguments.operation_preferences.as_deref().map(aws_cli::preferences).transpose()?,
+        preferences: arguments.operation_preferences.as_deref().map(aws_cli::preferences).transpose()?.map(Into::into),
     };
     let client = Client::new(arguments.server)?;
     let request =

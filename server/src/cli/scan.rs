@@ -13,7 +13,7 @@ use crate::config::Settings;
 use crate::fleet::Fleet;
 use crate::model::words::count;
 use crate::records::Severity;
-use crate::web::api;
+use crate::wire;
 
 const FINDINGS_SHOWN: usize = 50;
 
@@ -41,21 +41,22 @@ pub async fn run(arguments: Arguments, declarations: Declarations) -> anyhow::Re
     let bar = ProgressBar::new(0)
         .with_style(ProgressStyle::with_template("{spinner} Reading accounts {bar:30} {pos}/{len}  {elapsed}")?);
     let finished = tokio::select! {
-        outcome = collector.scan() => outcome.map(|()| true),
+        outcome = collector.scheduler.scan() => outcome.map(|()| true),
         _ = serve::stop_signal() => Ok(false),
         never = show_progress(&collector, &bar) => never,
     };
     bar.finish_and_clear();
-    collector.resign().await;
+    collector.publisher.resign().await;
     store.close().await;
 
-    let fleet = collector.fleet();
-    if let Some(error) = if finished? { fleet.organization.error.as_deref() } else { Some("The scan was interrupted.") }
+    let fleet = collector.board.fleet();
+    if let Some(error) =
+        if finished? { fleet.snapshot.organization.error.as_deref() } else { Some("The scan was interrupted.") }
     {
         complain(error);
         return Ok(Exit::NoVerdict);
     }
-    if let Some(error) = collector.status().database_error {
+    if let Some(error) = collector.board.status().database_error {
         complain(format!("The result could not be stored ({error}); check the database."));
     }
     if arguments.json {
@@ -64,11 +65,11 @@ pub async fn run(arguments: Arguments, declarations: Declarations) -> anyhow::Re
         print(&fleet)
     }
     let Some(floor) = arguments.fail_on else { return Ok(Exit::Fine) };
-    if fleet.findings.iter().any(|open| open.finding.severity.is_at_least(floor) && fleet.mute_of(open).is_none()) {
+    if fleet.open_findings().any(|open| open.finding.severity.is_at_least(floor) && fleet.mute_of(open).is_none()) {
         return Ok(Exit::Failed);
     }
-    let has_lost_list = fleet.set_lists.iter().any(|(_, read)| read.state == crate::model::ReadState::Error);
-    if has_lost_list || fleet.sets.iter().any(|set| !set.observed.read.is_ok()) {
+    let has_lost_list = fleet.snapshot.set_lists.iter().any(|(_, read)| read.state == crate::model::ReadState::Error);
+    if has_lost_list || fleet.snapshot.sets.iter().any(|set| !set.observed.read.is_ok()) {
         complain("Some StackSets could not be read, so there is no all-clear; run `rollcall doctor`.");
         return Ok(Exit::NoVerdict);
     }
@@ -77,7 +78,7 @@ pub async fn run(arguments: Arguments, declarations: Declarations) -> anyhow::Re
 
 async fn show_progress<T>(collector: &Collector, bar: &ProgressBar) -> T {
     loop {
-        let (read, found) = collector.progress();
+        let (read, found) = collector.reader.progress.get();
         bar.set_length(found.max(1) as u64);
         bar.set_position(read as u64);
         bar.tick();
@@ -87,22 +88,25 @@ async fn show_progress<T>(collector: &Collector, bar: &ProgressBar) -> T {
 
 fn as_json(fleet: &Fleet) -> serde_json::Value {
     json!({
-        "organization_id": fleet.directory.organization.id,
-        "accounts": fleet.directory.accounts().len(),
+        "organization_id": fleet.snapshot.directory.organization.id,
+        "accounts": fleet.snapshot.directory.accounts().len(),
         "unread": fleet.unread().sites.len(),
-        "stacksets": fleet.sets.iter().map(api::StackSet::from).collect::<Vec<_>>(),
-        "findings": fleet.findings.iter().map(|open| fleet.publish(open)).collect::<Vec<_>>(),
+        "stacksets": fleet.snapshot.sets.iter().map(wire::StackSet::from).collect::<Vec<_>>(),
+        "findings": fleet.open_findings().map(|open| wire::Finding::new(fleet, open)).collect::<Vec<_>>(),
     })
 }
 
 fn print(fleet: &Fleet) {
-    let (directory, unread) = (&fleet.directory, fleet.unread());
-    let stacks = fleet.sites.all.iter().map(|site| site.stacks().len()).sum();
-    let sizes =
-        [count(directory.accounts().len(), "account"), count(fleet.sets.len(), "StackSet"), count(stacks, "stack")];
+    let (directory, unread) = (&fleet.snapshot.directory, fleet.unread());
+    let stacks = fleet.snapshot.sites.all.iter().map(|site| site.stacks().len()).sum();
+    let sizes = [
+        count(directory.accounts().len(), "account"),
+        count(fleet.snapshot.sets.len(), "StackSet"),
+        count(stacks, "stack"),
+    ];
     say(format!("{}: {}\n", directory.organization.id, sizes.join(", ")));
-    let width = fleet.sets.iter().map(|set| set.summary.name.len()).max().unwrap_or(0);
-    for set in &fleet.sets {
+    let width = fleet.snapshot.sets.iter().map(|set| set.summary.name.len()).max().unwrap_or(0);
+    for set in &fleet.snapshot.sets {
         let stale = set.observed.read.error.as_ref().map(|error| format!("  NOT READ: {error}")).unwrap_or_default();
         say(plain(&format!(
             "  {:width$}  {:11}  {}{stale}",
@@ -112,7 +116,7 @@ fn print(fleet: &Fleet) {
         )));
     }
     say(format!("\n{}", count(fleet.findings.len(), "finding")));
-    for open in fleet.findings.iter().take(FINDINGS_SHOWN) {
+    for open in fleet.open_findings().take(FINDINGS_SHOWN) {
         let muted = if fleet.mute_of(open).is_some() { " (muted)" } else { "" };
         say(plain(&format!("  {:8}  {}{muted}", open.finding.severity.to_string(), open.finding.title)));
     }

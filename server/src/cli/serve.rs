@@ -6,9 +6,12 @@ use std::time::Duration;
 
 use anyhow::anyhow;
 use axum::serve::ListenerExt;
+use clap::builder::Resettable;
+use clap::{Args, FromArgMatches};
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
+use url::Url;
 
 use super::Exit;
 use crate::assess::stackset::coverage::Declarations;
@@ -17,19 +20,43 @@ use crate::aws::{Aws, Endpoint};
 use crate::collect::{CollectSettings, Collector};
 use crate::config::{AuthMode, Settings};
 use crate::notify::Courier;
+use crate::service::Service;
 use crate::store::{DatabaseUrl, Store};
-use crate::web::{self, Access, Services};
+use crate::web::{self, Access, App};
 
 /// How long requests in progress get to finish, and then how long the last write does.
 const GRACE: Duration = Duration::from_secs(4);
 
 pub async fn run(settings: Settings, declarations: Declarations) -> anyhow::Result<Exit> {
+    settings.serving.check_exposure()?;
+    let listener = bind(settings.serving.listen).await?;
+    serve(settings, declarations, Endpoint::Environment, listener, stop_signal()).await
+}
+
+/// For tests: `rollcall serve` with these flags, in this process, against a simulator. It reads no variable.
+pub async fn serve_simulated(
+    flags: Vec<String>,
+    url: String,
+    access_key: String,
+    listener: TcpListener,
+) -> anyhow::Result<()> {
+    let command = Settings::augment_args(clap::Command::new("serve").no_binary_name(true));
+    let matches = command.mut_args(|flag| flag.env(Resettable::Reset)).try_get_matches_from(flags)?;
+    let (settings, endpoint) = (Settings::from_arg_matches(&matches)?, Endpoint::Simulated { url, access_key });
+    serve(settings, Declarations::new(), endpoint, listener, std::future::pending()).await.map(drop)
+}
+
+async fn serve(
+    settings: Settings,
+    declarations: Declarations,
+    endpoint: Endpoint,
+    listener: TcpListener,
+    stop: impl Future<Output = anyhow::Result<()>>,
+) -> anyhow::Result<Exit> {
     let Settings { storage, reading, serving, alerts } = settings;
-    serving.check_exposure()?;
     let oidc = serving.oidc()?.map(Oidc::new).transpose()?;
     let (webhook, url) = (alerts.webhook(serving.public_url.clone())?, storage.url()?);
-    let aws = Aws::new(reading.aws(), Endpoint::Environment).await?;
-    let listener = bind(serving.listen).await?;
+    let aws = Aws::new(reading.aws(), endpoint).await?;
     let (store, collector) = open(aws, &url, reading.collect(declarations, alerts.alerting())).await?;
 
     let authenticator = Authenticator::new(store.clone(), serving.sign_in_lifetime);
@@ -42,18 +69,11 @@ pub async fn run(settings: Settings, declarations: Declarations) -> anyhow::Resu
         tracing::warn!("Nobody can sign in yet; run `rollcall token create --name NAME --role operator`.");
     }
     let _courier = webhook.map(|webhook| {
-        let collector = collector.clone();
-        AbortOnDropHandle::new(tokio::spawn(
-            Courier::new(store.clone(), webhook).run(move || collector.status().is_leader),
-        ))
+        let board = collector.board.clone();
+        AbortOnDropHandle::new(tokio::spawn(Courier::new(store.clone(), webhook).run(move || board.status().is_leader)))
     });
     tracing::info!(database = %url, "listening on http://{}", listener.local_addr()?);
-    let shutdown = CancellationToken::new();
-    until_stopped(
-        listener,
-        Services { collector, store, access, public_url: serving.public_url, is_demo: false, shutdown },
-    )
-    .await
+    Server { collector, store, access, public_url: serving.public_url, is_demo: false }.run(listener, stop).await
 }
 
 pub async fn bind(address: SocketAddr) -> anyhow::Result<TcpListener> {
@@ -62,11 +82,7 @@ pub async fn bind(address: SocketAddr) -> anyhow::Result<TcpListener> {
         .map_err(|error| anyhow!("Cannot listen on {address} ({error}); choose another address with --listen."))
 }
 
-pub async fn open(
-    aws: Arc<Aws>,
-    url: &DatabaseUrl,
-    settings: CollectSettings,
-) -> anyhow::Result<(Store, Arc<Collector>)> {
+pub async fn open(aws: Arc<Aws>, url: &DatabaseUrl, settings: CollectSettings) -> anyhow::Result<(Store, Collector)> {
     let store = Store::open(url).await?;
     let collector = Collector::load(aws, store.clone(), settings).await;
     Ok((
@@ -79,27 +95,43 @@ pub async fn open(
     ))
 }
 
-pub async fn until_stopped(listener: TcpListener, services: Services) -> anyhow::Result<Exit> {
-    let (collector, store, shutdown) = (services.collector.clone(), services.store.clone(), services.shutdown.clone());
-    let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
-    let server = axum::serve(listener, web::router(services).into_make_service())
-        .with_graceful_shutdown(shutdown.clone().cancelled_owned());
-    let server = tokio::spawn(server.into_future());
-    let outcome = tokio::select! {
-        wrong = collector.run() => Err(wrong.into()),
-        signalled = stop_signal() => signalled.map(|()| Exit::Fine),
-    };
-    tracing::info!("stopping");
-    shutdown.cancel();
-    drop(tokio::time::timeout(GRACE, server).await);
-    drop(
-        tokio::time::timeout(GRACE, async {
-            collector.resign().await;
+pub struct Server {
+    pub collector: Collector,
+    pub store: Store,
+    pub access: Access,
+    pub public_url: Option<Url>,
+    pub is_demo: bool,
+}
+
+impl Server {
+    /// Collects and serves until `stop` ends.
+    pub async fn run(
+        self,
+        listener: TcpListener,
+        stop: impl Future<Output = anyhow::Result<()>>,
+    ) -> anyhow::Result<Exit> {
+        let Self { collector, store, access, public_url, is_demo } = self;
+        let service = Arc::new(Service::new(collector.clone(), store.clone()));
+        let shutdown = CancellationToken::new();
+        let routes = web::router(App { service, access: Arc::new(access), public_url, is_demo }, shutdown.clone());
+        let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
+        let server = axum::serve(listener, routes.into_make_service())
+            .with_graceful_shutdown(shutdown.clone().cancelled_owned());
+        let server = tokio::spawn(server.into_future());
+        let outcome = tokio::select! {
+            wrong = collector.scheduler.run() => Err(wrong.into()),
+            stopped = stop => stopped.map(|()| Exit::Fine),
+        };
+        tracing::info!("stopping");
+        shutdown.cancel();
+        drop(tokio::time::timeout(GRACE, server).await);
+        let last_write = async {
+            collector.publisher.resign().await;
             store.close().await
-        })
-        .await,
-    );
-    outcome
+        };
+        drop(tokio::time::timeout(GRACE, last_write).await);
+        outcome
+    }
 }
 
 #[cfg(unix)]

@@ -10,7 +10,7 @@ use super::{Exit, complain, plain, say};
 use crate::assess::stackset::rollout::RolloutState;
 use crate::model::words::{number, span};
 use crate::model::{Time, to_json};
-use crate::web::api::Gate;
+use crate::wire::Gate;
 
 /// The longest that one request waits, and so how often progress is shown.
 const ROUND: Duration = Duration::from_secs(5);
@@ -110,17 +110,4 @@ fn describe(set: &str, gate: &Gate) -> String {
         _ => gate.reason.clone().unwrap_or_else(|| gate.counts.sentence()),
     };
     plain(&format!("{set} is {}: {detail}", gate.result.to_string().replace('_', " ")))
-}
-
-impl Gate {
-    fn unknown(reason: String) -> Self {
-        Self {
-            result: RolloutState::Unknown,
-            counts: Default::default(),
-            read_at: None,
-            stackset_id: None,
-            reason: Some(reason),
-            causes: Vec::new(),
-        }
-    }
 }

@@ -7,12 +7,14 @@ use parking_lot::Mutex;
 use tokio::sync::Notify;
 
 use crate::aws::Failure;
-use crate::model::{Facts, Observed, ReadFailure, ReadState, Scope, Time};
+use crate::model::{Facts, Observed, ReadFailure, ReadState, Scope, Text, Time};
 
 #[derive(Default)]
 pub struct Ledger {
     pages: Mutex<(Facts, Dirty)>,
     pub changed: Notify,
+    /// The organization that the facts are about, once that is known.
+    pub organization: Mutex<Option<Text>>,
 }
 
 #[derive(Default)]

@@ -45,9 +45,14 @@ impl CollectSettings {
     }
 
     pub fn may_enter(&self, account: &Account, directory: &Directory) -> bool {
-        account.is_usable()
-            && !self.exclude_accounts.contains(&account.id)
-            && !self.exclude_ous.iter().any(|ou| directory.is_within(&account.parent, ou))
+        self.may_enter_below(account, directory.lineage(&account.parent))
+    }
+
+    /// `lineage` is the OUs above the account.
+    pub fn may_enter_below(&self, account: &Account, lineage: &[OuId]) -> bool {
+        let is_excluded =
+            self.exclude_accounts.contains(&account.id) || lineage.iter().any(|ou| self.exclude_ous.contains(ou));
+        account.is_usable() && !is_excluded
     }
 
     /// Whom to ask for StackSets besides the caller as itself, each with whether to ask as a delegate.

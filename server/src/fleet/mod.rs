@@ -18,29 +18,21 @@ use self::index::Index;
 use crate::assess::snapshot::Snapshot;
 use crate::assess::stackset::AssessedSet;
 use crate::model::{SetId, SetSummary, Time};
-use crate::records::{Mute, Mutes, OpenFinding, PublishedFinding};
+use crate::records::{AnnouncedFinding, Mute, Mutes, OpenFinding};
 
 pub use grid::{Grid, GridAccount, GridTotal, GridUnit};
 pub use query::*;
 pub use search::Hits;
 pub use sort::Sort;
-pub use summaries::{AccountSummary, ExportName, SetOrStack, Unread};
+pub use summaries::{AccountSummary, ExportName, SetOrStack};
 
 #[derive(Clone)]
 pub struct Fleet {
     pub snapshot: Arc<Snapshot>,
     /// Worst first.
-    pub findings: Arc<Vec<OpenFinding>>,
+    pub findings: Arc<Vec<Arc<OpenFinding>>>,
     pub mutes: Arc<Mutes>,
     index: Arc<Index>,
-}
-
-impl Deref for Fleet {
-    type Target = Snapshot;
-
-    fn deref(&self) -> &Snapshot {
-        &self.snapshot
-    }
 }
 
 #[derive(Clone, Debug)]
@@ -64,13 +56,13 @@ pub fn pick_set<T>(
 }
 
 impl Fleet {
-    pub fn new(snapshot: Arc<Snapshot>, mut findings: Vec<OpenFinding>, previous: Option<&Self>) -> Self {
+    pub fn new(snapshot: Arc<Snapshot>, mut findings: Vec<Arc<OpenFinding>>, previous: Option<&Self>) -> Self {
         findings.sort_by_cached_key(|open| {
             let finding = &open.finding;
             (finding.severity, finding.kind, Reverse(finding.extent), finding.subject.name.clone(), finding.id.clone())
         });
         // The links are made anew whenever any instance, stack or account differs.
-        let unchanged = previous.filter(|old| Arc::ptr_eq(&old.links, &snapshot.links));
+        let unchanged = previous.filter(|old| Arc::ptr_eq(&old.snapshot.links, &snapshot.links));
         Self {
             index: unchanged.map_or_else(|| Arc::new(Index::new(snapshot.sets.len())), |old| old.index.clone()),
             mutes: previous.map(|old| old.mutes.clone()).unwrap_or_default(),
@@ -85,26 +77,26 @@ impl Fleet {
 
     /// With its position.
     pub fn find_set(&self, id_or_name: &str) -> Result<(usize, &AssessedSet), SetLookupError> {
-        pick_set(self.sets.iter().enumerate(), |(_, set)| &set.summary, id_or_name)
+        pick_set(self.snapshot.sets.iter().enumerate(), |(_, set)| &set.summary, id_or_name)
     }
 
     pub fn grid(&self, set: usize) -> &Grid {
-        self.index.grids[set].get_or_init(|| Grid::new(&self.sets[set], &self.directory))
+        self.index.grids[set].get_or_init(|| Grid::new(&self.snapshot.sets[set], &self.snapshot.directory))
+    }
+
+    pub fn open_findings(&self) -> impl Iterator<Item = &OpenFinding> + Clone {
+        self.findings.iter().map(Arc::as_ref)
     }
 
     pub fn finding(&self, id: &str) -> Option<&OpenFinding> {
-        self.findings.iter().find(|open| open.finding.id == id)
+        self.open_findings().find(|open| open.finding.id == id)
     }
 
     pub fn findings_on<'a>(&'a self, subject_id: &'a str) -> impl Iterator<Item = &'a OpenFinding> + Clone {
-        self.findings.iter().filter(move |open| open.finding.subject.id == subject_id)
+        self.open_findings().filter(move |open| open.finding.subject.id == subject_id)
     }
 
     pub fn mute_of(&self, open: &OpenFinding) -> Option<&Mute> {
         open.mute(&self.mutes, Time::now())
-    }
-
-    pub fn publish(&self, open: &OpenFinding) -> PublishedFinding {
-        open.published(self.mute_of(open))
     }
 }

@@ -25,17 +25,18 @@ impl Fleet {
                 && allows(&query.coverage, &set.verdict.coverage.state)
                 && needle.is_in(&set.summary.name)
         };
-        let mut rows: Vec<usize> = (0..self.sets.len()).filter(|&at| is_wanted(&self.sets[at])).collect();
+        let mut rows: Vec<usize> =
+            (0..self.snapshot.sets.len()).filter(|&at| is_wanted(&self.snapshot.sets[at])).collect();
         if let Some(sort) = query.sort {
-            let verdict = |at: &usize| &self.sets[*at].verdict;
+            let verdict = |at: &usize| &self.snapshot.sets[*at].verdict;
             match sort.key {
-                SetColumn::Name => sort.apply(&mut rows, |&at| self.sets[at].summary.name.to_lowercase()),
+                SetColumn::Name => sort.apply(&mut rows, |&at| self.snapshot.sets[at].summary.name.to_lowercase()),
                 SetColumn::State => sort.apply(&mut rows, |at| verdict(at).state),
                 SetColumn::Current => sort.apply(&mut rows, |at| verdict(at).counts.current),
                 SetColumn::Behind => sort.apply(&mut rows, |at| verdict(at).counts.behind()),
                 SetColumn::Missing => sort.apply(&mut rows, |at| verdict(at).coverage.missing),
                 SetColumn::Deployed => {
-                    sort.apply(&mut rows, |&at| self.sets[at].telling_operation().map(|it| it.created_at))
+                    sort.apply(&mut rows, |&at| self.snapshot.sets[at].telling_operation().map(|it| it.created_at))
                 }
             }
         }
@@ -46,14 +47,16 @@ impl Fleet {
         self.index.instances.get(&(only_set, query), || {
             let needle = Needle::new(&query.q);
             let mut rows = Vec::new();
-            for (position, set) in self.sets.iter().enumerate().filter(|(position, _)| allows(&only_set, position)) {
+            for (position, set) in
+                self.snapshot.sets.iter().enumerate().filter(|(position, _)| allows(&only_set, position))
+            {
                 let is_wanted = |&at: &usize| {
                     let (instance, state) = (&set.instances()[at], set.verdict.states[at]);
                     allows(&query.state, &state)
                         && allows(&query.behind, &state.is_behind())
                         && query.stack_check.is_none_or(|check| set.members.checks[at] == Some(check))
                         && allows(&query.region, &instance.place.region)
-                        && query.ou.as_ref().is_none_or(|ou| self.directory.is_in(&instance.place.account, ou))
+                        && query.ou.as_ref().is_none_or(|ou| self.snapshot.directory.is_in(&instance.place.account, ou))
                         && (self.account_matches(&needle, &instance.place.account)
                             || instance.reason.as_ref().is_some_and(|it| needle.is_in(it)))
                 };
@@ -61,14 +64,18 @@ impl Fleet {
                 rows.extend(range.filter(is_wanted).map(|instance| InstanceRef { set: position, instance }));
             }
             if let Some(sort) = query.sort {
-                let place = |row: &InstanceRef| &self.sets[row.set].instances()[row.instance].place;
+                let place = |row: &InstanceRef| &self.snapshot.sets[row.set].instances()[row.instance].place;
                 match sort.key {
                     InstanceColumn::Stackset => sort.apply(&mut rows, |row| row.set),
-                    InstanceColumn::Account => sort.apply(&mut rows, |row| self.directory.name_of(&place(row).account)),
-                    InstanceColumn::Ou => sort.apply(&mut rows, |row| self.directory.path_of(&place(row).account)),
+                    InstanceColumn::Account => {
+                        sort.apply(&mut rows, |row| self.snapshot.directory.name_of(&place(row).account))
+                    }
+                    InstanceColumn::Ou => {
+                        sort.apply(&mut rows, |row| self.snapshot.directory.path_of(&place(row).account))
+                    }
                     InstanceColumn::Region => sort.apply(&mut rows, |row| &place(row).region),
                     InstanceColumn::State => {
-                        sort.apply(&mut rows, |row| self.sets[row.set].verdict.states[row.instance])
+                        sort.apply(&mut rows, |row| self.snapshot.sets[row.set].verdict.states[row.instance])
                     }
                 }
             }
@@ -88,13 +95,13 @@ impl Fleet {
                 rows.extend(wanted.map(|(stack, _)| StackRef { site: position, stack }));
             }
             if let Some(sort) = query.sort {
-                let stack = |row: &StackRef| self.sites.stack(*row).1;
+                let stack = |row: &StackRef| self.snapshot.sites.stack(*row).1;
                 match sort.key {
                     StackColumn::Name => sort.apply(&mut rows, |row| &stack(row).name),
-                    StackColumn::Account => {
-                        sort.apply(&mut rows, |row| self.directory.name_of(&self.sites.all[row.site].place.account))
-                    }
-                    StackColumn::Region => sort.apply(&mut rows, |row| &self.sites.all[row.site].place.region),
+                    StackColumn::Account => sort.apply(&mut rows, |row| {
+                        self.snapshot.directory.name_of(&self.snapshot.sites.all[row.site].place.account)
+                    }),
+                    StackColumn::Region => sort.apply(&mut rows, |row| &self.snapshot.sites.all[row.site].place.region),
                     StackColumn::Health => sort.apply(&mut rows, |row| Health::of(&stack(row).status)),
                     StackColumn::Changed => sort.apply(&mut rows, |row| stack(row).changed_at()),
                 }
@@ -117,12 +124,16 @@ impl Fleet {
             }
             if let Some(sort) = query.sort {
                 match sort.key {
-                    ExportColumn::Name => sort.apply(&mut rows, |row| &self.sites.export(*row).1.name),
-                    ExportColumn::Account => {
-                        sort.apply(&mut rows, |row| self.directory.name_of(&self.sites.all[row.site].place.account))
+                    ExportColumn::Name => sort.apply(&mut rows, |row| &self.snapshot.sites.export(*row).1.name),
+                    ExportColumn::Account => sort.apply(&mut rows, |row| {
+                        self.snapshot.directory.name_of(&self.snapshot.sites.all[row.site].place.account)
+                    }),
+                    ExportColumn::Region => {
+                        sort.apply(&mut rows, |row| &self.snapshot.sites.all[row.site].place.region)
                     }
-                    ExportColumn::Region => sort.apply(&mut rows, |row| &self.sites.all[row.site].place.region),
-                    ExportColumn::State => sort.apply(&mut rows, |row| ExportState::of(self.sites.export(*row).1)),
+                    ExportColumn::State => {
+                        sort.apply(&mut rows, |row| ExportState::of(self.snapshot.sites.export(*row).1))
+                    }
                 }
             }
             rows
@@ -132,16 +143,19 @@ impl Fleet {
     /// Positions in the directory.
     pub fn select_accounts(&self, query: &AccountQuery) -> Arc<[usize]> {
         self.index.positions.get(query, || {
-            let (needle, accounts) = (Needle::new(&query.q), self.directory.accounts());
+            let (needle, accounts) = (Needle::new(&query.q), self.snapshot.directory.accounts());
             let is_wanted = |id: &AccountId| {
-                query.ou.as_ref().is_none_or(|ou| self.directory.is_in(id, ou)) && self.account_matches(&needle, id)
+                query.ou.as_ref().is_none_or(|ou| self.snapshot.directory.is_in(id, ou))
+                    && self.account_matches(&needle, id)
             };
             let mut rows: Vec<usize> = (0..accounts.len()).filter(|&at| is_wanted(&accounts[at].id)).collect();
             if let Some(sort) = query.sort {
                 match sort.key {
                     AccountColumn::Name => sort.apply(&mut rows, |row| accounts[*row].name.to_lowercase()),
                     AccountColumn::Id => sort.apply(&mut rows, |row| *row),
-                    AccountColumn::Ou => sort.apply(&mut rows, |row| self.directory.path(&accounts[*row].parent)),
+                    AccountColumn::Ou => {
+                        sort.apply(&mut rows, |row| self.snapshot.directory.path(&accounts[*row].parent))
+                    }
                     AccountColumn::Joined => sort.apply(&mut rows, |row| accounts[*row].joined_at),
                     AccountColumn::Behind => {
                         sort.apply(&mut rows, |row| self.account_summaries()[*row].counts.behind())
@@ -166,7 +180,9 @@ impl Fleet {
     pub fn select_operations(&self, only_set: Option<usize>, query: &OperationQuery) -> Arc<[OperationRef]> {
         self.index.operations.get(&(only_set, query), || {
             let mut rows = Vec::new();
-            for (position, set) in self.sets.iter().enumerate().filter(|(position, _)| allows(&only_set, position)) {
+            for (position, set) in
+                self.snapshot.sets.iter().enumerate().filter(|(position, _)| allows(&only_set, position))
+            {
                 let wanted = set
                     .operations()
                     .iter()
@@ -180,7 +196,7 @@ impl Fleet {
     }
 
     pub fn operation(&self, row: OperationRef) -> (&AssessedSet, &Operation) {
-        let set = &self.sets[row.set];
+        let set = &self.snapshot.sets[row.set];
         (set, &set.operations()[row.operation])
     }
 
@@ -199,10 +215,10 @@ impl Fleet {
 
     /// How many account-regions within these filters may hold something that Rollcall has not seen.
     pub fn unread_in(&self, account: &Option<AccountId>, region: &Option<Region>) -> usize {
-        let places = self.unread().sites.iter().map(|&position| &self.sites.all[position].place);
+        let places = self.unread().sites.iter().map(|&position| &self.snapshot.sites.all[position].place);
         let unread = places.filter(|place| allows(account, &place.account) && allows(region, &place.region)).count();
         // Until the tree has been read, not even the accounts are known.
-        unread.max((!self.directory.is_known()).into())
+        unread.max((!self.snapshot.directory.is_known()).into())
     }
 
     fn sites_in<'a>(
@@ -210,13 +226,14 @@ impl Fleet {
         account: &Option<AccountId>,
         region: &'a Option<Region>,
     ) -> impl Iterator<Item = (usize, &'a Site)> + use<'a> {
-        let range = account.as_ref().map_or(0..self.sites.all.len(), |account| self.sites.range_of(account));
+        let range =
+            account.as_ref().map_or(0..self.snapshot.sites.all.len(), |account| self.snapshot.sites.range_of(account));
         range
-            .map(|position| (position, &self.sites.all[position]))
+            .map(|position| (position, &self.snapshot.sites.all[position]))
             .filter(|(_, site)| allows(region, &site.place.region))
     }
 
     fn account_matches(&self, needle: &Needle, id: &AccountId) -> bool {
-        needle.is_in(id) || self.directory.name_of(id).is_some_and(|name| needle.is_in(name))
+        needle.is_in(id) || self.snapshot.directory.name_of(id).is_some_and(|name| needle.is_in(name))
     }
 }

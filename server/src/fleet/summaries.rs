@@ -76,18 +76,24 @@ impl Fleet {
     pub fn account_summaries(&self) -> &[AccountSummary] {
         self.index.accounts.get_or_init(|| {
             let summarize = |id: &AccountId| {
-                let sites = self.sites.of_account(id);
+                let sites = self.snapshot.sites.of_account(id);
                 let stacks = sites.iter().flat_map(|site| site.stacks());
-                let gaps = self.sets.iter().flat_map(|set| set.verdict.coverage.gaps_of(id));
+                let gaps = self.snapshot.sets.iter().flat_map(|set| set.verdict.coverage.gaps_of(id));
                 AccountSummary {
-                    counts: self.sets.iter().flat_map(|set| &set.verdict.states[set.range_of(id)]).copied().collect(),
+                    counts: self
+                        .snapshot
+                        .sets
+                        .iter()
+                        .flat_map(|set| &set.verdict.states[set.range_of(id)])
+                        .copied()
+                        .collect(),
                     missing: gaps.filter(|gap| gap.exclusion.is_none()).count(),
                     stacks: stacks.clone().count(),
                     broken_stacks: stacks.filter(|stack| Health::of(&stack.status).is_broken()).count(),
                     faults: sites.iter().filter(|site| site.observed.read.state.is_fault()).count(),
                 }
             };
-            self.directory.accounts().iter().map(|account| summarize(&account.id)).collect()
+            self.snapshot.directory.accounts().iter().map(|account| summarize(&account.id)).collect()
         })
     }
 
@@ -95,8 +101,8 @@ impl Fleet {
     pub fn export_names(&self) -> &[ExportName] {
         self.index.export_names.get_or_init(|| {
             let mut names: HashMap<&Text, ExportName> = HashMap::new();
-            for (position, site) in self.sites.all.iter().enumerate() {
-                let set_or_stack = |name: &Text| match self.owner_position(position, name) {
+            for (position, site) in self.snapshot.sites.all.iter().enumerate() {
+                let set_or_stack = |name: &Text| match self.snapshot.owner_position(position, name) {
                     Some(set) => SetOrStack::Set(set),
                     None => SetOrStack::Stack(name.clone()),
                 };
@@ -124,7 +130,7 @@ impl Fleet {
             let mut unread = Unread::default();
             let mut groups: BTreeMap<_, UnreadGroup> = BTreeMap::new();
             let (mut faulty, mut refusing, mut accounts) = (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
-            for (position, site) in self.sites.all.iter().enumerate() {
+            for (position, site) in self.snapshot.sites.all.iter().enumerate() {
                 let (place, read) = (&site.place, &site.observed.read);
                 accounts.insert(&place.account);
                 unread.regions.insert(place.region.clone());
@@ -166,7 +172,10 @@ impl Fleet {
 
     /// Lists of StackSets that could not be read, each of which may hide whole sets.
     pub fn unread_set_lists(&self) -> usize {
-        let unread = self.set_lists.iter().filter(|(_, read)| read.state.is_unread()).count();
-        unread + usize::from(!self.directory.is_known() || self.directory.organization.delegates_error.is_some())
+        let unread = self.snapshot.set_lists.iter().filter(|(_, read)| read.state.is_unread()).count();
+        unread
+            + usize::from(
+                !self.snapshot.directory.is_known() || self.snapshot.directory.organization.delegates_error.is_some(),
+            )
     }
 }

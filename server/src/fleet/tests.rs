@@ -10,7 +10,7 @@ use crate::model::{AccountState, Facts, HOUR, Inventory, PermissionModel, ReadFa
 fn fleet_of(facts: &Facts, previous: Option<&Fleet>) -> Fleet {
     let snapshot = Snapshot::new(facts, &Declarations::new(), previous.map(|fleet| &*fleet.snapshot));
     let found = find(&snapshot, std::iter::empty(), NOW).into_values();
-    let open = found.map(|finding| OpenFinding { finding, first_seen_at: NOW, is_known: true }).collect();
+    let open = found.map(|finding| Arc::new(OpenFinding { finding, first_seen_at: NOW, is_known: true })).collect();
     Fleet::new(Arc::new(snapshot), open, previous)
 }
 
@@ -132,10 +132,10 @@ fn absorb(facts: &mut Facts, fresh: Facts, at: Time) {
 
 /// Every verdict and index, as text.
 fn verdicts(fleet: &Fleet) -> String {
-    let grids: Vec<_> = (0..fleet.sets.len()).map(|position| fleet.grid(position)).collect();
+    let grids: Vec<_> = (0..fleet.snapshot.sets.len()).map(|position| fleet.grid(position)).collect();
     let rows = (fleet.select_instances(None, &query("behind=true")), fleet.select_stacks(&query("sort=health")));
     let totals = (fleet.account_summaries(), fleet.export_names(), fleet.unread());
-    format!("{:#?}", (&fleet.sets, &fleet.links, &fleet.findings, grids, rows, totals))
+    format!("{:#?}", (&fleet.snapshot.sets, &fleet.snapshot.links, &fleet.findings, grids, rows, totals))
 }
 
 #[test]
@@ -143,7 +143,10 @@ fn what_has_not_changed_is_not_judged_again() {
     let facts = mixed().facts();
     let first = fleet_of(&facts, None);
     let second = fleet_of(&facts, Some(&first));
-    assert!(Arc::ptr_eq(&first.sets[0].verdict, &second.sets[0].verdict) && Arc::ptr_eq(&first.index, &second.index));
+    assert!(
+        Arc::ptr_eq(&first.snapshot.sets[0].verdict, &second.snapshot.sets[0].verdict)
+            && Arc::ptr_eq(&first.index, &second.index)
+    );
 }
 
 proptest! {

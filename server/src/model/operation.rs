@@ -119,26 +119,21 @@ pub struct OperationReport {
 }
 
 /// How one operation was asked to run. Only what was sent is present.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Preferences {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub failure_tolerance_count: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    #[schema(maximum = 100)]
     pub failure_tolerance_percentage: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub max_concurrent_count: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    #[schema(maximum = 100)]
     pub max_concurrent_percentage: Option<u32>,
     /// `STRICT_FAILURE_TOLERANCE` or `SOFT_FAILURE_TOLERANCE`.
     #[serde(skip_serializing_if = "Option::is_none")]
-    #[schema(value_type = Option<String>)]
     pub concurrency_mode: Option<ConcurrencyMode>,
     /// `SEQUENTIAL` or `PARALLEL`.
     #[serde(skip_serializing_if = "Option::is_none")]
-    #[schema(value_type = Option<String>)]
     pub region_concurrency: Option<RegionConcurrency>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub region_order: Vec<Region>,

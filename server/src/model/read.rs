@@ -28,7 +28,7 @@ impl ReadState {
 }
 
 /// How fresh a piece of data is, and why it is no fresher.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Read {
     pub state: ReadState,
     /// When the last whole read began.

@@ -5,7 +5,8 @@ use url::Url;
 
 use crate::model::Time;
 use crate::model::words::{number, shorten};
-use crate::records::{Alert, AlertEvent, PublishedFinding, Subject};
+use crate::records::{Alert, AlertEvent, AnnouncedFinding, Subject};
+use crate::wire;
 
 const MAX_DETAILS: usize = 5;
 /// Keeps the body small enough for receivers that limit it.
@@ -18,7 +19,7 @@ pub struct Message<'a> {
     at: Time,
     /// What Slack shows.
     text: String,
-    finding: &'a PublishedFinding,
+    finding: wire::Finding,
     /// How many findings it stands for.
     count: usize,
     /// In a summary: the first of them, `finding` included.
@@ -30,7 +31,7 @@ pub struct Message<'a> {
 #[derive(Serialize)]
 struct Brief<'a> {
     id: &'a str,
-    subject: &'a Subject,
+    subject: wire::Subject,
     title: &'a str,
 }
 
@@ -42,13 +43,14 @@ impl<'a> Message<'a> {
         let url = console.and_then(|console| console.join(&path).ok());
         let lines = lines(alert).into_iter().map(|line| inert(&shorten(&line, 400)));
         let text = itertools::join(lines.chain(url.as_ref().map(Url::to_string)), "\n");
-        let findings = summarized.iter().map(|it| Brief { id: &it.id, subject: &it.subject, title: &it.title });
+        let findings =
+            summarized.iter().map(|it| Brief { id: &it.id, subject: (&it.subject).into(), title: &it.title });
         Self {
             id: &alert.id,
             event: alert.event,
             at: alert.at,
             text,
-            finding: first,
+            finding: first.clone().into(),
             count: alert.findings.len(),
             findings: findings.take(MAX_LISTED).collect(),
             url,

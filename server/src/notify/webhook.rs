@@ -11,7 +11,7 @@ use url::Url;
 
 use super::message::Message;
 use crate::model::{Time, to_json};
-use crate::records::{Alert, AlertEvent, FindingKind, PublishedFinding, Severity, Subject};
+use crate::records::{Alert, AlertEvent, AnnouncedFinding, FindingKind, Severity, Subject};
 
 const TIMEOUT: Duration = Duration::from_secs(8);
 
@@ -61,7 +61,7 @@ impl Webhook {
 
     /// Shaped like a real alert, so that it tries the receiver's handling too.
     pub async fn test(&self) -> anyhow::Result<()> {
-        let finding = PublishedFinding {
+        let finding = AnnouncedFinding {
             id: "test".to_owned(),
             kind: FindingKind::CollectorFailing,
             severity: Severity::Warning,

@@ -18,7 +18,7 @@ pub struct Alert {
     pub event: AlertEvent,
     pub at: Time,
     /// More than one in a summary; never empty.
-    pub findings: Vec<PublishedFinding>,
+    pub findings: Vec<AnnouncedFinding>,
     /// For a resolution: the titles of what is still wrong with the same subjects, so that it is not taken for an
     /// all-clear. A retry that fails outright, for one, ends `failures_masked` and mends nothing.
     #[serde(default)]
@@ -26,16 +26,14 @@ pub struct Alert {
 }
 
 impl Alert {
-    pub fn new(event: AlertEvent, findings: Vec<PublishedFinding>, at: Time) -> Self {
+    pub fn new(event: AlertEvent, findings: Vec<AnnouncedFinding>, at: Time) -> Self {
         Self { id: uuid::Uuid::new_v4().to_string(), event, at, findings, still_open: Vec::new() }
     }
 }
 
-/// A finding as the API and webhooks show it.
-#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
-#[schema(as = Finding)]
-pub struct PublishedFinding {
-    /// Stable and URL-safe.
+/// What an alert keeps of a finding.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct AnnouncedFinding {
     pub id: String,
     pub kind: FindingKind,
     pub severity: Severity,
@@ -48,9 +46,9 @@ pub struct PublishedFinding {
 }
 
 impl OpenFinding {
-    pub fn published(&self, mute: Option<&Mute>) -> PublishedFinding {
+    pub fn announced(&self, mute: Option<&Mute>) -> AnnouncedFinding {
         let Finding { id, kind, severity, subject, title, evidence, fix, .. } = self.finding.clone();
         let first_seen_at = self.first_seen_at;
-        PublishedFinding { id, kind, severity, subject, title, evidence, fix, first_seen_at, mute: mute.cloned() }
+        AnnouncedFinding { id, kind, severity, subject, title, evidence, fix, first_seen_at, mute: mute.cloned() }
     }
 }

@@ -4,15 +4,13 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::AccountId;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
-#[schema(as = Fix)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct RenderedFix {
     pub summary: String,
     pub steps: Vec<RenderedStep>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
-#[schema(as = Step)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct RenderedStep {
     pub command: String,
     pub account_id: AccountId,

@@ -6,7 +6,7 @@ use utoipa::ToSchema;
 use super::finding::{Finding, OpenFinding};
 use crate::model::Time;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Mute {
     pub reason: String,
     pub until: Time,

@@ -8,7 +8,7 @@ use crate::model::{AccountId, Place, Region, SetId, Stack, own_enum};
 own_enum!(SubjectType { Stackset, Stack, Account, Organization });
 
 /// What a finding is about.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Subject {
     #[serde(rename = "type")]
     pub kind: SubjectType,

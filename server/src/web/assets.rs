@@ -4,7 +4,7 @@ use axum::extract::Path;
 use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE};
 use axum::response::{IntoResponse, Response};
 
-use super::error::{Error, Result};
+use crate::service::{Error, Result};
 
 #[derive(rust_embed::Embed)]
 #[folder = "static"]

@@ -10,10 +10,12 @@ use axum::middleware::Next;
 use axum::response::{IntoResponse, Redirect, Response};
 use axum_extra::extract::CookieJar;
 
-use super::error::{Error, Result};
-use super::{Access, App, pages};
+use super::app::{Access, App};
+use super::links::{is_page, link};
+use super::pages;
 use crate::auth::Credential;
 use crate::records::{Identity, Role};
+use crate::service::{Error, Result};
 
 pub const SIGN_IN_COOKIE: &str = "rollcall_sign_in";
 const PROBES: [&str; 2] = ["/healthz", "/readyz"];
@@ -25,7 +27,7 @@ pub async fn admit(State(app): State<App>, mut request: Request, next: Next) -> 
         return Ok(next.run(request).await);
     }
     // Without sign-in, a web page could reach the console through a name of its own that it points at loopback.
-    if matches!(app.access, Access::Open { any_host: false })
+    if matches!(*app.access, Access::Open { any_host: false })
         && !is_loopback(header(headers, "host").unwrap_or_default())
     {
         return Err(Error::Forbidden(
@@ -38,9 +40,9 @@ pub async fn admit(State(app): State<App>, mut request: Request, next: Next) -> 
     if !OPEN.contains(&path) && !path.starts_with("/static/") {
         match identify(&app, headers).await? {
             Some(identity) => drop(request.extensions_mut().insert(identity)),
-            None if pages::is_page(path) && request.method().is_safe() && !headers.contains_key("authorization") => {
+            None if is_page(path) && request.method().is_safe() && !headers.contains_key("authorization") => {
                 let next = request.uri().path_and_query().map_or("/", |it| it.as_str());
-                return Ok(Redirect::to(&pages::link("/sign-in", &[("next", next)])).into_response());
+                return Ok(Redirect::to(&link("/sign-in", &[("next", next)])).into_response());
             }
             None => return Err(Error::Unauthenticated),
         }
@@ -83,19 +85,5 @@ fn is_cross_site(app: &App, headers: &HeaderMap) -> bool {
             !is_public && origin.split_once("://").is_none_or(|(_, host)| Some(host) != header(headers, "host"))
         }
         (None, None) => false,
-    }
-}
-
-/// The name of somebody who may mute findings and ask for a refresh.
-pub struct Operator(pub String);
-
-impl<S: Sync> FromRequestParts<S> for Operator {
-    type Rejection = Error;
-
-    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self> {
-        match parts.extensions.get::<Identity>() {
-            Some(Identity { name, role: Role::Operator, .. }) => Ok(Self(name.clone())),
-            _ => Err(Error::Forbidden("This needs the operator role, and you are a viewer.".to_owned())),
-        }
     }
 }

@@ -12,14 +12,14 @@ use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::registry::Registry;
 use strum::VariantArray;
 
-use super::App;
-use super::error::{Error, Result};
+use super::app::App;
 use crate::assess::stackset::AssessedSet;
 use crate::assess::stackset::rollout::{InstanceState, RolloutState};
 use crate::aws::Api;
 use crate::fleet::Fleet;
 use crate::model::Time;
 use crate::records::{FindingKind, Severity};
+use crate::service::{Error, Result, Viewer};
 
 type Labels = Vec<(&'static str, String)>;
 
@@ -47,13 +47,13 @@ impl Metrics {
     }
 }
 
-pub async fn show(State(app): State<App>) -> Result<impl IntoResponse> {
-    let (fleet, status) = (app.fleet(), app.collector.status());
+pub async fn show(viewer: Viewer) -> Result<impl IntoResponse> {
+    let (fleet, status) = (viewer.fleet.clone(), viewer.board().status());
     let mut metrics = Metrics(Registry::with_prefix("rollcall"));
     describe_sets(&mut metrics, &fleet);
     describe_findings(&mut metrics, &fleet);
 
-    let ages = [("organization", fleet.organization.last_success_at), ("stacks", fleet.unread().oldest)];
+    let ages = [("organization", fleet.snapshot.organization.last_success_at), ("stacks", fleet.unread().oldest)];
     let ages = ages.into_iter().filter_map(|(scope, read_at)| Some((vec![("scope", scope.to_owned())], age(read_at?))));
     metrics.gauges("data_age_seconds", "Since the tree was read, and the stalest readable account-region", ages);
     metrics.gauge(
@@ -62,7 +62,7 @@ pub async fn show(State(app): State<App>) -> Result<impl IntoResponse> {
         fleet.unread().faulty_accounts as f64,
     );
     metrics.gauge("collector", "1 in the process that collects", f64::from(status.is_leader));
-    let depth = app.store.outbox_depth().await.ok();
+    let depth = viewer.undelivered_alerts().await;
     metrics.gauge("outbox_depth", "Alerts that have not been delivered", depth.map(|depth| depth as f64));
     metrics.gauge(
         "database_up",
@@ -70,7 +70,7 @@ pub async fn show(State(app): State<App>) -> Result<impl IntoResponse> {
         f64::from(depth.is_some() && status.database_error.is_none()),
     );
     metrics.counters("passes", "Passes finished", [(Labels::new(), status.passes)]);
-    let tallies = || Api::VARIANTS.iter().map(|&api| (vec![("api", api.to_string())], app.collector.aws.tally(api)));
+    let tallies = || Api::VARIANTS.iter().map(|&api| (vec![("api", api.to_string())], viewer.calls(api)));
     metrics.counters("aws_calls", "Attempts at AWS calls", tallies().map(|(labels, (calls, _))| (labels, calls)));
     metrics.counters(
         "aws_throttles",
@@ -98,11 +98,11 @@ fn describe_sets(metrics: &mut Metrics, fleet: &Fleet) {
         ];
         own.into_iter().chain(state.map(|state| ("state", state))).collect::<Labels>()
     };
-    let read = fleet.sets.iter().filter(|set| set.data().is_some());
+    let read = fleet.snapshot.sets.iter().filter(|set| set.data().is_some());
     let instances = iproduct!(read.clone(), InstanceState::VARIANTS)
         .map(|(set, &state)| (labels(set, Some(state.to_string())), set.verdict.counts.of(state) as f64));
     metrics.gauges("instances", "Stack instances by set and state", instances);
-    let states = iproduct!(&fleet.sets, RolloutState::VARIANTS)
+    let states = iproduct!(&fleet.snapshot.sets, RolloutState::VARIANTS)
         .map(|(set, &state)| (labels(set, Some(state.to_string())), f64::from(set.verdict.state == state)));
     metrics.gauges("rollout_state", "1 for the state that each set's rollout is in", states);
     let covered = read.filter(|set| set.verdict.coverage.why_unknown.is_none());
@@ -111,19 +111,19 @@ fn describe_sets(metrics: &mut Metrics, fleet: &Fleet) {
         "Account-regions that should have an instance and have none",
         covered.map(|set| (labels(set, None), set.verdict.coverage.missing as f64)),
     );
-    let ages = fleet.sets.iter().filter_map(|set| Some((labels(set, None), age(set.observed.read.last_success_at?))));
+    let ages =
+        fleet.snapshot.sets.iter().filter_map(|set| Some((labels(set, None), age(set.observed.read.last_success_at?))));
     metrics.gauges("stackset_age_seconds", "Since each set was last read", ages);
     metrics.gauge(
         "unreadable_stacksets",
         "Sets whose latest read failed",
-        fleet.sets.iter().filter(|set| set.observed.read.error.is_some()).count() as f64,
+        fleet.snapshot.sets.iter().filter(|set| set.observed.read.error.is_some()).count() as f64,
     );
 }
 
 fn describe_findings(metrics: &mut Metrics, fleet: &Fleet) {
     let open = fleet
-        .findings
-        .iter()
+        .open_findings()
         .counts_by(|open| (open.finding.kind, open.finding.severity, fleet.mute_of(open).is_some()));
     let samples =
         iproduct!(FindingKind::VARIANTS, Severity::VARIANTS, [false, true]).map(|(&kind, &severity, muted)| {

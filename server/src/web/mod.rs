@@ -1,10 +1,12 @@
 //! The REST API and the console. Handlers extract, look up and present; verdicts come from the fleet.
 
-mod actions;
-pub mod api;
+mod api;
+mod app;
 mod assets;
+mod dress;
 mod error;
 mod guard;
+mod links;
 mod live;
 mod metrics;
 mod pages;
@@ -26,18 +28,18 @@ use tower_http::set_header::SetResponseHeaderLayer;
 use tower_http::timeout::TimeoutLayer;
 use url::Url;
 
-use self::error::Error;
 use crate::auth::{Authenticator, Oidc};
 use crate::collect::Collector;
 use crate::fleet::Fleet;
+use crate::service::Error;
 use crate::store::Store;
+use axum::Extension;
+
+pub use self::app::{Access, App};
 
 /// Longer than the gate may wait.
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(60);
 const MAX_BODY: usize = 64 * 1024;
-/// A template of 1 MB, with room for escaping.
-const MAX_TEMPLATE_BODY: usize = 4 * 1024 * 1024;
-
 const HEADERS: [(&str, &str); 6] = [
     (
         "content-security-policy",
@@ -50,58 +52,8 @@ const HEADERS: [(&str, &str); 6] = [
     ("cache-control", "no-store"),
 ];
 
-pub enum Access {
-    /// Anyone who can connect is an operator. Unless `any_host`, only under a loopback name.
-    Open {
-        any_host: bool,
-    },
-    Tokens(Authenticator),
-    Oidc(Authenticator, Box<Oidc>),
-}
-
-pub struct Services {
-    pub collector: Arc<Collector>,
-    pub store: Store,
-    pub access: Access,
-    pub public_url: Option<Url>,
-    pub is_demo: bool,
-    pub shutdown: CancellationToken,
-}
-
-#[derive(Clone)]
-struct App {
-    services: Arc<Services>,
-    /// Predictions take a core each, so only a few may run or wait.
-    predictions: Arc<Semaphore>,
-}
-
-impl Deref for App {
-    type Target = Services;
-
-    fn deref(&self) -> &Services {
-        &self.services
-    }
-}
-
-impl App {
-    fn fleet(&self) -> Arc<Fleet> {
-        self.collector.fleet()
-    }
-
-    fn authenticator(&self) -> Option<&Authenticator> {
-        match &self.access {
-            Access::Open { .. } => None,
-            Access::Tokens(authenticator) | Access::Oidc(authenticator, _) => Some(authenticator),
-        }
-    }
-
-    fn is_https(&self) -> bool {
-        self.public_url.as_ref().is_some_and(|url| url.scheme() == "https")
-    }
-}
-
-pub fn router(services: Services) -> Router {
-    let app = App { services: Arc::new(services), predictions: Arc::new(Semaphore::new(8)) };
+/// `shutdown` ends the requests that would otherwise wait: gates and event streams.
+pub fn router(app: App, shutdown: CancellationToken) -> Router {
     let routes = Router::new()
         .route("/healthz", get("ok\n"))
         .route("/readyz", get(ready))
@@ -110,11 +62,12 @@ pub fn router(services: Services) -> Router {
         .route("/static/{*path}", get(assets::show))
         .merge(api::router())
         .merge(pages::router())
+        .layer(Extension(shutdown))
         .layer(DefaultBodyLimit::max(MAX_BODY))
         .layer(middleware::from_fn_with_state(app.clone(), guard::admit))
         .layer(TimeoutLayer::with_status_code(StatusCode::GATEWAY_TIMEOUT, REQUEST_TIMEOUT))
         .layer(CatchPanicLayer::new())
-        .layer(middleware::from_fn(error::dress))
+        .layer(middleware::from_fn(dress::dress))
         .layer(CompressionLayer::new().quality(CompressionLevel::Fastest));
     let headers =
         HEADERS.into_iter().chain(app.is_https().then_some(("strict-transport-security", "max-age=31536000")));
@@ -129,8 +82,8 @@ pub fn router(services: Services) -> Router {
 
 /// Ready as soon as it listens, since what is stored is loaded first. It stays ready without the database: taking
 /// every replica out of service would hide the last good data just when it is needed.
-async fn ready(State(app): State<App>) -> Result<&'static str, Error> {
-    if app.shutdown.is_cancelled() {
+async fn ready(Extension(shutdown): Extension<CancellationToken>) -> Result<&'static str, Error> {
+    if shutdown.is_cancelled() {
         Err(Error::Unavailable("Rollcall is shutting down.".to_owned()))
     } else {
         Ok("ready\n")

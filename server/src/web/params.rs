@@ -4,9 +4,13 @@ use axum::extract::rejection::JsonRejection;
 use axum::extract::{FromRequest, FromRequestParts, Request};
 use axum::http::request::Parts;
 use axum::response::{IntoResponse, Response};
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::error::{Error, Result};
+use crate::assess::organization::StackRef;
+use crate::fleet::Fleet;
+use crate::model::{AccountId, Place, Region};
+use crate::service::{Error, Result, find_stack};
 
 #[derive(Clone, Debug, Default)]
 pub struct Pairs(pub Vec<(String, String)>);
@@ -60,5 +64,19 @@ impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for Body<T> {
             Err(JsonRejection::JsonDataError(error)) => Err(Error::BadRequest(error.body_text()).into_response()),
             Err(other) => Err(other.into_response()),
         }
+    }
+}
+
+#[derive(Deserialize, utoipa::IntoParams)]
+#[into_params(parameter_in = Path)]
+pub struct StackPath {
+    pub account: AccountId,
+    pub region: Region,
+    pub name: String,
+}
+
+impl StackPath {
+    pub fn find(&self, fleet: &Fleet) -> Result<StackRef> {
+        find_stack(fleet, &Place::new(&self.account, &self.region), &self.name)
     }
 }

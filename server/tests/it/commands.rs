@@ -158,7 +158,7 @@ async fn preflight_takes_the_aws_clis_forms_and_sets_its_exit_code() {
 
 #[tokio::test]
 async fn it_stops_cleanly_with_a_stream_open_and_logs_json() {
-    let mut app = App::serve(&Aws::serve(small_world(1).0).await.url, &["--log-format", "json"]).await;
+    let mut app = App::spawn(&Aws::serve(small_world(1).0).await.url, &["--log-format", "json"]).await;
     let stream = app.request(Method::GET, "/events").send().await.unwrap();
     assert_eq!(app.stop().await, Some(0));
     assert!(stream.text().await.unwrap().contains("connected"));

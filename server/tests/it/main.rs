@@ -1,4 +1,4 @@
-//! Drives the real binary, through the real SDK, against the demo's simulator and against tools that others wrote.
+//! Drives the server and the binary, through the real SDK, against the demo's simulator and against tools that others wrote.
 
 mod access;
 mod api;
@@ -7,6 +7,7 @@ mod collection;
 mod commands;
 mod delegates;
 mod faults;
+mod layout;
 mod monitoring;
 mod pages;
 mod storage;

@@ -40,7 +40,7 @@ async fn wait_rides_out_a_restart_and_then_prints_the_causes_and_the_link() {
     let (mut world, accounts) = small_world(3);
     world.begin(0, masked_failure(&accounts[0]));
     let aws = Aws::serve(world).await;
-    let mut app = App::serve(&aws.url, &["--poll-interval", "1h"]).await;
+    let mut app = App::spawn(&aws.url, &["--poll-interval", "1h"]).await;
     app.run(&["wait", "baseline", "--timeout", "1s"]).await.exits(3);
     aws.take_calls();
     let waiting = tokio::spawn(crate::support::run(app.tool("rollcall", &["wait", "baseline"])));
@@ -74,7 +74,7 @@ async fn alerts_are_signed_retried_in_order_and_follow_no_redirect() {
         "--log-level",
         "debug",
     ];
-    let app = App::serve(&aws.url, &flags).await;
+    let app = App::spawn(&aws.url, &flags).await;
     receiver.answer(StatusCode::TEMPORARY_REDIRECT);
     for request in [masked_failure(&accounts[0]), Request::new("UPDATE")] {
         aws.world().roll_out(0, request);

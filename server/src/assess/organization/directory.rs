@@ -66,7 +66,12 @@ impl Directory {
 
     /// Whether `ou` is `ancestor` or lies below it.
     pub fn is_within(&self, ou: &OuId, ancestor: &OuId) -> bool {
-        self.lineages.get(ou).is_some_and(|lineage| lineage.units.contains(ancestor))
+        self.lineage(ou).contains(ancestor)
+    }
+
+    /// The unit itself, then each one above it.
+    pub fn lineage(&self, ou: &OuId) -> &[OuId] {
+        self.lineages.get(ou).map_or(&[], |lineage| &lineage.units)
     }
 
     /// Whether the account is in the OU with this id or path, at any depth.

@@ -11,6 +11,7 @@ mod warnings;
 use itertools::Itertools;
 
 use self::instance::Examiner;
+use self::prediction::{Affected, PredictedCause, RegionOutlook};
 use super::snapshot::Snapshot;
 use super::stackset::AssessedSet;
 use super::stackset::rollout::InstanceState;
@@ -19,7 +20,7 @@ use super::template::document::TemplateError;
 use crate::model::words::{count, list, number};
 use crate::model::{Preferences, Region, Text};
 
-pub use prediction::{Affected, Obstacle, PredictedCause, Prediction, PreflightVerdict, RegionOutlook};
+pub use prediction::{Prediction, PreflightVerdict};
 pub use proposal::{Present, Proposal};
 
 const EXAMPLES: usize = 10;

@@ -8,9 +8,8 @@ use super::tolerance::Tolerance;
 use crate::model::words::{count, number};
 use crate::model::{ConcurrencyMode, Preferences, RegionConcurrency, own_enum};
 
-#[derive(Debug, Serialize, ToSchema)]
+#[derive(Debug)]
 pub struct Plan {
-    #[serde(flatten)]
     pub forecast: Forecast,
     pub alternatives: Vec<Alternative>,
 }
@@ -35,12 +34,11 @@ pub struct Forecast {
 
 own_enum!(Aim { Safer, Faster });
 
-#[derive(Debug, Serialize, ToSchema)]
+#[derive(Debug)]
 pub struct Alternative {
     pub aim: Aim,
     pub summary: String,
     pub preferences: Preferences,
-    #[serde(flatten)]
     pub forecast: Forecast,
 }
 

@@ -1,13 +1,14 @@
 //! Compares what is found with what was open, and decides what is history and what is worth an alert.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use itertools::Itertools;
 
 use crate::assess::findings::Findings;
 use crate::model::{MINUTE, Time};
 use crate::records::{
-    Alert, AlertEvent, Event, EventKind, Finding, Mute, Mutes, OpenFinding, PublishedFinding, Severity, SubjectType,
+    Alert, AlertEvent, AnnouncedFinding, Event, EventKind, Finding, Mute, Mutes, OpenFinding, Severity, SubjectType,
 };
 
 /// More findings of one kind than this, changing together, make one alert.
@@ -33,9 +34,9 @@ pub struct Reconciliation {
 }
 
 impl Reconciliation {
-    pub fn new(open: &BTreeMap<String, OpenFinding>, found: &Findings, at: &Circumstances) -> Self {
+    pub fn new(open: &BTreeMap<String, Arc<OpenFinding>>, found: &Findings, at: &Circumstances) -> Self {
         let mut reconciliation = Self::default();
-        let mut news: Vec<(AlertEvent, PublishedFinding)> = Vec::new();
+        let mut news: Vec<(AlertEvent, AnnouncedFinding)> = Vec::new();
         let floor = at.alerts_from.unwrap_or(Severity::Warning);
         for (id, mute) in at.mutes {
             if found.get(id).map_or(mute.until <= at.now, |finding| !mute.covers(finding, at.now)) {
@@ -48,11 +49,11 @@ impl Reconciliation {
             reconciliation.note(at, EventKind::FindingResolved, &old.finding, "Resolved");
             reconciliation.changed.insert(id.clone(), None);
             if old.is_known && old.mute(at.mutes, at.now).is_none() {
-                news.push((AlertEvent::FindingResolved, old.published(None)));
+                news.push((AlertEvent::FindingResolved, old.announced(None)));
             }
         }
         for (id, finding) in found {
-            let old = open.get(id);
+            let old = open.get(id).map(Arc::as_ref);
             let (first_seen_at, is_known) = old.map_or((at.now, false), |old| (old.first_seen_at, old.is_known));
             let mut new = OpenFinding { finding: finding.clone(), first_seen_at, is_known };
             if old.is_none() {
@@ -65,7 +66,7 @@ impl Reconciliation {
             let deserves_alert = new.finding.severity.is_at_least(floor) && new.mute(at.mutes, at.now).is_none();
             if !new.is_known && deserves_alert && (at.is_baseline || !at.defers(&new.finding)) {
                 new.is_known = true;
-                news.extend((!at.is_baseline).then(|| (AlertEvent::FindingOpened, new.published(None))));
+                news.extend((!at.is_baseline).then(|| (AlertEvent::FindingOpened, new.announced(None))));
             }
             if old != Some(&new) {
                 reconciliation.changed.insert(id.clone(), Some(new));
@@ -96,7 +97,7 @@ impl Circumstances<'_> {
     }
 }
 
-fn bundle(news: Vec<(AlertEvent, PublishedFinding)>, now: Time) -> Vec<Alert> {
+fn bundle(news: Vec<(AlertEvent, AnnouncedFinding)>, now: Time) -> Vec<Alert> {
     let groups = news.into_iter().map(|(event, finding)| ((finding.kind, event), finding)).into_group_map();
     let alerts = groups.into_iter().sorted_by_key(|(key, _)| *key).flat_map(|((_, event), findings)| {
         let size = if findings.len() > SUMMARIZE_ABOVE { findings.len() } else { 1 };
@@ -107,6 +108,8 @@ fn bundle(news: Vec<(AlertEvent, PublishedFinding)>, now: Time) -> Vec<Alert> {
 
 #[cfg(test)]
 mod tests {
+    use std::sync::Arc;
+
     use super::*;
     use crate::assess::findings::find;
     use crate::assess::fixture::{NOW, World, stack};
@@ -149,7 +152,9 @@ mod tests {
     fn a_mute_lapses_with_an_alert_when_its_finding_spreads() {
         let mut found = dead_stacks(1);
         let (id, finding) = found.iter_mut().next().unwrap();
-        let open = [(id.clone(), OpenFinding { finding: finding.clone(), first_seen_at: NOW, is_known: true })].into();
+        let open =
+            [(id.clone(), Arc::new(OpenFinding { finding: finding.clone(), first_seen_at: NOW, is_known: true }))]
+                .into();
         let mutes =
             [(id.clone(), Mute { reason: "known".into(), until: NOW + MINUTE, by: "ops".into(), extent: 1 })].into();
         finding.extent = 2;

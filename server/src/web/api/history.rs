@@ -1,4 +1,4 @@
-//! What changed and when. It lives in the database, so it is paged there.
+//! What changed and when.
 
 use axum::Json;
 use axum::extract::State;
@@ -6,46 +6,13 @@ use axum::response::{IntoResponse, Response};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::list::{self, List, Listing, MAX_LIMIT, Paging, Row};
-use crate::model::{self, SetId, Time};
-use crate::records::EventKind;
+use super::list::{self, Listing, MAX_LIMIT, Paging};
+use crate::model::{SetId, Time};
+use crate::records::{self, EventKind};
+use crate::service::{Error, HistoryQuery, Result, Viewer};
 use crate::store::StoreError;
-use crate::web::App;
-use crate::web::actions::HistoryQuery;
-use crate::web::error::Result;
-
-#[derive(Serialize, ToSchema)]
-pub struct Event {
-    id: String,
-    at: Time,
-    kind: EventKind,
-    summary: String,
-    stackset_id: Option<SetId>,
-    /// Who muted or refreshed.
-    actor: Option<String>,
-}
-
-impl From<crate::records::Event> for Event {
-    fn from(event: crate::records::Event) -> Self {
-        Self {
-            id: event.id,
-            at: event.at,
-            kind: event.kind,
-            summary: event.summary,
-            stackset_id: event.stackset,
-            actor: event.actor,
-        }
-    }
-}
-
-impl Row for Event {
-    const NAME: &str = "history";
-    const COLUMNS: &[&str] = &["at", "kind", "summary", "stackset_id", "actor"];
-
-    fn key(&self) -> String {
-        self.id.clone()
-    }
-}
+use crate::web::app::App;
+use crate::wire::{Event, List, Row};
 
 /// What changed, newest first.
 #[utoipa::path(
@@ -55,22 +22,25 @@ impl Row for Event {
     params(HistoryQuery, Paging),
     responses((status = OK, body = List<Event>)),
 )]
-pub async fn list_history(State(app): State<App>, Listing(paging, query): Listing<HistoryQuery>) -> Result<Response> {
-    let filter = query.resolve(&app.fleet())?;
-    if paging.cursor.as_deref().is_some_and(|cursor| !crate::records::Event::is_id(cursor)) {
+pub async fn list_history(viewer: Viewer, Listing(paging, query): Listing<HistoryQuery>) -> Result<Response> {
+    let filter = query.resolve(&viewer.fleet)?;
+    if paging.cursor.as_deref().is_some_and(|cursor| !records::Event::is_id(cursor)) {
         return Err(list::bad_cursor());
     }
+    let history = viewer.history();
     if paging.is_csv() {
-        let chunks = futures::stream::try_unfold((app, filter, None::<String>), async |(app, filter, after)| {
-            let rows: Vec<Event> =
-                app.store.history(&filter, after.as_deref(), MAX_LIMIT).await?.into_iter().map(Event::from).collect();
-            Ok::<_, StoreError>(rows.last().map(Row::key).map(|last| (rows, (app, filter, Some(last)))))
-        });
+        // The state is where the next chunk begins; none after the last.
+        let chunks =
+            futures::stream::try_unfold((history, filter, Some(None::<String>)), async |(history, filter, next)| {
+                let Some(before) = next else { return Ok::<_, Error>(None) };
+                let page = history.page(&filter, before.as_deref(), MAX_LIMIT).await?;
+                let rows: Vec<Event> = page.events.into_iter().map(Event::from).collect();
+                Ok(Some((rows, (history, filter, page.older.map(Some)))))
+            });
         return Ok(list::csv(chunks));
     }
-    let found = app.store.history(&filter, paging.cursor.as_deref(), paging.limit() + 1).await?;
-    let has_more = found.len() > paging.limit();
-    let items: Vec<Event> = found.into_iter().take(paging.limit()).map(Event::from).collect();
-    let next_cursor = items.last().filter(|_| has_more).map(Row::key);
-    Ok(Json(List { items, total: app.store.count_history(&filter).await?, next_cursor, unread: None }).into_response())
+    let page = history.page(&filter, paging.cursor.as_deref(), paging.limit()).await?;
+    let items: Vec<Event> = page.events.into_iter().map(Event::from).collect();
+    Ok(Json(List { items, total: history.count(&filter).await?, next_cursor: page.older, unread: None })
+        .into_response())
 }

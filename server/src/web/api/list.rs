@@ -16,33 +16,14 @@ use serde_json::Value;
 use utoipa::{IntoParams, ToSchema};
 
 use crate::model::{digest, own_enum};
-use crate::web::error::{Error, Result};
+use crate::service::{Error, Result};
 use crate::web::params::Pairs;
+use crate::wire::{List, Row};
 
 const DEFAULT_LIMIT: usize = 100;
 pub const MAX_LIMIT: usize = 1000;
 /// How far a cursor's row is looked for, if the list has changed since it was given out.
 const MAX_SHIFT: usize = 2000;
-
-pub trait Row: Serialize + Send + 'static {
-    const NAME: &str;
-    /// The CSV's columns, as paths into the JSON. A path through a list takes that field of each item.
-    const COLUMNS: &[&str];
-    /// What tells it from every other row of its list.
-    fn key(&self) -> String;
-}
-
-#[derive(Serialize, ToSchema)]
-pub struct List<T> {
-    pub items: Vec<T>,
-    pub total: usize,
-    #[schema(required = true)]
-    pub next_cursor: Option<String>,
-    /// On lists of stacks and exports: how many account-regions within the filters could not be read. On the list of
-    /// StackSets: how many administrators' lists. Unless it is 0, the list may be incomplete.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub unread: Option<usize>,
-}
 
 own_enum!(Format { Json, Csv });
 

@@ -24,15 +24,10 @@ use utoipa::OpenApi;
 use utoipa_axum::router::{OpenApiRouter, UtoipaMethodRouterExt};
 use utoipa_axum::routes;
 
-use super::{App, MAX_TEMPLATE_BODY};
+use super::app::{App, MAX_TEMPLATE_BODY};
 use crate::assess::stackset::coverage::CoverageState;
 use crate::records::EventKind;
-
-pub use gate::Gate;
-pub use preflight::PreflightRequest;
-pub use stacksets::StackSet;
-
-pub use super::error::Problem;
+use crate::wire::Problem;
 
 #[derive(OpenApi)]
 #[openapi(

@@ -8,22 +8,11 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::assess::preflight::Prediction;
-use crate::assess::stackset::planner::Plan;
 use crate::model::Preferences;
-use crate::web::error::Result;
+use crate::service::{self, Result, Viewer};
+use crate::web::app::App;
 use crate::web::params::Body;
-use crate::web::{App, actions};
-
-#[derive(Serialize, Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-pub struct PreflightRequest {
-    /// JSON or YAML, at most 1 MB.
-    pub template: String,
-    /// Those that are left out keep the set's present value.
-    pub parameters: Option<BTreeMap<String, String>>,
-    /// AWS's defaults unless given.
-    pub preferences: Option<Preferences>,
-}
+use crate::wire::{Plan, PlanRequest, PreflightRequest};
 
 /// Where would an update with this template fail?
 #[utoipa::path(
@@ -34,24 +23,11 @@ pub struct PreflightRequest {
     responses((status = OK, body = Prediction)),
 )]
 pub async fn preflight(
-    State(app): State<App>,
+    viewer: Viewer,
     Path(set): Path<String>,
     Body(request): Body<PreflightRequest>,
 ) -> Result<Json<Prediction>> {
-    actions::predict(&app, &set, request.template, request.parameters.unwrap_or_default(), request.preferences)
-        .await
-        .map(Json)
-}
-
-#[derive(Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-pub struct PlanRequest {
-    /// In each region.
-    #[schema(minimum = 1, maximum = 1_000_000)]
-    accounts: usize,
-    #[schema(minimum = 1, maximum = 1000)]
-    regions: usize,
-    preferences: Option<Preferences>,
+    viewer.predictor().predict(viewer.fleet.clone(), &set, request).await.map(Json)
 }
 
 /// What would these preferences really mean for this many accounts?
@@ -59,5 +35,6 @@ pub struct PlanRequest {
     post, path = "/plan", tag = "Preflight", request_body = PlanRequest, responses((status = OK, body = Plan)),
 )]
 pub async fn plan(Body(request): Body<PlanRequest>) -> Result<Json<Plan>> {
-    actions::plan(request.accounts, request.regions, &request.preferences.unwrap_or_default()).map(Json)
+    let preferences = request.preferences.map(Into::into).unwrap_or_default();
+    Ok(Json(service::plan(request.accounts, request.regions, &preferences)?.into()))
 }

@@ -4,9 +4,11 @@ use askama::Template;
 use axum::extract::Path;
 use itertools::Itertools;
 
+use super::render::{Page, render};
 use super::table::Pager;
 use super::tone::Tone;
-use super::{Page, Ui, render, widgets as w};
+use super::ui::Ui;
+use super::widgets as w;
 use crate::assess::fixes::Fix;
 use crate::assess::fixes::set::SetFixes;
 use crate::assess::organization::Site;
@@ -18,7 +20,7 @@ use crate::fleet::{AccountQuery, AccountSummary};
 use crate::model::words::{count, list};
 use crate::model::{Account, AccountId, Place, Region};
 use crate::records::{OpenFinding, SubjectType};
-use crate::web::actions::find_account;
+use crate::service::find_account;
 
 #[derive(Template)]
 #[template(path = "accounts.html")]
@@ -31,9 +33,13 @@ struct AccountsPage<'a> {
 pub async fn list_accounts(ui: Ui) -> Page {
     let mut query: AccountQuery = ui.filters(&[])?;
     query.sort.get_or_insert(crate::fleet::Sort { key: crate::fleet::AccountColumn::Name, is_reversed: false });
-    let rows = ui.select_accounts(&query);
+    let rows = ui.fleet().select_accounts(&query);
     let pager = ui.pager(rows.len());
-    let rows = pager.cut(&rows).iter().map(|&at| (&ui.directory.accounts()[at], &ui.account_summaries()[at])).collect();
+    let rows = pager
+        .cut(&rows)
+        .iter()
+        .map(|&at| (&ui.snapshot().directory.accounts()[at], &ui.fleet().account_summaries()[at]))
+        .collect();
     render(&AccountsPage { ui: &ui, rows, pager })
 }
 
@@ -75,8 +81,9 @@ impl SetRow<'_> {
 }
 
 pub async fn show(ui: Ui, Path(id): Path<AccountId>) -> Page {
-    let account = find_account(&ui, &id)?;
+    let account = find_account(ui.fleet(), &id)?;
     let mut rows: Vec<SetRow> = ui
+        .snapshot()
         .sets
         .iter()
         .map(|set| SetRow { set, cells: cells(&ui, set, &id) })
@@ -86,18 +93,18 @@ pub async fn show(ui: Ui, Path(id): Path<AccountId>) -> Page {
     let regions = rows.iter().flat_map(|row| &row.cells).map(|cell| cell.region).unique().sorted().collect();
     let fix = |row: &SetRow| {
         let missing = row.set.verdict.coverage.gaps_of(&id).iter().filter(|gap| gap.state() == GapState::Missing);
-        let fixes = SetFixes { set: row.set, directory: &ui.directory };
+        let fixes = SetFixes { set: row.set, directory: &ui.snapshot().directory };
         missing.clone().next().map(|_| {
             fixes.fix(format!("{} is missing here.", row.set.summary.name), || {
                 fixes.create(missing.map(|gap| (&gap.place, &gap.ou)))
             })
         })
     };
-    let own = ui.findings.iter().filter(|open| {
+    let own = ui.fleet().open_findings().filter(|open| {
         open.finding.subject.kind != SubjectType::Stackset && open.finding.subject.account_id.as_ref() == Some(&id)
     });
     let pager = ui.pager(rows.len());
-    let (tone, verdict) = describe(AccountVerdict::of(account, &ui.sets), account, rows.len());
+    let (tone, verdict) = describe(AccountVerdict::of(account, &ui.snapshot().sets), account, rows.len());
     render(&AccountPage {
         ui: &ui,
         account,
@@ -107,7 +114,7 @@ pub async fn show(ui: Ui, Path(id): Path<AccountId>) -> Page {
         findings: own.take(20).collect(),
         regions,
         rows: rows.drain(pager.rows.clone()).collect(),
-        sites: ui.sites.of_account(&id),
+        sites: ui.snapshot().sites.of_account(&id),
         pager,
     })
 }

@@ -2,7 +2,7 @@
 
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
-use super::Ui;
+use super::ui::Ui;
 use crate::assess::stackset::AssessedSet;
 use crate::model::{Place, Region};
 
@@ -21,7 +21,7 @@ impl Ui {
     }
 
     fn aws_page(&self, region: &Region, page: &str) -> Option<String> {
-        (self.directory.organization.partition == "aws")
+        (self.snapshot().directory.organization.partition == "aws")
             .then(|| format!("https://{region}.console.aws.amazon.com/cloudformation/home?region={region}#/{page}"))
     }
 }

@@ -4,7 +4,8 @@ use std::fmt::Write;
 
 use askama::Template;
 
-use super::widgets::{self as w, widget};
+use super::marks::widget;
+use super::widgets as w;
 use crate::model::Time;
 use crate::records::Sample;
 

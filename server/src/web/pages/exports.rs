@@ -5,16 +5,18 @@ use axum::extract::Path;
 use itertools::Itertools;
 
 use super::graph::Graph;
+use super::marks::widget;
+use super::render::{Page, render};
 use super::table::{Choice, Pager};
-use super::widgets::{self as w, widget};
-use super::{Page, Ui, render};
+use super::ui::Ui;
+use super::widgets as w;
 use crate::assess::fixes::stack::WAY_OUT_OF_A_PIN;
 use crate::assess::organization::Site;
 use crate::assess::stack::exports::{Removal, is_generated, removal_order};
 use crate::assess::stack::health::ExportState;
 use crate::fleet::{ExportName, ExportQuery};
 use crate::model::{AccountId, Export, Place, Region};
-use crate::web::error::Error;
+use crate::service::Error;
 
 #[derive(Template)]
 #[template(path = "exports.html")]
@@ -34,7 +36,8 @@ pub async fn list(ui: Ui) -> Page {
         Some(ExportState::Unpinned) => name.pinned + name.unknown < name.total,
         None => true,
     };
-    let found = ui.select_export_names(&query.q).into_iter().map(|at| &ui.export_names()[at]).filter(is_wanted);
+    let found =
+        ui.fleet().select_export_names(&query.q).into_iter().map(|at| &ui.fleet().export_names()[at]).filter(is_wanted);
     let (folded, mut names): (Vec<_>, Vec<_>) =
         found.partition(|it| ui.param("generated").is_empty() && is_generated(&it.name));
     match query.sort {
@@ -94,18 +97,18 @@ struct ExportPage<'a> {
 
 pub async fn show(ui: Ui) -> Page {
     let name = ui.param("name");
-    let export = ui.export_names().iter().find(|it| it.name == name);
+    let export = ui.fleet().export_names().iter().find(|it| it.name == name);
     let export = export.ok_or_else(|| Error::NotFound(format!("No account that could be read exports {name}.")))?;
-    let rows = ui.select_exports(&ui.filters(&[])?);
+    let rows = ui.fleet().select_exports(&ui.filters(&[])?);
     let pager = ui.pager(rows.len());
-    let pinned = ui.select_exports(&ExportQuery {
+    let pinned = ui.fleet().select_exports(&ExportQuery {
         name: Some(name.to_owned()),
         state: Some(ExportState::Pinned),
         ..ExportQuery::default()
     });
     let hardest = pinned
         .iter()
-        .map(|&export| ui.sites.export(export))
+        .map(|&export| ui.snapshot().sites.export(export))
         .max_by_key(|(_, export)| export.importers.as_ref().map(Vec::len));
     render(&ExportPage {
         ui: &ui,
@@ -115,7 +118,7 @@ pub async fn show(ui: Ui) -> Page {
         choices: [ui.choice_of::<ExportState>("state", "State"), ui.region_choice()],
         table: ExportTable {
             ui: &ui,
-            rows: pager.cut(&rows).iter().map(|&export| ui.sites.export(export)).collect(),
+            rows: pager.cut(&rows).iter().map(|&export| ui.snapshot().sites.export(export)).collect(),
             by_place: true,
         },
         pager,
@@ -135,7 +138,8 @@ struct PlacePage<'a> {
 
 pub async fn of_place(ui: Ui, Path((account, region)): Path<(AccountId, Region)>) -> Page {
     let place = Place { account, region };
-    let site = ui.sites.site(&place).ok_or_else(|| Error::NotFound(format!("Rollcall does not read {place}.")))?;
+    let site =
+        ui.snapshot().sites.site(&place).ok_or_else(|| Error::NotFound(format!("Rollcall does not read {place}.")))?;
     let exports = site
         .exports()
         .iter()

@@ -6,14 +6,15 @@ use axum::extract::{Path, State};
 use axum::response::Redirect;
 use serde::Deserialize;
 
+use super::render::{Page, render};
 use super::table::{Choice, Pager};
-use super::{Page, Ui, redirect_within, render, widgets as w};
+use super::ui::Ui;
+use super::widgets as w;
 use crate::model::{HOUR, Time};
 use crate::records::{FindingKind, OpenFinding, Severity};
-use crate::web::App;
-use crate::web::actions::set_mute;
-use crate::web::error::{Error, Result};
-use crate::web::guard::Operator;
+use crate::service::{Error, Operator, Result};
+use crate::web::app::App;
+use crate::web::links::redirect_within;
 
 #[derive(Template)]
 #[template(path = "findings.html")]
@@ -25,7 +26,7 @@ struct FindingsPage<'a> {
 }
 
 pub async fn list(ui: Ui) -> Page {
-    let rows = ui.select_findings(&ui.filters(&[])?);
+    let rows = ui.fleet().select_findings(&ui.filters(&[])?);
     let pager = ui.pager(rows.len());
     let choices = [
         ui.choice_of::<Severity>("severity", "Severity"),
@@ -35,7 +36,7 @@ pub async fn list(ui: Ui) -> Page {
     render(&FindingsPage {
         ui: &ui,
         choices,
-        findings: pager.cut(&rows).iter().map(|&at| &ui.findings[at]).collect(),
+        findings: pager.cut(&rows).iter().map(|&at| &*ui.fleet().findings[at]).collect(),
         pager,
     })
 }
@@ -49,6 +50,7 @@ struct FindingPage<'a> {
 
 pub async fn show(ui: Ui, Path(id): Path<String>) -> Page {
     let open = ui
+        .fleet()
         .finding(&id)
         .ok_or_else(|| Error::NotFound("This finding is not open. History says when it was resolved.".to_owned()))?;
     render(&FindingPage { ui: &ui, open })
@@ -63,22 +65,12 @@ pub struct MuteForm {
     hours: u16,
 }
 
-pub async fn mute(
-    State(app): State<App>,
-    Operator(name): Operator,
-    Path(id): Path<String>,
-    Form(form): Form<MuteForm>,
-) -> Result<Redirect> {
-    set_mute(&app, &id, name, Some((form.reason, Time::now() + HOUR * form.hours.into()))).await?;
+pub async fn mute(operator: Operator, Path(id): Path<String>, Form(form): Form<MuteForm>) -> Result<Redirect> {
+    operator.mute(&id, &form.reason, Time::now() + HOUR * form.hours.into()).await?;
     Ok(redirect_within(&form.back))
 }
 
-pub async fn unmute(
-    State(app): State<App>,
-    Operator(name): Operator,
-    Path(id): Path<String>,
-    Form(form): Form<MuteForm>,
-) -> Result<Redirect> {
-    set_mute(&app, &id, name, None).await?;
+pub async fn unmute(operator: Operator, Path(id): Path<String>, Form(form): Form<MuteForm>) -> Result<Redirect> {
+    operator.unmute(&id).await?;
     Ok(redirect_within(&form.back))
 }

@@ -7,8 +7,9 @@ use itertools::Itertools;
 use petgraph::Direction;
 use petgraph::algo::tarjan_scc;
 
-use super::Ui;
-use super::widgets::{self as w, widget};
+use super::marks::widget;
+use super::ui::Ui;
+use super::widgets as w;
 use crate::assess::organization::Site;
 use crate::assess::stack::exports::import_graph;
 use crate::assess::stack::health::Health;

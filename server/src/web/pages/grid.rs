@@ -2,13 +2,15 @@
 
 use askama::Template;
 
+use super::marks::widget;
 use super::tone::Tone;
-use super::widgets::{self as w, widget};
-use super::{Ui, link};
+use super::ui::Ui;
+use super::widgets as w;
 use crate::assess::stackset::AssessedSet;
 use crate::assess::stackset::rollout::Counts;
 use crate::assess::stackset::standing::Standing;
 use crate::fleet::{Grid, GridAccount, GridTotal, GridUnit};
+use crate::web::links::link;
 
 /// A set with no more accounts than this folds nothing.
 const SMALL: usize = 20;
@@ -42,7 +44,7 @@ struct Unit<'a> {
 
 impl<'a> GridTable<'a> {
     pub fn new(ui: &'a Ui, position: usize) -> Self {
-        let (set, grid) = (&ui.sets[position], ui.grid(position));
+        let (set, grid) = (&ui.snapshot().sets[position], ui.fleet().grid(position));
         let (base, columns) = (ui.set_path(set), grid.regions.len().max(1));
         let is_small = grid.units.iter().map(|unit| unit.accounts.len()).sum::<usize>() <= SMALL;
         let healthy = grid.units.iter().filter(|unit| unit.troubled == 0).count();
@@ -63,7 +65,7 @@ impl<'a> GridTable<'a> {
             } else {
                 unit.troubled.min(share)
             };
-            let path = unit.ou.as_ref().and_then(|ou| ui.directory.path(ou));
+            let path = unit.ou.as_ref().and_then(|ou| ui.snapshot().directory.path(ou));
             let more = if is_unfolded {
                 link(&format!("{base}/instances"), &[("ou", path.unwrap_or_default())])
             } else {

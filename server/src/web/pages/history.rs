@@ -4,16 +4,18 @@ use askama::Template;
 use axum::extract::{Path, State};
 
 use super::chart::Chart;
+use super::marks::widget;
+use super::render::{Page, render};
 use super::table::Choice;
-use super::widgets::{self as w, widget};
-use super::{Page, Ui, link, render};
+use super::ui::Ui;
+use super::widgets as w;
 use crate::assess::stackset::AssessedSet;
 use crate::model::Time;
 use crate::records::{Event, EventKind};
+use crate::service::{HistoryQuery, Result, find_set};
 use crate::store::HistoryFilter;
-use crate::web::App;
-use crate::web::actions::{HistoryQuery, find_set};
-use crate::web::error::Result;
+use crate::web::app::App;
+use crate::web::links::link;
 
 const PAGE: usize = 50;
 const MAX_SAMPLES: usize = 2000;
@@ -29,12 +31,10 @@ struct EventTable<'a> {
 widget!(EventTable<'_>);
 
 impl<'a> EventTable<'a> {
-    async fn load(app: &App, ui: &'a Ui, filter: &HistoryFilter) -> Result<Self> {
-        let mut events =
-            app.store.history(filter, Some(ui.param("before")).filter(|id| Event::is_id(id)), PAGE + 1).await?;
-        let older = (events.len() > PAGE).then(|| ui.with("before", &events[PAGE - 1].id));
-        events.truncate(PAGE);
-        Ok(Self { ui, events, older })
+    async fn load(ui: &'a Ui, filter: &HistoryFilter) -> Result<Self> {
+        let before = Some(ui.param("before")).filter(|id| Event::is_id(id));
+        let page = ui.viewer.history().page(filter, before, PAGE).await?;
+        Ok(Self { ui, events: page.events, older: page.older.map(|id| ui.with("before", &id)) })
     }
 }
 
@@ -47,9 +47,9 @@ struct HistoryPage<'a> {
     table: EventTable<'a>,
 }
 
-pub async fn list(State(app): State<App>, ui: Ui) -> Page {
-    let filter = ui.filters::<HistoryQuery>(&["before"])?.resolve(&ui)?;
-    let table = EventTable::load(&app, &ui, &filter).await?;
+pub async fn list(ui: Ui) -> Page {
+    let filter = ui.filters::<HistoryQuery>(&["before"])?.resolve(ui.fleet())?;
+    let table = EventTable::load(&ui, &filter).await?;
     render(&HistoryPage { ui: &ui, filter: &filter, kind: ui.choice_of::<EventKind>("kind", "Kind"), table })
 }
 
@@ -63,12 +63,12 @@ struct SetHistoryPage<'a> {
     csv: String,
 }
 
-pub async fn of_set(State(app): State<App>, ui: Ui, Path(key): Path<String>) -> Page {
-    let (_, set) = find_set(&ui, &key)?;
+pub async fn of_set(ui: Ui, Path(key): Path<String>) -> Page {
+    let (_, set) = find_set(ui.fleet(), &key)?;
     let id = &set.summary.id;
-    let chart = Chart::new(&app.store.samples(id, MAX_SAMPLES).await?, Time::now());
+    let chart = Chart::new(&ui.viewer.history().samples(id, MAX_SAMPLES).await?, Time::now());
     let table =
-        EventTable::load(&app, &ui, &HistoryFilter { stackset: Some(id.clone()), ..HistoryFilter::default() }).await?;
+        EventTable::load(&ui, &HistoryFilter { stackset: Some(id.clone()), ..HistoryFilter::default() }).await?;
     render(&SetHistoryPage {
         ui: &ui,
         set,

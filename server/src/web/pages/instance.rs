@@ -5,10 +5,12 @@ use std::sync::Arc;
 use askama::Template;
 use axum::extract::{Path, State};
 
+use super::marks::widget;
+use super::render::{Page, render};
 use super::stacks::{Diagnosis, DriftTable};
 use super::table::{Choice, Pager};
-use super::widgets::{self as w, widget};
-use super::{Page, Ui, render};
+use super::ui::Ui;
+use super::widgets as w;
 use crate::assess::fixes::Fix;
 use crate::assess::fixes::set::SetFixes;
 use crate::assess::reasons::causes::{Cause, is_noise, unwrap_reason};
@@ -16,11 +18,9 @@ use crate::assess::snapshot::InstanceRef;
 use crate::assess::stackset::AssessedSet;
 use crate::assess::stackset::members::StackCheck;
 use crate::assess::stackset::rollout::InstanceState;
-use crate::collect::OnDemandError;
 use crate::model::{AccountId, Action, DriftStatus, Instance, Place, Region, words};
-use crate::web::App;
-use crate::web::actions::find_set;
-use crate::web::error::Error;
+use crate::service::{DetailError, Error, find_set};
+use crate::web::app::App;
 
 #[derive(Template)]
 #[template(path = "widgets/instances.html")]
@@ -62,10 +62,10 @@ struct InstancesPage<'a> {
 }
 
 pub async fn list(ui: Ui, Path(key): Path<String>) -> Page {
-    let (position, set) = find_set(&ui, &key)?;
-    let rows = ui.select_instances(Some(position), &ui.filters(&[])?);
+    let (position, set) = find_set(ui.fleet(), &key)?;
+    let rows = ui.fleet().select_instances(Some(position), &ui.filters(&[])?);
     let pager = ui.pager(rows.len());
-    let regions = ui.choice("region", "Region", &ui.grid(position).regions);
+    let regions = ui.choice("region", "Region", &ui.fleet().grid(position).regions);
     let choices = [
         ui.choice_of::<InstanceState>("state", "State"),
         ui.choice_of::<StackCheck>("stack_check", "Stack"),
@@ -97,33 +97,29 @@ struct InstancePage<'a> {
     drift: Option<DriftTable>,
 }
 
-pub async fn show(
-    State(app): State<App>,
-    ui: Ui,
-    Path((key, account, region)): Path<(String, AccountId, Region)>,
-) -> Page {
-    let ((_, set), place) = (find_set(&ui, &key)?, Place { account, region });
+pub async fn show(ui: Ui, Path((key, account, region)): Path<(String, AccountId, Region)>) -> Page {
+    let ((_, set), place) = (find_set(ui.fleet(), &key)?, Place { account, region });
     let position = set.data().and_then(|data| data.position(&place));
     let position =
         position.ok_or_else(|| Error::NotFound(format!("{} has no instance for {place}.", set.summary.name)))?;
     let (instance, state, check) =
         (&set.instances()[position], set.verdict.states[position], set.members.checks[position]);
-    let on_demand = &app.collector.on_demand;
+    let details = ui.viewer.details();
 
     // A failed create deletes its stack, whose events can then be reached only by its ARN.
     let needs_events = matches!(state, InstanceState::Failed | InstanceState::Inoperable | InstanceState::Running)
         || check == Some(StackCheck::Unhealthy);
-    let trail: Option<Result<Arc<_>, OnDemandError>> =
-        match instance.stack_id.as_ref().filter(|_| needs_events && ui.sites.site(&place).is_some()) {
-            Some(arn) => Some(on_demand.trail(&place, arn, (&instance.last_operation, state)).await),
+    let trail: Option<Result<Arc<_>, DetailError>> =
+        match instance.stack_id.as_ref().filter(|_| needs_events && ui.snapshot().sites.site(&place).is_some()) {
+            Some(arn) => Some(details.trail(&place, arn, (&instance.last_operation, state)).await),
             None => None,
         };
     let last_check = set.operations().iter().find(|operation| operation.action == Action::DetectDrift);
     let drift = match last_check.filter(|_| instance.drift.status == DriftStatus::Drifted) {
-        Some(check) => Some(DriftTable(on_demand.instance_drift(set, &place, check).await)),
+        Some(check) => Some(DriftTable(details.instance_drift(set, &place, check).await)),
         None => None,
     };
-    let fixes = SetFixes { set, directory: &ui.directory };
+    let fixes = SetFixes { set, directory: &ui.snapshot().directory };
     let fix = match set.verdict.causes.iter().find(|cause| cause.members.binary_search(&position).is_ok()) {
         Some(cause) => Some(fixes.for_cause(&Cause { members: vec![position], ..cause.clone() })),
         None => state.is_behind().then(|| {
@@ -133,7 +129,7 @@ pub async fn show(
         }),
     };
     let stack = set.members.stacks[position]
-        .map(|stack_ref| ui.sites.stack(stack_ref))
+        .map(|stack_ref| ui.snapshot().sites.stack(stack_ref))
         .map(|(site, stack)| w::Link { text: stack.name.to_string(), ..ui.stack_link(site, &stack.name) });
     render(&InstancePage {
         ui: &ui,

@@ -9,12 +9,14 @@ mod graph;
 mod grid;
 mod history;
 mod instance;
+mod marks;
 mod operations;
 mod overview;
 mod plan;
 mod preflight;
 mod reads;
 mod reference;
+mod render;
 mod search;
 mod sign_in;
 mod stacks;
@@ -32,10 +34,9 @@ use axum::routing::{get, post};
 
 use self::ui::Ui;
 use self::widgets as w;
-use super::error::{Problem, Result};
-use super::{App, MAX_TEMPLATE_BODY};
-
-type Page = Result<Html<String>>;
+use super::app::{App, MAX_TEMPLATE_BODY};
+use crate::service::Result;
+use crate::wire::Problem;
 
 pub(super) fn router() -> Router<App> {
     Router::new()
@@ -75,30 +76,6 @@ pub(super) fn router() -> Router<App> {
         .route("/sign-out", post(sign_in::sign_out))
         .route("/auth/start", get(sign_in::start))
         .route("/auth/callback", get(sign_in::callback))
-}
-
-pub(super) fn is_page(path: &str) -> bool {
-    !path.starts_with("/api/") && !["/metrics", "/events", "/healthz", "/readyz"].contains(&path)
-}
-
-pub(super) fn link(path: &str, query: &[(&str, &str)]) -> String {
-    if query.is_empty() {
-        path.to_owned()
-    } else {
-        format!("{path}?{}", serde_urlencoded::to_string(query).unwrap_or_default())
-    }
-}
-
-/// Back to a page of this console, and never to another site.
-fn redirect_within(path: &str) -> Redirect {
-    let is_local = path.starts_with('/')
-        && !path.starts_with("//")
-        && path.bytes().all(|byte| byte.is_ascii_graphic() && byte != b'\\');
-    Redirect::to(if is_local { path } else { "/" })
-}
-
-fn render(page: &impl Template) -> Page {
-    Ok(Html(page.render()?))
 }
 
 #[derive(Template)]

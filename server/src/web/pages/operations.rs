@@ -3,12 +3,14 @@
 use askama::Template;
 use axum::extract::{Path, State};
 
+use super::render::{Page, render};
 use super::table::Pager;
-use super::{Page, Ui, render, widgets as w};
+use super::ui::Ui;
+use super::widgets as w;
 use crate::assess::stackset::AssessedSet;
 use crate::model::{Operation, OperationResult, ResultStatus};
-use crate::web::App;
-use crate::web::actions::{find_set, read_operation};
+use crate::service::find_set;
+use crate::web::app::App;
 
 #[derive(Template)]
 #[template(path = "stackset/operations.html")]
@@ -19,7 +21,7 @@ struct OperationsPage<'a> {
 }
 
 pub async fn list(ui: Ui, Path(key): Path<String>) -> Page {
-    let (_, set) = find_set(&ui, &key)?;
+    let (_, set) = find_set(ui.fleet(), &key)?;
     render(&OperationsPage { ui: &ui, set, pager: ui.pager(set.operations().len()) })
 }
 
@@ -34,15 +36,15 @@ struct OperationPage<'a> {
     error: Option<String>,
 }
 
-pub async fn show(State(app): State<App>, ui: Ui, Path((key, id)): Path<(String, String)>) -> Page {
-    let (_, set) = find_set(&ui, &key)?;
+pub async fn show(ui: Ui, Path((key, id)): Path<(String, String)>) -> Page {
+    let (_, set) = find_set(ui.fleet(), &key)?;
     // The poller follows a running one; reading its results for every open page would compete with the gate.
     if let Some(operation) =
         set.data().and_then(|data| data.operation(&id)).filter(|it| it.is_active() && it.is_deployment())
     {
         return render(&OperationPage { ui: &ui, set, operation, failures: &[], pager: ui.pager(0), error: None });
     }
-    let (operation, report) = read_operation(&app, set, &id).await?;
+    let (operation, report) = ui.viewer.details().operation(set, &id).await?;
     let failures: Vec<_> = report
         .iter()
         .flat_map(|report| &report.results)

@@ -3,8 +3,10 @@
 use askama::Template;
 use itertools::Itertools;
 
+use super::render::{Page, render};
 use super::stacksets::SetTable;
-use super::{Page, Ui, render, widgets as w};
+use super::ui::Ui;
+use super::widgets as w;
 use crate::assess::stack::exports::is_generated;
 use crate::assess::stackset::AssessedSet;
 use crate::assess::stackset::rollout::RolloutState;
@@ -38,16 +40,17 @@ pub async fn show(ui: Ui) -> Page {
     // The notice at the top says once what would otherwise fill the list.
     let alarms = ui
         .alarms()
-        .filter(|open| !(ui.unread().lacks_reader_role && open.finding.kind == FindingKind::AccountUnreadable));
+        .filter(|open| !(ui.fleet().unread().lacks_reader_role && open.finding.kind == FindingKind::AccountUnreadable));
     let subjects = alarms.clone().map(|open| &open.finding.subject.id).unique().take(SUBJECTS_SHOWN);
-    let running = ui.sets.iter().filter_map(|set| Some((set, set.active_deployment()?)));
+    let running = ui.snapshot().sets.iter().filter_map(|set| Some((set, set.active_deployment()?)));
     let is_new = |(account, _): &(&Account, _)| account.joined_at > Some(Time::now() - DAY * 7);
-    let newcomers = ui.directory.accounts().iter().zip(ui.account_summaries()).filter(is_new);
-    let masking = ui.sets.iter().filter(|set| set.active_deployment().is_none() && set.masking_operation().is_some());
-    let sets = ui
-        .sets
-        .iter()
-        .sorted_by_key(|set| (set.verdict.state, set.verdict.coverage.missing == 0, set.verdict.counts.broken() == 0));
+    let newcomers = ui.snapshot().directory.accounts().iter().zip(ui.fleet().account_summaries()).filter(is_new);
+    let masking =
+        ui.snapshot().sets.iter().filter(|set| set.active_deployment().is_none() && set.masking_operation().is_some());
+    let sets =
+        ui.snapshot().sets.iter().sorted_by_key(|set| {
+            (set.verdict.state, set.verdict.coverage.missing == 0, set.verdict.counts.broken() == 0)
+        });
     render(&Overview {
         ui: &ui,
         headline: headline(&ui),
@@ -61,14 +64,15 @@ pub async fn show(ui: Ui) -> Page {
             .take(SIDE_ROWS)
             .collect(),
         pinned: ui
+            .fleet()
             .export_names()
             .iter()
             .filter(|it| it.pinned > 0 && !is_generated(&it.name))
             .take(SIDE_ROWS)
             .collect(),
-        complete: ui.sets.iter().filter(|set| set.verdict.state == RolloutState::Complete).count(),
-        behind: ui.sets.iter().map(|set| set.verdict.counts.behind()).sum(),
-        instances: ui.sets.iter().map(|set| set.verdict.counts.reachable()).sum(),
+        complete: ui.snapshot().sets.iter().filter(|set| set.verdict.state == RolloutState::Complete).count(),
+        behind: ui.snapshot().sets.iter().map(|set| set.verdict.counts.behind()).sum(),
+        instances: ui.snapshot().sets.iter().map(|set| set.verdict.counts.reachable()).sum(),
         hidden_failures: masking.map(|set| set.verdict.counts.failed).sum(),
         sets: SetTable { ui: &ui, sets: sets.take(SETS_SHOWN).collect(), is_sortable: false },
     })
@@ -76,26 +80,27 @@ pub async fn show(ui: Ui) -> Page {
 
 /// It gives the all-clear only for what has been read.
 fn headline(ui: &Ui) -> String {
-    let in_state = |wanted: &[RolloutState]| ui.sets.iter().filter(|set| wanted.contains(&set.verdict.state)).count();
+    let in_state =
+        |wanted: &[RolloutState]| ui.snapshot().sets.iter().filter(|set| wanted.contains(&set.verdict.state)).count();
     let is_short = |set: &&AssessedSet| set.verdict.state <= RolloutState::Partial || set.verdict.coverage.missing > 0;
-    let short = ui.sets.iter().filter(is_short).count();
+    let short = ui.snapshot().sets.iter().filter(is_short).count();
     let is_unsure = in_state(&[RolloutState::Unknown]) > 0
         || ui.blind_spots().is_some()
-        || !ui.organization.is_ok()
-        || ui.unread().pending > 0;
+        || !ui.snapshot().organization.is_ok()
+        || ui.fleet().unread().pending > 0;
     match (short, in_state(&[RolloutState::InProgress]), ui.alarms().count()) {
-        _ if !ui.directory.is_known() && ui.organization.error.is_some() => {
+        _ if !ui.snapshot().directory.is_known() && ui.snapshot().organization.error.is_some() => {
             "The organization cannot be read".to_owned()
         }
-        _ if !ui.directory.is_known() => "Reading the organization…".to_owned(),
+        _ if !ui.snapshot().directory.is_known() => "Reading the organization…".to_owned(),
         (1.., ..) => format!(
             "{} of {} {} not reached every account",
             number(short),
-            count(ui.sets.len(), "rollout"),
+            count(ui.snapshot().sets.len(), "rollout"),
             agree(short, "has", "have")
         ),
         _ if is_unsure => "No rollout is known to be behind, but not everything has been read".to_owned(),
-        _ if ui.sets.is_empty() => "No StackSets were found".to_owned(),
+        _ if ui.snapshot().sets.is_empty() => "No StackSets were found".to_owned(),
         (_, running @ 1.., _) => format!("{} in progress, and none is behind", count(running, "rollout")),
         (.., alarms @ 1..) => format!(
             "Every rollout is complete, but {} {} attention",

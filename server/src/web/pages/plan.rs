@@ -2,13 +2,14 @@
 
 use askama::Template;
 
-use super::widgets::{self as w, widget};
-use super::{Page, Ui, render};
+use super::marks::widget;
+use super::render::{Page, render};
+use super::ui::Ui;
+use super::widgets as w;
 use crate::assess::stackset::AssessedSet;
 use crate::assess::stackset::planner::Plan;
 use crate::model::{ConcurrencyMode, Preferences, RegionConcurrency};
-use crate::web::actions::{self, find_set};
-use crate::web::error::{Error, Result};
+use crate::service::{self, Error, Result, find_set};
 
 /// As typed, so that a mistake is shown back and not lost.
 #[derive(Template)]
@@ -80,10 +81,10 @@ struct PlanPage<'a> {
 }
 
 pub async fn show(ui: Ui) -> Page {
-    let found = Some(ui.param("set")).filter(|key| !key.is_empty()).map(|key| find_set(&ui, key)).transpose()?;
+    let found = Some(ui.param("set")).filter(|key| !key.is_empty()).map(|key| find_set(ui.fleet(), key)).transpose()?;
     let (accounts, regions, fields) = match found {
         Some((position, set)) => {
-            let grid = ui.grid(position);
+            let grid = ui.fleet().grid(position);
             let in_region =
                 |column: usize| grid.units.iter().map(|unit| unit.totals[column].counts.reachable()).sum::<usize>();
             let accounts = (0..grid.regions.len()).map(in_region).fold(1, usize::max);
@@ -101,11 +102,15 @@ pub async fn show(ui: Ui) -> Page {
                 is_soft: false,
                 is_parallel: false,
             };
-            (ui.directory.accounts().len().max(1).to_string(), ui.unread().regions.len().max(1).to_string(), usual)
+            (
+                ui.snapshot().directory.accounts().len().max(1).to_string(),
+                ui.fleet().unread().regions.len().max(1).to_string(),
+                usual,
+            )
         }
     };
     let plan = fields.parse().and_then(|asked| {
-        actions::plan(accounts.trim().parse().unwrap_or(0), regions.trim().parse().unwrap_or(0), &asked)
+        service::plan(accounts.trim().parse().unwrap_or(0), regions.trim().parse().unwrap_or(0), &asked)
     });
     render(&PlanPage { ui: &ui, set: found.map(|(_, set)| set), accounts, regions, fields, plan })
 }

@@ -7,12 +7,14 @@ use axum::extract::multipart::MultipartError;
 use axum::extract::{Multipart, Path, State};
 
 use super::plan::PreferenceFields;
-use super::{Page, Ui, render, widgets as w};
+use super::render::{Page, render};
+use super::ui::Ui;
+use super::widgets as w;
 use crate::assess::preflight::Prediction;
 use crate::assess::stackset::AssessedSet;
-use crate::web::App;
-use crate::web::actions::{find_set, predict};
-use crate::web::error::{Error, Result};
+use crate::service::{Error, Result, find_set};
+use crate::web::app::App;
+use crate::wire;
 
 #[derive(Template)]
 #[template(path = "stackset/preflight.html")]
@@ -25,10 +27,10 @@ struct PreflightPage<'a> {
     outcome: Option<Result<Prediction>>,
 }
 
-pub async fn form(State(app): State<App>, ui: Ui, Path(key): Path<String>) -> Page {
-    let (_, set) = find_set(&ui, &key)?;
+pub async fn form(ui: Ui, Path(key): Path<String>) -> Page {
+    let (_, set) = find_set(ui.fleet(), &key)?;
     // A real template may hold secrets, so only the demo offers its own to start from.
-    let present = if ui.is_demo { app.collector.on_demand.definition(set).await.ok() } else { None };
+    let present = if ui.is_demo { ui.viewer.details().definition(set).await.ok() } else { None };
     let template = present.as_ref().and_then(|present| present.1.as_deref()).unwrap_or_default();
     render(&PreflightPage {
         ui: &ui,
@@ -40,8 +42,8 @@ pub async fn form(State(app): State<App>, ui: Ui, Path(key): Path<String>) -> Pa
     })
 }
 
-pub async fn run(State(app): State<App>, ui: Ui, Path(key): Path<String>, multipart: Multipart) -> Page {
-    let (_, set) = find_set(&ui, &key)?;
+pub async fn run(ui: Ui, Path(key): Path<String>, multipart: Multipart) -> Page {
+    let (_, set) = find_set(ui.fleet(), &key)?;
     let too_large = |_| Error::BadRequest("The form could not be read. A template may have at most 1 MB.".to_owned());
     let form = read_form(multipart).await.map_err(too_large)?;
     let field = |name: &str| form.get(name).map_or("", String::as_str);
@@ -50,7 +52,12 @@ pub async fn run(State(app): State<App>, ui: Ui, Path(key): Path<String>, multip
         PreferenceFields::typed(field),
     );
     let outcome = async {
-        predict(&app, &key, template.to_owned(), parameters(field("parameters"))?, Some(fields.parse()?)).await
+        let request = wire::PreflightRequest {
+            template: template.to_owned(),
+            parameters: Some(parameters(field("parameters"))?),
+            preferences: Some(fields.parse()?.into()),
+        };
+        ui.viewer.predictor().predict(ui.viewer.fleet.clone(), &key, request).await
     }
     .await;
     render(&PreflightPage { ui: &ui, set, template, parameters: field("parameters"), fields, outcome: Some(outcome) })

@@ -6,13 +6,15 @@ use axum::extract::State;
 use axum::response::Redirect;
 use serde::Deserialize;
 
-use super::{Page, Ui, redirect_within, render, widgets as w};
+use super::render::{Page, render};
+use super::ui::Ui;
+use super::widgets as w;
 use crate::collect::CollectSettings;
 use crate::model::words::span;
 use crate::model::{Read, Route};
-use crate::web::error::Result;
-use crate::web::guard::Operator;
-use crate::web::{App, actions};
+use crate::service::{Operator, Result};
+use crate::web::app::App;
+use crate::web::links::redirect_within;
 
 const ROWS_SHOWN: usize = 30;
 
@@ -28,24 +30,25 @@ struct ReadsPage<'a> {
     not_entered: usize,
 }
 
-pub async fn show(State(app): State<App>, ui: Ui) -> Page {
-    let list_of =
-        |route: &Route| format!("The StackSets of {} in {}", ui.directory.label(&route.account), route.region);
-    let sets = ui.sets.iter().map(|set| (format!("StackSet {}", set.summary.name), &set.observed.read));
-    let lists = ui.set_lists.iter().map(|(route, read)| (list_of(route), read));
-    let is_readable = |account| ui.sites.of_account(account).iter().any(|site| site.observed.read.is_ok());
-    let guessed = ui.guessed_regions.iter().filter(|(account, _)| is_readable(account));
+pub async fn show(ui: Ui) -> Page {
+    let list_of = |route: &Route| {
+        format!("The StackSets of {} in {}", ui.snapshot().directory.label(&route.account), route.region)
+    };
+    let sets = ui.snapshot().sets.iter().map(|set| (format!("StackSet {}", set.summary.name), &set.observed.read));
+    let lists = ui.snapshot().set_lists.iter().map(|(route, read)| (list_of(route), read));
+    let is_readable = |account| ui.snapshot().sites.of_account(account).iter().any(|site| site.observed.read.is_ok());
+    let guessed = ui.snapshot().guessed_regions.iter().filter(|(account, _)| is_readable(account));
     let guessed = guessed.map(|(account, read)| {
-        (format!("The enabled regions of {}, which are guessed", ui.directory.label(account)), read)
+        (format!("The enabled regions of {}, which are guessed", ui.snapshot().directory.label(account)), read)
     });
-    let partial = ui.sets.iter().filter_map(|set| Some((set, set.data()?))).flat_map(|(set, data)| {
+    let partial = ui.snapshot().sets.iter().filter_map(|set| Some((set, set.data()?))).flat_map(|(set, data)| {
         data.targets_error
             .iter()
             .chain(&data.details_error)
             .map(|error| (ui.set_link(set), error.as_str()))
             .collect::<Vec<_>>()
     });
-    let settings = &app.collector.settings;
+    let settings = ui.viewer.settings();
     render(&ReadsPage {
         ui: &ui,
         settings,
@@ -57,10 +60,11 @@ pub async fn show(State(app): State<App>, ui: Ui) -> Page {
             .collect(),
         partial: partial.take(ROWS_SHOWN).collect(),
         not_entered: ui
+            .snapshot()
             .directory
             .accounts()
             .iter()
-            .filter(|account| account.is_usable() && !settings.may_enter(account, &ui.directory))
+            .filter(|account| account.is_usable() && !settings.may_enter(account, &ui.snapshot().directory))
             .count(),
     })
 }
@@ -72,11 +76,7 @@ pub struct RefreshForm {
     full: bool,
 }
 
-pub async fn refresh(
-    State(app): State<App>,
-    Operator(name): Operator,
-    Form(form): Form<RefreshForm>,
-) -> Result<Redirect> {
-    actions::refresh(&app, form.full, name).await?;
+pub async fn refresh(operator: Operator, Form(form): Form<RefreshForm>) -> Result<Redirect> {
+    operator.refresh(form.full).await?;
     Ok(redirect_within(&form.back))
 }

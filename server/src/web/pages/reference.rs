@@ -4,7 +4,9 @@ use askama::Template;
 use itertools::Itertools;
 use serde_json::Value;
 
-use super::{Page, Ui, render, widgets as w};
+use super::render::{Page, render};
+use super::ui::Ui;
+use super::widgets as w;
 use crate::web::api::DOCUMENT;
 
 #[derive(Template)]

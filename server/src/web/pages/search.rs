@@ -2,8 +2,11 @@
 
 use askama::Template;
 
-use super::{Page, Ui, link, render, widgets as w};
+use super::render::{Page, render};
+use super::ui::Ui;
+use super::widgets as w;
 use crate::fleet::Hits;
+use crate::web::links::link;
 
 #[derive(Template)]
 #[template(path = "search.html")]
@@ -20,21 +23,24 @@ pub async fn show(ui: Ui) -> Page {
     if text.is_empty() {
         return render(&SearchPage { ui: &ui, groups: Vec::new() });
     }
-    let Hits { sets, accounts, stacks, export_names } = ui.search(text);
-    let set = |&at: &usize| (ui.set_link(&ui.sets[at]), ui.sets[at].verdict.counts.sentence());
+    let Hits { sets, accounts, stacks, export_names } = ui.fleet().search(text);
+    let set = |&at: &usize| (ui.set_link(&ui.snapshot().sets[at]), ui.snapshot().sets[at].verdict.counts.sentence());
     let account = |&at: &usize| {
-        let account = &ui.directory.accounts()[at];
+        let account = &ui.snapshot().directory.accounts()[at];
         (
             w::Link { href: format!("/accounts/{}", account.id), text: account.name.to_string() },
             format!("{} {}", account.id, ui.ou_of(&account.id)),
         )
     };
     let stack = |&stack_ref| {
-        let (site, stack) = ui.sites.stack(stack_ref);
-        (ui.stack_link(site, &stack.name), format!("{} {}", ui.directory.label(&site.place.account), site.place.region))
+        let (site, stack) = ui.snapshot().sites.stack(stack_ref);
+        (
+            ui.stack_link(site, &stack.name),
+            format!("{} {}", ui.snapshot().directory.label(&site.place.account), site.place.region),
+        )
     };
     let export = |&at: &usize| {
-        let export = &ui.export_names()[at];
+        let export = &ui.fleet().export_names()[at];
         (ui.export_link(&export.name), format!("pinned in {} of {}", w::number(export.pinned), w::number(export.total)))
     };
     let all = |path: &str| link(path, &[("q", text)]);

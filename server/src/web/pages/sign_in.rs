@@ -13,13 +13,15 @@ use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use serde::Deserialize;
 
-use super::{link, redirect_within, render, widgets as w};
+use super::render::render;
+use super::widgets as w;
 use crate::auth::{Attempt, Credential, OidcError};
 use crate::model::{MINUTE, to_json};
 use crate::records::Identity;
-use crate::web::error::{Error, Result};
+use crate::service::{Error, Result};
+use crate::web::app::{Access, App};
 use crate::web::guard::SIGN_IN_COOKIE;
-use crate::web::{Access, App};
+use crate::web::links::{link, redirect_within};
 
 const ATTEMPT_COOKIE: &str = "rollcall_attempt";
 
@@ -41,7 +43,7 @@ pub struct Fields {
 }
 
 fn page(app: &App, next: &str, status: StatusCode, error: Option<String>) -> Result<Response> {
-    let provider = matches!(app.access, Access::Oidc(..)).then(|| link("/auth/start", &[("next", next)]));
+    let provider = matches!(*app.access, Access::Oidc(..)).then(|| link("/auth/start", &[("next", next)]));
     Ok((status, render(&SignInPage { next, provider, error })?).into_response())
 }
 
@@ -67,7 +69,7 @@ pub async fn with_token(State(app): State<App>, jar: CookieJar, Form(fields): Fo
 }
 
 pub async fn start(State(app): State<App>, jar: CookieJar, Query(fields): Query<Fields>) -> Result<Response> {
-    let Access::Oidc(_, oidc) = &app.access else { return Err(is_off()) };
+    let Access::Oidc(_, oidc) = &*app.access else { return Err(is_off()) };
     match oidc.begin(fields.next.clone()).await {
         Ok((provider, attempt)) => {
             let jar = jar.add(cookie(&app, ATTEMPT_COOKIE, URL_SAFE_NO_PAD.encode(to_json(&attempt)), MINUTE * 10));
@@ -78,7 +80,7 @@ pub async fn start(State(app): State<App>, jar: CookieJar, Query(fields): Query<
 }
 
 pub async fn callback(State(app): State<App>, jar: CookieJar, Query(fields): Query<Fields>) -> Result<Response> {
-    let Access::Oidc(_, oidc) = &app.access else { return Err(is_off()) };
+    let Access::Oidc(_, oidc) = &*app.access else { return Err(is_off()) };
     let attempt = jar
         .get(ATTEMPT_COOKIE)
         .and_then(|it| serde_json::from_slice::<Attempt>(&URL_SAFE_NO_PAD.decode(it.value()).ok()?).ok());

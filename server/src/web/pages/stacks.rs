@@ -6,9 +6,11 @@ use askama::Template;
 use axum::extract::{Path, State};
 
 use super::exports::{ExportTable, RemovalOrder};
+use super::marks::widget;
+use super::render::{Page, render};
 use super::table::{Choice, Pager};
-use super::widgets::{self as w, widget};
-use super::{Page, Ui, render};
+use super::ui::Ui;
+use super::widgets as w;
 use crate::assess::fixes::Fix;
 use crate::assess::fixes::stack::StackFixes;
 use crate::assess::organization::Site;
@@ -16,12 +18,12 @@ use crate::assess::stack::change_set::Change;
 use crate::assess::stack::health::Health;
 use crate::assess::stack::root_cause::{RootCause, Trail};
 use crate::assess::stackset::AssessedSet;
-use crate::collect::OnDemandError;
 use crate::fleet::StackQuery;
 use crate::model::{ChangeSet, DriftStatus, Export, ResourceDrift, Stack, StackEvent};
 use crate::records::OpenFinding;
-use crate::web::App;
-use crate::web::actions::{StackPath, find_stack};
+use crate::service::DetailError;
+use crate::web::app::App;
+use crate::web::params::StackPath;
 
 const EVENTS_SHOWN: usize = 100;
 const ROWS_SHOWN: usize = 100;
@@ -39,13 +41,13 @@ struct StacksPage<'a> {
 pub async fn list(ui: Ui) -> Page {
     let mut query: StackQuery = ui.filters(&[])?;
     query.sort.get_or_insert(crate::fleet::Sort { key: crate::fleet::StackColumn::Health, is_reversed: false });
-    let rows = ui.select_stacks(&query);
+    let rows = ui.fleet().select_stacks(&query);
     let pager = ui.pager(rows.len());
     render(&StacksPage {
         ui: &ui,
         choices: [ui.choice_of::<Health>("health", "Health"), ui.region_choice()],
-        rows: pager.cut(&rows).iter().map(|&stack_ref| ui.sites.stack(stack_ref)).collect(),
-        unread: ui.unread_in(&query.account, &query.region),
+        rows: pager.cut(&rows).iter().map(|&stack_ref| ui.snapshot().sites.stack(stack_ref)).collect(),
+        unread: ui.fleet().unread_in(&query.account, &query.region),
         pager,
     })
 }
@@ -65,12 +67,12 @@ pub struct Diagnosis<'a> {
 
 #[derive(Template)]
 #[template(path = "widgets/drift.html")]
-pub struct DriftTable(pub Result<Arc<Vec<ResourceDrift>>, OnDemandError>);
+pub struct DriftTable(pub Result<Arc<Vec<ResourceDrift>>, DetailError>);
 
 widget!(Diagnosis<'_>, DriftTable);
 
 impl<'a> Diagnosis<'a> {
-    pub fn new(ui: &'a Ui, trail: &'a Result<Arc<Trail>, OnDemandError>) -> Self {
+    pub fn new(ui: &'a Ui, trail: &'a Result<Arc<Trail>, DetailError>) -> Self {
         let errors = trail.as_ref().map_or_else(|error| vec![error.to_string()], |trail| trail.errors.clone());
         let cause = trail.as_ref().ok().and_then(|trail| trail.root_cause());
         let is_cause = |event: &StackEvent| cause.as_ref().is_some_and(|cause| std::ptr::eq(cause.event, event));
@@ -79,7 +81,8 @@ impl<'a> Diagnosis<'a> {
         let focus = all.iter().position(|(_, is_cause)| *is_cause).unwrap_or(all.len());
         let start = focus.saturating_sub(EVENTS_SHOWN / 2).min(all.len().saturating_sub(EVENTS_SHOWN));
         let events: Vec<_> = all.iter().copied().skip(start).take(EVENTS_SHOWN).collect();
-        let failed_set = cause.as_ref().and_then(|cause| ui.find_set(cause.stackset()?).ok()).map(|(_, set)| set);
+        let failed_set =
+            cause.as_ref().and_then(|cause| ui.fleet().find_set(cause.stackset()?).ok()).map(|(_, set)| set);
         Self { ui, errors, omitted: all.len() - events.len(), cause, failed_set, events }
     }
 }
@@ -102,18 +105,18 @@ struct StackPage<'a> {
     check_drift: Fix,
 }
 
-pub async fn show(State(app): State<App>, ui: Ui, Path(path): Path<StackPath>) -> Page {
-    let stack_ref = find_stack(&ui, &path)?;
-    let ((site, stack), on_demand) = (ui.sites.stack(stack_ref), &app.collector.on_demand);
+pub async fn show(ui: Ui, Path(path): Path<StackPath>) -> Page {
+    let stack_ref = path.find(ui.fleet())?;
+    let ((site, stack), details) = (ui.snapshot().sites.stack(stack_ref), ui.viewer.details());
     let drift = async {
         if stack.drift.status == DriftStatus::Drifted {
-            Some(DriftTable(on_demand.stack_drift(site, stack).await))
+            Some(DriftTable(details.stack_drift(site, stack).await))
         } else {
             None
         }
     };
     let (trail, change_sets, drift) =
-        tokio::join!(on_demand.stack_trail(site, stack), on_demand.change_sets(site, stack), drift);
+        tokio::join!(details.stack_trail(site, stack), details.change_sets(site, stack), drift);
     let fixes = StackFixes { place: &site.place, stack, trail: trail.as_deref().ok() };
     let riskiest_first = |change_set: &ChangeSet| {
         let mut changes: Vec<Change> = change_set.changes.iter().map(Change::of).collect();
@@ -126,8 +129,8 @@ pub async fn show(State(app): State<App>, ui: Ui, Path(path): Path<StackPath>) -
         ui: &ui,
         site,
         stack,
-        owner: ui.owner(stack_ref),
-        findings: ui.findings_on(&stack.id).collect(),
+        owner: ui.snapshot().owner(stack_ref),
+        findings: ui.fleet().findings_on(&stack.id).collect(),
         fix: fixes.for_status(site.observed.read.last_success_at),
         diagnosis: Diagnosis::new(&ui, &trail),
         exports: ExportTable { ui: &ui, rows: own.map(|export| (site, export)).collect(), by_place: false },

@@ -5,9 +5,11 @@ use axum::extract::Path;
 
 use super::grid::GridTable;
 use super::instance::InstanceTable;
+use super::marks::widget;
+use super::render::{Page, render};
 use super::table::{Choice, Pager};
-use super::widgets::{self as w, widget};
-use super::{Page, Ui, link, render};
+use super::ui::Ui;
+use super::widgets as w;
 use crate::assess::fixes::Fix;
 use crate::assess::fixes::set::SetFixes;
 use crate::assess::fixes::stack::WAY_OUT_OF_A_PIN;
@@ -20,7 +22,8 @@ use crate::assess::stackset::rollout::RolloutState;
 use crate::fleet::{InstanceColumn, InstanceQuery, Sort};
 use crate::model::Operation;
 use crate::records::OpenFinding;
-use crate::web::actions::find_set;
+use crate::service::find_set;
+use crate::web::links::link;
 
 const CAUSES_SHOWN: usize = 5;
 const BEHIND_SHOWN: usize = 10;
@@ -45,10 +48,13 @@ struct SetsPage<'a> {
 }
 
 pub async fn list(ui: Ui) -> Page {
-    let rows = ui.select_sets(&ui.filters(&[])?);
+    let rows = ui.fleet().select_sets(&ui.filters(&[])?);
     let pager = ui.pager(rows.len());
-    let table =
-        SetTable { ui: &ui, sets: pager.cut(&rows).iter().map(|&at| &ui.sets[at]).collect(), is_sortable: true };
+    let table = SetTable {
+        ui: &ui,
+        sets: pager.cut(&rows).iter().map(|&at| &ui.snapshot().sets[at]).collect(),
+        is_sortable: true,
+    };
     let choices =
         [ui.choice_of::<RolloutState>("state", "Rollout"), ui.choice_of::<CoverageState>("coverage", "Coverage")];
     render(&SetsPage { ui: &ui, choices, table, pager })
@@ -70,17 +76,17 @@ struct SummaryPage<'a> {
 }
 
 pub async fn show(ui: Ui, Path(key): Path<String>) -> Page {
-    let (position, set) = find_set(&ui, &key)?;
-    let fixes = SetFixes { set, directory: &ui.directory };
+    let (position, set) = find_set(ui.fleet(), &key)?;
+    let fixes = SetFixes { set, directory: &ui.snapshot().directory };
     let worst_first = Some(Sort { key: InstanceColumn::State, is_reversed: false });
-    let behind = ui.select_instances(
+    let behind = ui.fleet().select_instances(
         Some(position),
         &InstanceQuery { behind: Some(true), sort: worst_first, ..InstanceQuery::default() },
     );
     render(&SummaryPage {
         ui: &ui,
         set,
-        findings: ui.findings_on(&set.summary.id).collect(),
+        findings: ui.fleet().findings_on(&set.summary.id).collect(),
         causes: set.verdict.causes.iter().take(CAUSES_SHOWN).map(|cause| (cause, fixes.for_cause(cause))).collect(),
         rollout: set
             .masking_operation()
@@ -104,7 +110,7 @@ struct CoveragePage<'a> {
 }
 
 pub async fn coverage(ui: Ui, Path(key): Path<String>) -> Page {
-    let (_, set) = find_set(&ui, &key)?;
+    let (_, set) = find_set(ui.fleet(), &key)?;
     let coverage = &set.verdict.coverage;
     let gaps: Vec<&Gap> =
         coverage.missing_gaps().chain(coverage.gaps.iter().filter(|gap| gap.exclusion.is_some())).collect();
@@ -126,10 +132,11 @@ struct DependenciesPage<'a> {
 type Tie<'a> = (Option<&'a AssessedSet>, &'a Dependency);
 
 pub async fn dependencies(ui: Ui, Path(key): Path<String>) -> Page {
-    let (position, set) = find_set(&ui, &key)?;
-    let ties = &ui.links.ties[position];
-    let of =
-        |relation| ties.with(relation).map(|(other, dependency)| (other.map(|at| &ui.sets[at]), dependency)).collect();
+    let (position, set) = find_set(ui.fleet(), &key)?;
+    let ties = &ui.snapshot().links.ties[position];
+    let of = |relation| {
+        ties.with(relation).map(|(other, dependency)| (other.map(|at| &ui.snapshot().sets[at]), dependency)).collect()
+    };
     let sections = [
         ("Pinned by", "No stack that could be read imports its exports.", of(Relation::PinnedBy)),
         ("Imports from", "None of its stacks that could be read imports anything.", of(Relation::ImportsFrom)),
@@ -148,8 +155,8 @@ struct DriftPage<'a> {
 }
 
 pub async fn drift(ui: Ui, Path(key): Path<String>) -> Page {
-    let (_, set) = find_set(&ui, &key)?;
-    let (fixes, pager) = (SetFixes { set, directory: &ui.directory }, ui.pager(set.verdict.drifted.len()));
+    let (_, set) = find_set(ui.fleet(), &key)?;
+    let (fixes, pager) = (SetFixes { set, directory: &ui.snapshot().directory }, ui.pager(set.verdict.drifted.len()));
     let check =
         fixes.fix("AWS checks for drift only when asked, and Rollcall never asks.", || vec![fixes.detect_drift()]);
     render(&DriftPage {

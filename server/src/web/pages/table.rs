@@ -6,8 +6,9 @@ use std::ops::Range;
 use askama::Template;
 use strum::VariantArray;
 
-use super::Ui;
-use super::widgets::{self as w, widget};
+use super::marks::widget;
+use super::ui::Ui;
+use super::widgets as w;
 
 const PAGE: usize = 50;
 
@@ -85,11 +86,17 @@ impl Ui {
     }
 
     pub fn region_choice(&self) -> Choice<'_> {
-        self.choice("region", "Region", &self.unread().regions)
+        self.choice("region", "Region", &self.fleet().unread().regions)
     }
 
     pub fn ou_choice(&self) -> Choice<'_> {
-        let paths = self.directory.organization.units.iter().filter_map(|unit| self.directory.path(&unit.id));
+        let paths = self
+            .snapshot()
+            .directory
+            .organization
+            .units
+            .iter()
+            .filter_map(|unit| self.snapshot().directory.path(&unit.id));
         self.choice("ou", "OU", itertools::sorted(paths))
     }
 }

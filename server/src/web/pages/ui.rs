@@ -7,21 +7,22 @@ use axum::extract::FromRequestParts;
 use axum::http::request::Parts;
 use serde::de::DeserializeOwned;
 
-use super::link;
-use super::widgets::{AccountLink, Link};
+use super::marks::{AccountLink, Link};
 use crate::assess::organization::Site;
+use crate::assess::snapshot::Snapshot;
 use crate::assess::stackset::AssessedSet;
 use crate::collect::Status;
 use crate::fleet::{Fleet, SetOrStack};
 use crate::model::words::count;
 use crate::model::{AccountId, Place, Time};
 use crate::records::{Identity, OpenFinding, Role, Severity};
-use crate::web::App;
-use crate::web::error::{Error, Result};
+use crate::service::{Error, Result, Viewer};
+use crate::web::app::App;
+use crate::web::links::link;
 use crate::web::params::Pairs;
 
 pub struct Ui {
-    pub fleet: Arc<Fleet>,
+    pub viewer: Viewer,
     pub status: Status,
     /// Accounts read and found by the present pass.
     pub progress: (usize, usize),
@@ -39,27 +40,28 @@ impl FromRequestParts<App> for Ui {
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self> {
         let mut query = Pairs::of(parts);
         query.0.retain(|(_, value)| !value.trim().is_empty());
+        let viewer = Viewer::from_request_parts(parts, app).await?;
         Ok(Self {
-            fleet: app.fleet(),
-            status: app.collector.status(),
-            progress: app.collector.progress(),
+            status: viewer.board().status(),
+            progress: viewer.progress(),
             user: app.authenticator().and(parts.extensions.get::<Identity>().cloned()),
             is_demo: app.is_demo,
             path: parts.uri.path().to_owned(),
             query,
+            viewer,
         })
     }
 }
 
-impl Deref for Ui {
-    type Target = Fleet;
-
-    fn deref(&self) -> &Fleet {
-        &self.fleet
-    }
-}
-
 impl Ui {
+    pub fn fleet(&self) -> &Fleet {
+        &self.viewer.fleet
+    }
+
+    pub fn snapshot(&self) -> &Snapshot {
+        &self.viewer.fleet.snapshot
+    }
+
     /// The list's filters, leaving out `page` and the parameters that only the page itself knows.
     pub fn filters<T: DeserializeOwned>(&self, own: &[&str]) -> Result<T> {
         let mut pairs = self.query.clone();
@@ -113,36 +115,41 @@ impl Ui {
 
     /// Critical and warning findings that are not muted.
     pub fn alarms(&self) -> impl Iterator<Item = &OpenFinding> + Clone {
-        self.findings.iter().filter(|open| open.finding.severity != Severity::Info && self.mute_of(open).is_none())
+        self.fleet()
+            .open_findings()
+            .filter(|open| open.finding.severity != Severity::Info && self.fleet().mute_of(open).is_none())
     }
 
     /// When the stalest of what can be read was read.
     pub fn read_at(&self) -> Option<Time> {
-        self.organization.last_success_at.map(|tree| self.unread().oldest.map_or(tree, |oldest| oldest.min(tree)))
+        self.snapshot()
+            .organization
+            .last_success_at
+            .map(|tree| self.fleet().unread().oldest.map_or(tree, |oldest| oldest.min(tree)))
     }
 
     /// What cannot be read by accident, in a few words; none if that is nothing.
     pub fn blind_spots(&self) -> Option<String> {
-        let sets = self.sets.iter().filter(|set| set.observed.read.error.is_some()).count();
-        let lists = self.set_lists.iter().filter(|(_, read)| read.state.is_fault()).count();
-        let parts = [(self.unread().faulty_accounts, "account"), (sets, "StackSet"), (lists, "StackSet list")];
+        let sets = self.snapshot().sets.iter().filter(|set| set.observed.read.error.is_some()).count();
+        let lists = self.snapshot().set_lists.iter().filter(|(_, read)| read.state.is_fault()).count();
+        let parts = [(self.fleet().unread().faulty_accounts, "account"), (sets, "StackSet"), (lists, "StackSet list")];
         let parts: Vec<String> =
             parts.into_iter().filter(|(found, _)| *found > 0).map(|(found, noun)| count(found, noun)).collect();
         (!parts.is_empty()).then(|| parts.join(", "))
     }
 
     pub fn account<'a>(&'a self, id: &'a AccountId) -> AccountLink<'a> {
-        AccountLink { id, name: self.directory.name_of(id) }
+        AccountLink { id, name: self.snapshot().directory.name_of(id) }
     }
 
     pub fn ou_of(&self, id: &AccountId) -> &str {
-        self.directory.path_of(id).unwrap_or("Not in the organization")
+        self.snapshot().directory.path_of(id).unwrap_or("Not in the organization")
     }
 
     /// By name where that is enough, which keeps addresses short and lasting.
     pub fn set_path(&self, set: &AssessedSet) -> String {
-        let position = self.set_position(&set.summary.id).unwrap_or_default();
-        let neighbours = self.sets[position.saturating_sub(1)..].iter().take(3);
+        let position = self.snapshot().set_position(&set.summary.id).unwrap_or_default();
+        let neighbours = self.snapshot().sets[position.saturating_sub(1)..].iter().take(3);
         let is_unique = neighbours.filter(|other| other.summary.name == set.summary.name).count() == 1;
         format!("/stacksets/{}", if is_unique { &*set.summary.name } else { &*set.summary.id })
     }
@@ -157,8 +164,8 @@ impl Ui {
 
     /// A set's stack goes by the set's name, since its own is mostly a UUID.
     pub fn stack_link(&self, site: &Site, name: &str) -> Link {
-        let stack_ref = self.sites.find_stack(&site.place, name);
-        let owner = stack_ref.and_then(|stack_ref| self.owner(stack_ref));
+        let stack_ref = self.snapshot().sites.find_stack(&site.place, name);
+        let owner = stack_ref.and_then(|stack_ref| self.snapshot().owner(stack_ref));
         let text = owner
             .filter(|_| crate::assess::snapshot::links::set_name_in(name).is_some())
             .map_or(name.to_owned(), |set| format!("{} (StackSet)", set.summary.name));
@@ -170,7 +177,7 @@ impl Ui {
 
     pub fn link_to(&self, stacks: &SetOrStack) -> Link {
         match stacks {
-            SetOrStack::Set(position) => self.set_link(&self.sets[*position]),
+            SetOrStack::Set(position) => self.set_link(&self.snapshot().sets[*position]),
             SetOrStack::Stack(name) => Link { href: link("/stacks", &[("q", name)]), text: name.to_string() },
         }
     }

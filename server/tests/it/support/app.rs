@@ -1,11 +1,14 @@
-//! Starts the binary, and talks to it as a script would.
+//! Starts the server, in this process or as the binary, and talks to it as a script would.
 
 use std::fs::File;
 use std::process::Command;
+use std::thread::JoinHandle;
 
 use reqwest::{Method, RequestBuilder};
 use serde_json::Value;
 use tempfile::TempDir;
+use tokio::runtime::Runtime;
+use tokio_util::sync::CancellationToken;
 
 use super::{Ran, Running, free_port, http, run, until};
 use rollcall::demo::wire::access_key;
@@ -13,6 +16,7 @@ use rollcall::demo::world::MANAGEMENT;
 
 pub struct App {
     process: Option<Running>,
+    in_process: Option<InProcess>,
     pub url: String,
     pub folder: TempDir,
     pub token: Option<String>,
@@ -21,10 +25,42 @@ pub struct App {
     client: reqwest::Client,
 }
 
+/// A runtime of its own, so that dropping it ends the server as abruptly as a kill.
+struct InProcess {
+    stop: CancellationToken,
+    thread: Option<JoinHandle<()>>,
+}
+
+impl InProcess {
+    fn start(flags: Vec<String>, aws_url: String, listener: std::net::TcpListener) -> Self {
+        let stop = CancellationToken::new();
+        let stopped = stop.clone();
+        let thread = std::thread::spawn(move || {
+            let runtime = Runtime::new().unwrap();
+            runtime.block_on(stopped.run_until_cancelled(async {
+                let listener = tokio::net::TcpListener::from_std(listener).unwrap();
+                rollcall::serve_simulated(flags, aws_url, access_key(MANAGEMENT), listener).await.unwrap();
+            }));
+        });
+        Self { stop, thread: Some(thread) }
+    }
+}
+
+impl Drop for InProcess {
+    fn drop(&mut self) {
+        self.stop.cancel();
+        drop(self.thread.take().map(JoinHandle::join));
+    }
+}
+
 impl App {
     /// Not started yet.
     pub fn new(aws_url: &str) -> Self {
-        let (folder, port) = (tempfile::tempdir().unwrap(), free_port());
+        Self::on_port(aws_url, free_port())
+    }
+
+    fn on_port(aws_url: &str, port: u16) -> Self {
+        let folder = tempfile::tempdir().unwrap();
         let home = folder.path().display().to_string();
         let environment = vec![
             ("AWS_ENDPOINT_URL", aws_url.to_owned()),
@@ -41,6 +77,7 @@ impl App {
         ];
         Self {
             process: None,
+            in_process: None,
             url: format!("http://127.0.0.1:{port}"),
             folder,
             token: None,
@@ -49,7 +86,20 @@ impl App {
         }
     }
 
+    /// Serves in this process, and waits for a pass. A test that needs a log, a signal or a variable uses `spawn`.
     pub async fn serve(aws_url: &str, flags: &[&str]) -> Self {
+        let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+        listener.set_nonblocking(true).unwrap();
+        let mut app = Self::on_port(aws_url, listener.local_addr().unwrap().port());
+        let database = format!("--database-url=sqlite://{}/rollcall.db", app.folder.path().display());
+        let flags = [&database, "--aws-rate=500"].iter().chain(flags).map(ToString::to_string).collect();
+        app.in_process = Some(InProcess::start(flags, aws_url.to_owned(), listener));
+        app.wait_for_pass(1).await;
+        app
+    }
+
+    /// Serves as the binary, and waits for a pass.
+    pub async fn spawn(aws_url: &str, flags: &[&str]) -> Self {
         let mut app = Self::new(aws_url);
         app.start(flags).await;
         app
@@ -111,7 +161,7 @@ impl App {
     }
 
     pub fn kill(&mut self) {
-        self.process = None;
+        (self.process, self.in_process) = (None, None);
     }
 
     /// Sends SIGTERM, and gives the exit code.

@@ -8,13 +8,15 @@ use futures::future::try_join_all;
 use moka::future::Cache;
 use tokio::sync::Semaphore;
 
+use super::error::Error;
 use crate::assess::organization::Site;
 use crate::assess::stack::root_cause::Trail;
-use crate::assess::stackset::AssessedSet;
+use crate::assess::stackset::{AssessedSet, outcome};
 use crate::aws::{Aws, Failure, FailureKind, PlaceReader, Priority, SetReader};
 use crate::model::{ChangeSet, Definition, Operation, OperationReport, Place, ResourceDrift, Stack, StackEvent, Text};
 
 const AT_ONCE: usize = 48;
+const KEPT_OF_EACH: u64 = 128;
 const KEPT_FOR: Duration = Duration::from_secs(30);
 /// The page is shown without it after this long; the read goes on, for the next visit.
 const PATIENCE: Duration = Duration::from_secs(20);
@@ -22,7 +24,7 @@ const MAX_EVENTS: usize = 20_000;
 const MAX_NESTED_STACKS: usize = 20;
 
 #[derive(Clone, Debug, thiserror::Error)]
-pub enum OnDemandError {
+pub enum DetailError {
     #[error("Too many reads of AWS are waiting; try again in a moment.")]
     Busy,
     #[error("AWS is slow to answer; try again in a moment.")]
@@ -31,19 +33,34 @@ pub enum OnDemandError {
     Aws(#[from] Failure),
 }
 
-type Outcome<T> = Result<Arc<T>, OnDemandError>;
+type Outcome<T> = Result<Arc<T>, DetailError>;
 
-pub struct OnDemand {
+pub struct Details {
     aws: Arc<Aws>,
-    cache: Cache<String, Arc<dyn Any + Send + Sync>>,
     slots: Arc<Semaphore>,
+    trails: Recent<Trail>,
+    change_sets: Recent<Vec<ChangeSet>>,
+    drifts: Recent<Vec<ResourceDrift>>,
+    operations: Recent<OperationReport>,
+    definitions: Recent<(Definition, Option<String>)>,
 }
 
-impl OnDemand {
+/// Answers of one kind. A key names what was asked, and whatever Rollcall knows that would make the answer old.
+type Recent<T> = Cache<String, Arc<T>>;
+
+fn recent<T: Send + Sync + 'static>() -> Recent<T> {
+    Cache::builder().max_capacity(KEPT_OF_EACH).time_to_live(KEPT_FOR).build()
+}
+
+impl Details {
     pub(super) fn new(aws: Arc<Aws>) -> Self {
         Self {
             aws,
-            cache: Cache::builder().max_capacity(256).time_to_live(KEPT_FOR).build(),
+            trails: recent(),
+            change_sets: recent(),
+            drifts: recent(),
+            operations: recent(),
+            definitions: recent(),
             slots: Arc::new(Semaphore::new(AT_ONCE)),
         }
     }
@@ -51,7 +68,7 @@ impl OnDemand {
     /// `version` is whatever Rollcall knows that would make an earlier answer old.
     pub async fn trail(&self, place: &Place, arn: &Text, version: impl std::fmt::Debug) -> Outcome<Trail> {
         let (reader, root) = (PlaceReader::new(&self.aws, place, Priority::Urgent), arn.clone());
-        self.get(format!("trail {arn} {version:?}"), async move {
+        self.get(&self.trails, format!("{arn} {version:?}"), async move {
             let events =
                 reader.events(&root, |events| has_whole_operation(events) || events.len() >= MAX_EVENTS).await?;
             let mut trail = Trail { events: [(root.clone(), events)].into(), root, errors: Vec::new() };
@@ -78,7 +95,7 @@ impl OnDemand {
     /// Those that have not been run yet.
     pub async fn change_sets(&self, site: &Site, stack: &Stack) -> Outcome<Vec<ChangeSet>> {
         let (reader, arn) = (PlaceReader::new(&self.aws, &site.place, Priority::Urgent), stack.id.clone());
-        self.get(format!("change sets {arn} {:?}", site.observed.read.tried_at), async move {
+        self.get(&self.change_sets, format!("{arn} {:?}", site.observed.read.tried_at), async move {
             let pending =
                 reader.change_sets(&arn).await?.into_iter().filter(|it| it.execution_status != "EXECUTE_COMPLETE");
             let described =
@@ -93,8 +110,12 @@ impl OnDemand {
 
     pub async fn stack_drift(&self, site: &Site, stack: &Stack) -> Outcome<Vec<ResourceDrift>> {
         let (reader, arn) = (PlaceReader::new(&self.aws, &site.place, Priority::Urgent), stack.id.clone());
-        self.get(format!("drift {arn} {:?}", site.observed.read.tried_at), async move { reader.drifts(&arn).await })
-            .await
+        self.get(
+            &self.drifts,
+            format!("{arn} {:?}", site.observed.read.tried_at),
+            async move { reader.drifts(&arn).await },
+        )
+        .await
     }
 
     pub async fn instance_drift(
@@ -104,16 +125,47 @@ impl OnDemand {
         check: &Operation,
     ) -> Outcome<Vec<ResourceDrift>> {
         let (reader, id, place, check) = (self.reader_of(set), set.summary.id.clone(), place.clone(), check.id.clone());
-        self.get(format!("drift {id} {place} {check}"), async move { reader.drifts(&id, &place, &check).await }).await
+        self.get(&self.drifts, format!("{id} {place} {check}"), async move { reader.drifts(&id, &place, &check).await })
+            .await
     }
 
-    pub async fn operation(&self, set: &AssessedSet, operation: &str) -> Outcome<OperationReport> {
+    /// With its results counted. A failed read falls back on what is stored, and is given beside it.
+    pub async fn operation(&self, set: &AssessedSet, id: &str) -> Result<(Operation, Outcome<OperationReport>), Error> {
+        let stored = set.data().and_then(|data| data.operation(id));
+        let is_plausible =
+            (1..=128).contains(&id.len()) && id.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '-');
+        if stored.is_none() && !is_plausible {
+            return Err(Error::NotFound(format!("{} has no operation {id}.", set.summary.name)));
+        }
+        match (self.report(set, id).await, stored) {
+            (Ok(report), _) => {
+                let outcome = Some(outcome::from_results(&report.operation, &report.results));
+                Ok((Operation { outcome, ..report.operation.clone() }, Ok(report)))
+            }
+            (Err(error), Some(stored)) => Ok((stored.clone(), Err(error))),
+            (Err(error), None) => Err(error.into()),
+        }
+    }
+
+    /// Asks AWS only if the stored counts may still change, and fails if there are no counts at all.
+    pub async fn counted_operation(&self, set: &AssessedSet, id: &str) -> Result<Operation, Error> {
+        let is_final = |it: &&Operation| it.outcome.as_ref().is_some_and(|outcome| outcome.is_final);
+        if let Some(stored) = set.data().and_then(|data| data.operation(id)).filter(is_final) {
+            return Ok(stored.clone());
+        }
+        match self.operation(set, id).await? {
+            (operation, Err(error)) if operation.outcome.is_none() => Err(error.into()),
+            (operation, _) => Ok(operation),
+        }
+    }
+
+    async fn report(&self, set: &AssessedSet, operation: &str) -> Outcome<OperationReport> {
         let (reader, id, operation) = (self.reader_of(set), set.summary.id.clone(), Text::from(operation));
         let version = set
             .data()
             .and_then(|data| data.operation(&operation))
             .map(|known| (&known.status, known.outcome.as_ref().map(|it| &it.regions)));
-        self.get(format!("operation {id} {operation} {version:?}"), async move {
+        self.get(&self.operations, format!("{id} {operation} {version:?}"), async move {
             Ok(OperationReport {
                 operation: reader.operation(&id, &operation).await?,
                 results: reader.results(&id, &operation).await?,
@@ -125,8 +177,10 @@ impl OnDemand {
     /// The set's present parameters and template.
     pub async fn definition(&self, set: &AssessedSet) -> Outcome<(Definition, Option<String>)> {
         let (reader, id) = (self.reader_of(set), set.summary.id.clone());
-        self.get(format!("definition {id} {:?}", set.observed.read.tried_at), async move { reader.describe(&id).await })
-            .await
+        self.get(&self.definitions, format!("{id} {:?}", set.observed.read.tried_at), async move {
+            reader.describe(&id).await
+        })
+        .await
     }
 
     fn reader_of(&self, set: &AssessedSet) -> SetReader {
@@ -135,18 +189,18 @@ impl OnDemand {
 
     async fn get<T: Send + Sync + 'static>(
         &self,
+        cache: &Recent<T>,
         key: String,
         read: impl Future<Output = Result<T, Failure>> + Send + 'static,
     ) -> Outcome<T> {
-        let (cache, slots) = (self.cache.clone(), self.slots.clone());
+        let (cache, slots) = (cache.clone(), self.slots.clone());
         let fill = async move {
-            let _slot = slots.try_acquire().map_err(|_| OnDemandError::Busy)?;
-            Ok::<_, OnDemandError>(Arc::new(read.await?) as Arc<dyn Any + Send + Sync>)
+            let _slot = slots.try_acquire().map_err(|_| DetailError::Busy)?;
+            Ok::<_, DetailError>(Arc::new(read.await?))
         };
         let task = tokio::spawn(async move { cache.try_get_with(key, fill).await });
-        let finished =
-            tokio::time::timeout(PATIENCE, task).await.ok().and_then(Result::ok).ok_or(OnDemandError::Slow)?;
-        Ok(finished.map_err(Arc::unwrap_or_clone)?.downcast().expect("each kind of read has its own prefix in the key"))
+        let finished = tokio::time::timeout(PATIENCE, task).await.ok().and_then(Result::ok).ok_or(DetailError::Slow)?;
+        finished.map_err(Arc::unwrap_or_clone)
     }
 }
 
@@ -154,4 +208,14 @@ impl OnDemand {
 fn has_whole_operation(events: &[StackEvent]) -> bool {
     let was_deleted = events.first().is_some_and(|event| event.is_stack_level() && event.status == "DELETE_COMPLETE");
     events.iter().filter(|event| event.begins_operation()).count() > usize::from(was_deleted)
+}
+
+impl From<DetailError> for Error {
+    fn from(error: DetailError) -> Self {
+        match &error {
+            DetailError::Busy => Self::Busy(error.to_string()),
+            DetailError::Aws(failure) if failure.kind == FailureKind::NotFound => Self::NotFound(error.to_string()),
+            _ => Self::Upstream(error.to_string()),
+        }
+    }
 }

@@ -6,35 +6,42 @@ use std::time::Duration;
 
 use tokio::task::JoinSet;
 
-use super::Collector;
-use super::stackset::Depth;
 use crate::assess::stackset::AssessedSet;
 use crate::assess::stackset::coverage::CoverageState;
 use crate::aws::Priority;
+use crate::collect::Collector;
+use crate::collect::board::Board;
+use crate::collect::read::{Depth, Reader, explain_gaps, read_set, read_set_list, watched_routes};
 use crate::fleet::Fleet;
 use crate::model::{DAY, ListedSet, Read, ReadState, Route, Scope, Time};
 
 const TICK: Duration = Duration::from_millis(200);
 
-impl Collector {
-    pub(super) async fn poll_forever(self: Arc<Self>) {
+#[derive(Clone)]
+pub struct Poller {
+    pub reader: Arc<Reader>,
+    pub board: Arc<Board>,
+}
+
+impl Poller {
+    pub async fn run(self) {
         let mut reads: JoinSet<()> = JoinSet::new();
         let mut busy: HashMap<Scope, tokio::task::AbortHandle> = HashMap::new();
         loop {
             tokio::time::sleep(TICK).await;
             while reads.try_join_next().is_some() {}
             busy.retain(|_, task| !task.is_finished());
-            if !self.is_verified() {
+            if !self.reader.is_verified() {
                 continue;
             }
-            let (fleet, now) = (self.fleet(), Time::now());
-            for route in self.watched_routes() {
+            let (fleet, now) = (self.board.fleet(), Time::now());
+            for route in watched_routes(&self.reader) {
                 let scope = Scope::SetList(route.clone());
-                if !busy.contains_key(&scope) && self.is_due(&scope, self.settings.poll_interval, now) {
-                    let collector = self.clone();
+                if !busy.contains_key(&scope) && self.is_due(&scope, self.reader.settings.poll_interval, now) {
+                    let reader = self.reader.clone();
                     busy.insert(
                         scope,
-                        reads.spawn(async move { drop(collector.read_set_list(&route, Priority::Routine).await) }),
+                        reads.spawn(async move { drop(read_set_list(&reader, &route, Priority::Routine).await) }),
                     );
                 }
             }
@@ -47,48 +54,30 @@ impl Collector {
         }
     }
 
-    async fn poll(self: Arc<Self>, listed: ListedSet) {
-        let (id, fleet) = (&listed.summary.id, self.fleet());
-        let lane = self.lanes.of(id);
-        let Ok(mut lane) = lane.try_lock() else { return };
+    async fn poll(self, listed: ListedSet) {
+        let (id, fleet) = (&listed.summary.id, self.board.fleet());
+        let Ok(mut bookmark) = self.reader.turns.of(id).try_lock_owned() else { return };
         let is_listed = self
+            .reader
             .ledger
             .view(|facts| facts.set_lists.get(&listed.route)?.data.clone())
             .is_some_and(|list| list.iter().any(|set| set.id == *id));
         if !is_listed {
             return;
         }
-        let Some(new) = self.read_set(&listed, Depth::Poll, &mut lane).await.data else { return };
-        let is_settled = fleet.set(id).is_some_and(|old| {
+        let Some(new) = read_set(&self.reader, &listed, Depth::Poll, &mut bookmark).await.data else { return };
+        let is_settled = fleet.snapshot.set(id).is_some_and(|old| {
             old.verdict.coverage.state != CoverageState::Unknown
                 && old.observed.data.as_ref().is_some_and(|old| Arc::ptr_eq(old, &new))
         });
         if !is_settled && new.details_error.is_none() && new.active_deployment().is_none() {
-            self.explain_gaps(&listed, &fleet.directory).await;
+            explain_gaps(&self.reader, &listed, &fleet.snapshot.directory).await;
         }
     }
 
-    /// The lists worth reading between passes: the usual administrators', and any other that has sets.
-    pub(super) fn watched_routes(&self) -> Vec<Route> {
-        let everywhere = matches!(self.settings.administrators, super::Administrators::All);
-        self.ledger.view(|facts| {
-            let is_usual = |route: &Route| {
-                facts.organization.data.as_ref().is_some_and(|it| {
-                    [&it.caller, &it.management_account].contains(&&route.account)
-                        || it.delegates.contains(&route.account)
-                })
-            };
-            let lists = facts.set_lists.iter().filter(|(_, list)| !list.read.state.is_closed_region());
-            let watched = lists.filter(|(route, list)| {
-                !everywhere || is_usual(route) || list.data.as_ref().is_some_and(|sets| !sets.is_empty())
-            });
-            watched.map(|(route, _)| route.clone()).collect()
-        })
-    }
-
     fn is_due(&self, scope: &Scope, interval: Duration, now: Time) -> bool {
-        let is_collecting = self.status.borrow().journal.is_collecting;
-        self.ledger.view(|facts| match facts.get(scope).map(|stored| stored.read()) {
+        let is_collecting = self.board.status().journal.is_collecting;
+        self.reader.ledger.view(|facts| match facts.get(scope).map(|stored| stored.read()) {
             None => true,
             Some(Read { state: ReadState::Pending, .. }) => !is_collecting,
             Some(read) => read.tried_at.is_none_or(|tried| now.since(tried) + TICK / 2 >= interval),
@@ -99,19 +88,20 @@ impl Collector {
     fn intervals<'a>(&self, fleet: &'a Fleet, now: Time) -> Vec<(&'a AssessedSet, Duration)> {
         let is_recent = |set: &AssessedSet| set.operations().first().is_some_and(|it| now.since(it.created_at) < DAY);
         let mut load: HashMap<&Route, (usize, usize)> = HashMap::new();
-        for set in &fleet.sets {
+        for set in &fleet.snapshot.sets {
             let (recent, idle) = load.entry(&set.route).or_default();
             *if is_recent(set) { recent } else { idle } += 1;
         }
-        let pace = |route: &Route| stretch(self.settings.poll_interval, self.aws.settings.rate, load[route]);
-        let slowest = load.keys().map(|route| pace(route).1).max().unwrap_or(self.settings.poll_interval);
-        self.update_status(|status| status.poll_pace = slowest);
+        let pace =
+            |route: &Route| stretch(self.reader.settings.poll_interval, self.reader.aws.settings.rate, load[route]);
+        let slowest = load.keys().map(|route| pace(route).1).max().unwrap_or(self.reader.settings.poll_interval);
+        self.board.update_status(|status| status.poll_pace = slowest);
         let interval = |set: &AssessedSet| match pace(&set.route) {
-            _ if set.active_deployment().is_some() => self.settings.running_pace(),
+            _ if set.active_deployment().is_some() => self.reader.settings.running_pace(),
             (recent, _) if is_recent(set) => recent,
             (_, idle) => idle,
         };
-        let mut intervals: Vec<_> = fleet.sets.iter().map(|set| (set, interval(set))).collect();
+        let mut intervals: Vec<_> = fleet.snapshot.sets.iter().map(|set| (set, interval(set))).collect();
         intervals.sort_by_key(|(_, interval)| *interval);
         intervals
     }

@@ -5,39 +5,37 @@ use std::sync::Arc;
 use futures::{StreamExt, stream};
 use itertools::Itertools;
 
-use super::Collector;
+use super::reader::Reader;
 use crate::assess::stack::health::{Health, is_export_refusal};
 use crate::aws::{Failure, PlaceReader, Priority};
+use crate::collect::Collector;
 use crate::model::{Inventory, Observed, Place, Refusal, Stack, StackEvent, StackStatus, Time};
 
 const IMPORTS_AT_ONCE: usize = 4;
 
-impl Collector {
-    /// Unless `is_full`, importers are asked for again only if a stack here has changed.
-    pub(super) async fn read_place(&self, place: &Place, is_full: bool) {
-        let (old, began) = (self.ledger.expect(place), Time::now());
-        let reader = PlaceReader::new(&self.aws, place, Priority::Bulk);
-        let outcome = read(&reader, old, is_full).await;
-        self.ledger.record(place, began, outcome.map(Arc::new));
-    }
+/// Unless `is_full`, importers are asked for again only if a stack here has changed.
+pub async fn read_place(reader: &Reader, place: &Place, is_full: bool) {
+    let (old, began) = (reader.ledger.expect(place), Time::now());
+    let outcome = read(&PlaceReader::new(&reader.aws, place, Priority::Bulk), old, is_full).await;
+    reader.ledger.record(place, began, outcome.map(Arc::new));
+}
 
-    /// Reads again, in the background, the places that a deployment has just touched.
-    pub(super) fn revisit(self: &Arc<Self>, mut places: Vec<Place>) {
-        self.ledger.view(|facts| {
-            places.retain(|place| {
-                facts
-                    .inventories
-                    .get(place)
-                    .is_some_and(|it| it.read.tried_at.is_some() && !it.read.state.is_closed_region())
-            })
-        });
-        let collector = self.clone();
-        tokio::spawn(async move {
-            let collector = &collector;
-            let read = |place: Place| async move { collector.read_place(&place, false).await };
-            stream::iter(places).for_each_concurrent(collector.aws.settings.max_in_flight, read).await;
-        });
-    }
+/// Reads again, in the background, the places that a deployment has just touched.
+pub fn revisit(reader: &Arc<Reader>, mut places: Vec<Place>) {
+    reader.ledger.view(|facts| {
+        places.retain(|place| {
+            facts
+                .inventories
+                .get(place)
+                .is_some_and(|it| it.read.tried_at.is_some() && !it.read.state.is_closed_region())
+        })
+    });
+    let reader = reader.clone();
+    tokio::spawn(async move {
+        let reader = &reader;
+        let read = |place: Place| async move { read_place(reader, &place, false).await };
+        stream::iter(places).for_each_concurrent(reader.aws.settings.max_in_flight, read).await;
+    });
 }
 
 async fn read(reader: &PlaceReader, old: Observed<Inventory>, is_full: bool) -> Result<Inventory, Failure> {

@@ -2,14 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use super::Collector;
-use super::stackset::LARGE;
+use super::plan::LARGE;
+use super::reader::Reader;
 use crate::assess::findings::is_recent_delete;
 use crate::assess::organization::Directory;
 use crate::assess::stackset::coverage::{self, declared};
 use crate::assess::stackset::outcome;
 use crate::assess::stackset::rollout::may_be_rollout;
 use crate::aws::{Failure, Priority, SetReader};
+use crate::collect::Collector;
 use crate::model::{Action, DetailedStatus, Instance, ListedSet, Operation, RegionTally, SetId, StackSet, Time};
 
 pub struct Backfill<'a> {
@@ -95,31 +96,28 @@ impl<'a> Backfill<'a> {
     }
 }
 
-impl Collector {
-    /// Reads the set's CREATE and DELETE history, if it has absences that only that can explain.
-    pub(super) async fn explain_gaps(&self, listed: &ListedSet, directory: &Directory) {
-        let summary = &listed.summary;
-        let observed = self.ledger.view(|facts| facts.stacksets.get(&summary.id).cloned()).unwrap_or_default();
-        let Some(old) = observed.data.filter(|_| observed.read.is_ok()) else { return };
-        let gaps = coverage::unexplained(summary, &old, directory, declared(&self.settings.declarations, summary));
-        if gaps.is_empty() {
-            return;
-        }
-        let reader = SetReader::new(&self.aws, &listed.route, Priority::Routine);
-        let (backfill, mut set) = (Backfill::new(&reader, &summary.id), StackSet::clone(&old));
-        let filled = async {
-            for operation in set.operations.iter_mut().filter(|it| matches!(it.action, Action::Create | Action::Delete))
-            {
-                backfill.request(operation).await?;
-                if coverage::lacks_results(operation, &gaps) {
-                    backfill.results(operation).await?;
-                }
-            }
-            Ok::<_, Failure>(())
-        };
-        if let Err(failure) = filled.await {
-            set.details_error = Some(failure.message);
-        }
-        self.ledger.amend(&summary.id, &old, set);
+/// Reads the set's CREATE and DELETE history, if it has absences that only that can explain.
+pub async fn explain_gaps(reader: &Reader, listed: &ListedSet, directory: &Directory) {
+    let summary = &listed.summary;
+    let observed = reader.ledger.view(|facts| facts.stacksets.get(&summary.id).cloned()).unwrap_or_default();
+    let Some(old) = observed.data.filter(|_| observed.read.is_ok()) else { return };
+    let gaps = coverage::unexplained(summary, &old, directory, declared(&reader.settings.declarations, summary));
+    if gaps.is_empty() {
+        return;
     }
+    let set_reader = SetReader::new(&reader.aws, &listed.route, Priority::Routine);
+    let (backfill, mut set) = (Backfill::new(&set_reader, &summary.id), StackSet::clone(&old));
+    let filled = async {
+        for operation in set.operations.iter_mut().filter(|it| matches!(it.action, Action::Create | Action::Delete)) {
+            backfill.request(operation).await?;
+            if coverage::lacks_results(operation, &gaps) {
+                backfill.results(operation).await?;
+            }
+        }
+        Ok::<_, Failure>(())
+    };
+    if let Err(failure) = filled.await {
+        set.details_error = Some(failure.message);
+    }
+    reader.ledger.amend(&summary.id, &old, set);
 }

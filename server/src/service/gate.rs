@@ -7,31 +7,31 @@ use futures::future::join_all;
 use moka::future::Cache;
 use tokio::time::{Instant, timeout_at};
 
-use super::Collector;
+use super::error::Error;
 use super::shared::SharedReads;
-use super::stackset::{Depth, LARGE, Lane};
 use crate::assess::reasons::causes::Cause;
 use crate::assess::stackset::gate::judge_operation;
 use crate::assess::stackset::rollout::{Counts, Rollout, RolloutState};
 use crate::aws::{FailureKind, Priority, SetReader};
+use crate::collect::Board;
+use crate::collect::read::{Bookmark, Depth, LARGE, Reader, read_set, read_set_list, watched_routes};
 use crate::fleet::{SetLookupError, pick_set};
 use crate::model::{ListedSet, Operation, OperationReport, ReadState, RegionTally, SetId, Text, Time};
+use crate::wire::Gate;
 
 /// Even a caller that will not wait gets the time that one read takes.
 const FIRST_READ: Duration = Duration::from_secs(15);
 
-pub struct Gates {
-    sets: SharedReads<(SetId, Option<Text>), GateAnswer>,
+const MAX_CAUSES: usize = 10;
+
+pub struct Gatekeeper {
+    reader: Arc<Reader>,
+    board: Arc<Board>,
+    sets: SharedReads<(SetId, Option<Text>), Reading>,
     /// Whether the lists were read well enough to call a set not found.
     lists: SharedReads<(), bool>,
     /// Verdicts on large operations that have ended. They cannot change, and take longer to read than a request may.
     settled: Cache<(SetId, Text), (Operation, Judged)>,
-}
-
-impl Default for Gates {
-    fn default() -> Self {
-        Self { sets: SharedReads::default(), lists: SharedReads::default(), settled: Cache::new(64) }
-    }
 }
 
 pub struct GateRequest {
@@ -41,65 +41,58 @@ pub struct GateRequest {
     pub wait: Duration,
 }
 
-#[derive(Clone, Debug)]
-pub struct GateAnswer {
-    pub result: RolloutState,
-    pub counts: Counts,
-    pub read_at: Option<Time>,
-    pub stackset: Option<SetId>,
-    /// Why it is unknown.
-    pub reason: Option<String>,
-    pub causes: Arc<Vec<Cause>>,
+/// One read for the gate: when it began and what it found, or why it found nothing.
+type Reading = Result<(Time, Judged), String>;
+
+#[derive(Clone)]
+struct Judged {
+    result: RolloutState,
+    counts: Counts,
+    causes: Arc<[Cause]>,
+    /// When the deployment that it is about was created.
     deployed_at: Option<Time>,
 }
 
-impl GateAnswer {
-    fn unknown(reason: impl Into<String>) -> Self {
-        let (counts, causes) = Default::default();
-        Self {
-            result: RolloutState::Unknown,
-            counts,
-            read_at: None,
-            stackset: None,
-            reason: Some(reason.into()),
-            causes,
-            deployed_at: None,
-        }
+impl Gatekeeper {
+    pub fn new(reader: Arc<Reader>, board: Arc<Board>) -> Self {
+        Self { reader, board, sets: SharedReads::default(), lists: SharedReads::default(), settled: Cache::new(64) }
     }
-}
 
-impl Collector {
-    pub async fn gate(self: &Arc<Self>, request: GateRequest) -> Result<GateAnswer, SetLookupError> {
+    pub async fn ask(self: &Arc<Self>, request: GateRequest) -> Result<Gate, Error> {
         let arrived = Instant::now();
-        let mut answer = GateAnswer::unknown("AWS has not answered yet.");
+        let mut answer = Gate::unknown("AWS has not answered yet.");
         let (mut after, mut deadline) = (arrived, arrived + request.wait.max(FIRST_READ));
         while let Ok(looked) = timeout_at(deadline, self.look(&request, arrived, after)).await {
-            (after, answer) = looked?;
+            (after, answer) = looked.map_err(|error| Error::of_set(&request.set, error))?;
             deadline = arrived + request.wait;
-            let next = (after + self.settings.running_pace()).max(Instant::now());
-            if answer.result.is_settled()
-                || timeout_at(deadline, tokio::time::sleep_until(next)).await.is_err()
-                || deadline <= Instant::now()
-            {
+            let next = (after + self.reader.settings.running_pace()).max(Instant::now());
+            if answer.result.is_settled() {
+                break;
+            }
+            tokio::time::sleep_until(next.min(deadline)).await;
+            if deadline <= Instant::now() {
                 break;
             }
         }
         Ok(answer)
     }
 
+    /// One answer from a read begun after `after`, and when that read began.
     async fn look(
         self: &Arc<Self>,
         request: &GateRequest,
         arrived: Instant,
         after: Instant,
-    ) -> Result<(Instant, GateAnswer), SetLookupError> {
-        let find =
-            || pick_set(self.ledger.view(|facts| facts.listed_sets()).into_values(), |set| &set.summary, &request.set);
-        let relist = || self.gates.lists.get((), after, self.clone().relist());
-        let unknown = |reason: &str| Ok((Instant::now(), GateAnswer::unknown(reason)));
-        if !self.is_verified() || find().is_err() {
-            let is_certain = relist().await.is_some_and(|(_, is_certain)| is_certain);
-            if !self.is_verified() {
+    ) -> Result<(Instant, Gate), SetLookupError> {
+        let find = || {
+            let listed = self.reader.ledger.view(|facts| facts.listed_sets());
+            pick_set(listed.into_values(), |set| &set.summary, &request.set)
+        };
+        let unknown = |reason: &str| Ok((Instant::now(), Gate::unknown(reason)));
+        if !self.reader.is_verified() || find().is_err() {
+            let relisted = self.lists.get((), after, self.clone().relist()).await;
+            let is_certain = relisted.is_some_and(|(_, is_certain)| is_certain);
+            if !self.reader.is_verified() {
                 return unknown("The organization cannot be read.");
             } else if !is_certain && matches!(find(), Err(SetLookupError::NotFound)) {
                 return unknown("The set is not known, and not every list of StackSets could be read.");
@@ -108,95 +101,74 @@ impl Collector {
         let mut listed = find()?;
         loop {
             let key = (listed.summary.id.clone(), request.operation.clone());
-            let read =
-                self.gates.sets.get(key, after, self.clone().read_for_gate(listed.clone(), request.operation.clone()));
-            let Some((began, mut answer)) = read.await else { return unknown("The read was interrupted.") };
+            let read = self.sets.get(key, after, self.clone().read(listed.clone(), request.operation.clone()));
+            let Some((began, reading)) = read.await else { return unknown("The read was interrupted.") };
             // A deleted set still answers, as an empty one, and its name may since have gone to a new set.
-            if matches!(answer.result, RolloutState::Empty | RolloutState::Unknown) {
-                self.gates.lists.get((), arrived, self.clone().relist()).await;
+            let result = reading.as_ref().map_or(RolloutState::Unknown, |(_, judged)| judged.result);
+            if matches!(result, RolloutState::Empty | RolloutState::Unknown) {
+                self.lists.get((), arrived, self.clone().relist()).await;
                 let again = find()?;
                 if again.summary.id != listed.summary.id {
                     listed = again;
                     continue;
                 }
             }
-            if let Some(since) =
-                request.since.filter(|&since| answer.read_at.is_some() && answer.deployed_at <= Some(since))
-            {
-                answer = GateAnswer {
-                    result: RolloutState::Unknown,
-                    reason: Some(format!("No deployment was created after {since}.")),
-                    causes: Arc::default(),
-                    ..answer
-                };
-            }
-            return Ok((began, GateAnswer { stackset: Some(listed.summary.id), ..answer }));
+            return Ok((began, Gate { stackset_id: Some(listed.summary.id), ..answer(reading, request.since) }));
         }
     }
 
     async fn relist(self: Arc<Self>) -> bool {
-        if !self.is_verified() && !matches!(self.verify().await, Ok(Ok(_))) {
+        if !self.reader.is_verified() && !matches!(self.reader.verify().await, Ok(Ok(_))) {
             return false;
         }
-        let routes = self.watched_routes();
-        let lists = join_all(routes.iter().map(|route| self.read_set_list(route, Priority::Urgent))).await;
-        let has_every_route = self.status().journal.has_baseline;
+        let routes = watched_routes(&self.reader);
+        let lists = join_all(routes.iter().map(|route| read_set_list(&self.reader, route, Priority::Urgent))).await;
+        let has_every_route = self.board.status().journal.has_baseline;
         has_every_route
             && lists.iter().any(|list| list.read.is_ok())
             && lists.iter().all(|list| list.read.state != ReadState::Error)
     }
 
-    async fn read_for_gate(self: Arc<Self>, listed: ListedSet, operation: Option<Text>) -> GateAnswer {
+    async fn read(self: Arc<Self>, listed: ListedSet, operation: Option<Text>) -> Reading {
         let began = Time::now();
         let judged = match operation {
-            Some(operation) => self.judge_one(&listed, &operation).await,
-            None => self.judge_whole(listed).await,
+            Some(operation) => self.judge_one(&listed, &operation).await?,
+            None => self.judge_whole(listed).await?,
         };
-        match judged {
-            Ok((result, counts, causes, deployed_at)) => GateAnswer {
-                result,
-                counts,
-                read_at: Some(began),
-                stackset: None,
-                reason: None,
-                causes: Arc::new(causes),
-                deployed_at,
-            },
-            Err(reason) => GateAnswer::unknown(reason),
-        }
+        Ok((began, judged))
     }
 
-    async fn judge_whole(self: &Arc<Self>, listed: ListedSet) -> Result<Judged, String> {
-        let observed = self.read_set(&listed, Depth::Gate, &mut Lane::default()).await;
-        let directory = self.fleet().directory.clone();
+    async fn judge_whole(&self, listed: ListedSet) -> Result<Judged, String> {
+        let observed = read_set(&self.reader, &listed, Depth::Gate, &mut Bookmark::default()).await;
+        let directory = self.board.fleet().snapshot.directory.clone();
         if !observed.read.is_ok() || !directory.is_known() {
             return Err(observed.read.error.unwrap_or_else(|| "The organization has not been read yet.".to_owned()));
         }
         let rollout = Rollout::of(observed.data.as_deref(), &directory);
         let deployed_at = observed.data.as_ref().and_then(|set| Some(set.deployments().next()?.created_at));
-        Ok((rollout.state, rollout.counts, rollout.causes, deployed_at))
+        Ok(Judged { result: rollout.state, counts: rollout.counts, causes: rollout.causes.into(), deployed_at })
     }
 
     async fn judge_one(&self, listed: &ListedSet, id: &str) -> Result<Judged, String> {
-        let (reader, set) = (SetReader::new(&self.aws, &listed.route, Priority::Urgent), &listed.summary.id);
+        let (reader, set) = (SetReader::new(&self.reader.aws, &listed.route, Priority::Urgent), &listed.summary.id);
         let operation = reader.operation(set, id).await.map_err(|failure| match failure.kind {
             FailureKind::NotFound => format!("The set has no operation {id}."),
             _ => failure.message,
         })?;
-        let created_at = Some(operation.created_at);
+        let deployed_at = Some(operation.created_at);
         if let Some(counts) = self.polled_counts(set, &operation) {
-            return Ok((RolloutState::InProgress, counts, Vec::new(), created_at));
+            return Ok(Judged { result: RolloutState::InProgress, counts, causes: Arc::default(), deployed_at });
         }
         let key = (set.clone(), operation.id.clone());
-        if let Some((_, judged)) = self.gates.settled.get(&key).await.filter(|(it, _)| it.reports_same_as(&operation)) {
+        if let Some((_, judged)) = self.settled.get(&key).await.filter(|(it, _)| it.reports_same_as(&operation)) {
             return Ok(judged);
         }
         let results = reader.results(set, id).await.map_err(|failure| failure.message)?;
         let report = OperationReport { operation, results };
         let (result, counts, causes) = judge_operation(&report);
-        let judged = (result, counts, causes, created_at);
+        let judged = Judged { result, counts, causes: causes.into(), deployed_at };
         if result.is_settled() && counts.total > LARGE {
-            self.gates.settled.insert(key, (report.operation, judged.clone())).await;
+            self.settled.insert(key, (report.operation, judged.clone())).await;
         }
         Ok(judged)
     }
@@ -204,6 +176,7 @@ impl Collector {
     /// The progress of a large running operation as the poller has it, which saves paging through its results.
     fn polled_counts(&self, set: &SetId, operation: &Operation) -> Option<Counts> {
         let outcome = self
+            .reader
             .ledger
             .view(|facts| facts.stacksets.get(set)?.data.as_ref()?.operation(&operation.id)?.outcome.clone())?;
         let total = outcome.sum(RegionTally::accounts);
@@ -219,5 +192,17 @@ impl Collector {
     }
 }
 
-/// The verdict, its evidence, and when the deployment that it is about was created.
-type Judged = (RolloutState, Counts, Vec<Cause>, Option<Time>);
+fn answer(reading: Reading, since: Option<Time>) -> Gate {
+    let (began, Judged { result, counts, causes, deployed_at }) = match reading {
+        Ok(read) => read,
+        Err(reason) => return Gate::unknown(reason),
+    };
+    let read_at = Some(began);
+    match since.filter(|&since| deployed_at <= Some(since)) {
+        Some(since) => Gate { counts, read_at, ..Gate::unknown(format!("No deployment was created after {since}.")) },
+        None => {
+            let causes = causes.iter().take(MAX_CAUSES).map(Into::into).collect();
+            Gate { result, counts, read_at, stackset_id: None, reason: None, causes }
+        }
+    }
+}

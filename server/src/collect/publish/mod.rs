@@ -1,0 +1,255 @@
+//! Judges what has been read, stores it with all that follows from it, and only then shows it.
+
+mod desk;
+mod lease;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use self::desk::Desk;
+use self::lease::Lease;
+use super::board::Board;
+use super::ledger::Ledger;
+use super::settings::CollectSettings;
+use super::{Alerting, Collector};
+use crate::assess::findings;
+use crate::assess::snapshot::Snapshot;
+use crate::assess::timeline::{Circumstances, Happenings, Reconciliation};
+use crate::fleet::Fleet;
+use crate::model::{Facts, Time};
+use crate::records::{Journal, Mute, OpenFinding};
+use crate::store::{Batch, Store, StoreError};
+
+pub use self::lease::LEASE;
+
+/// Some findings open by the passing of time alone.
+const AT_LEAST_EVERY: Duration = Duration::from_secs(30);
+const COMMIT_TIMEOUT: Duration = Duration::from_secs(120);
+
+pub struct Publisher {
+    store: Store,
+    settings: Arc<CollectSettings>,
+    ledger: Arc<Ledger>,
+    board: Arc<Board>,
+    pub lease: Lease,
+    desk: tokio::sync::Mutex<Desk>,
+    /// Held while mutes are loaded, so that an older load cannot overwrite a newer.
+    loading_mutes: tokio::sync::Mutex<()>,
+}
+
+impl Publisher {
+    /// Fills the ledger and the board with what the database holds.
+    pub async fn load(
+        store: Store,
+        settings: Arc<CollectSettings>,
+        ledger: Arc<Ledger>,
+        board: Arc<Board>,
+    ) -> Result<Self, StoreError> {
+        let (lease, desk, loading_mutes) = (Lease::new(store.clone()), Default::default(), Default::default());
+        let publisher = Self { store, settings, ledger, board, lease, desk, loading_mutes };
+        publisher.reload().await?;
+        publisher.reload_mutes().await?;
+        // The last pass in the stored journal was not this process's.
+        publisher.board.update_status(|status| status.passes = 0);
+        Ok(publisher)
+    }
+
+    /// Shows whatever another process has stored, and takes the lease if it is free. Says whether it has it.
+    pub async fn try_to_lead(&self) -> bool {
+        let attempt = async {
+            let has_lease = self.lease.take().await?;
+            let revision = self.listen().await?;
+            if self.desk.lock().await.loaded != Some(revision) {
+                self.reload().await?;
+            }
+            Ok::<_, StoreError>(has_lease)
+        };
+        let outcome = attempt.await;
+        let is_leader = outcome.as_ref().is_ok_and(|has_lease| *has_lease);
+        self.set_leading(is_leader).await;
+        self.board.update_status(|status| status.database_error = outcome.err().map(|error| error.to_string()));
+        is_leader
+    }
+
+    pub async fn set_leading(&self, is_leader: bool) {
+        self.desk.lock().await.stores = is_leader;
+        self.board.update_status(|status| status.is_leader = is_leader);
+    }
+
+    /// Stores what is pending, and frees the lease.
+    pub async fn resign(&self) {
+        if self.board.status().is_leader {
+            self.publish().await;
+            self.lease.release().await;
+        }
+    }
+
+    /// Picks up the mutes and refreshes that other processes have asked for. Gives the database's revision.
+    pub async fn listen(&self) -> Result<i64, StoreError> {
+        let row = self.store.collector_row().await?;
+        self.reload_mutes().await?;
+        self.board.hear_of_refreshes(row.refresh_wanted_at, row.full_refresh_wanted_at);
+        Ok(row.revision)
+    }
+
+    /// Asks for a pass, of whichever process collects. Gives the number that `passes` then reaches.
+    pub async fn request_refresh(&self, at: Time, is_full: bool) -> Result<u64, StoreError> {
+        if !self.board.status().is_leader {
+            self.store.want_refresh(at, is_full).await?;
+        }
+        Ok(self.board.promise_refresh(at, is_full))
+    }
+
+    pub async fn reload_mutes(&self) -> Result<(), StoreError> {
+        let _loading = self.loading_mutes.lock().await;
+        if self.board.show_mutes(self.store.mutes().await?) {
+            self.ledger.changed.notify_one();
+        }
+        Ok(())
+    }
+
+    /// Takes over whatever has been stored since the last load.
+    async fn reload(&self) -> Result<(), StoreError> {
+        let mut desk = self.desk.lock().await;
+        // A gate's read in a process that does not collect is never stored.
+        desk.loaded.take_if(|_| self.ledger.has_changed_documents());
+        let (known, since) =
+            desk.loaded.map_or((Facts::default(), -1), |revision| (self.ledger.view(Facts::clone), revision));
+        let update = self.store.load(known, since).await?;
+        if let Some(id) = &update.row.organization {
+            *self.ledger.organization.lock() = Some(id.into());
+        }
+        self.ledger.replace(update.facts.clone());
+        *desk = Desk {
+            loaded: Some(update.row.revision),
+            open: update.findings.into_iter().map(|(id, open)| (id, Arc::new(open))).collect(),
+            journal: update.row.journal,
+            ..Desk::default()
+        };
+        let (before, declarations) = (self.board.fleet(), self.settings.declarations.clone());
+        let snapshot = blocking(move || Snapshot::new(&update.facts, &declarations, Some(&before.snapshot))).await;
+        self.show(&desk, snapshot);
+        Ok(())
+    }
+
+    pub async fn publish_forever(self: Arc<Self>) {
+        loop {
+            let has_backlog = !self.desk.lock().await.batch.is_empty();
+            let patience = if has_backlog { Duration::from_secs(2) } else { AT_LEAST_EVERY };
+            drop(tokio::time::timeout(patience, self.ledger.changed.notified()).await);
+            let effort = self.publish().await;
+            // Judging everything anew for each scope that arrives would be quadratic.
+            let restraint = if self.board.status().journal.is_collecting { 12 } else { 3 };
+            tokio::time::sleep((effort * restraint).max(Duration::from_millis(250))).await;
+        }
+    }
+
+    pub async fn begin_pass(&self, began: Time) {
+        let mut desk = self.desk.lock().await;
+        desk.pass_running_since = Some(began);
+        desk.journal.is_collecting = true;
+        desk.journal.alerts_from = match self.settings.alerting {
+            Alerting::Off => None,
+            Alerting::From(severity) => Some(severity),
+            Alerting::AsBefore => desk.journal.alerts_from,
+        };
+        desk.batch.journal = Some(desk.journal.clone());
+        self.board.show_journal(&desk.journal);
+        self.ledger.changed.notify_one();
+    }
+
+    pub async fn end_pass(&self, began: Time, was_full: bool) {
+        let mut desk = self.desk.lock().await;
+        desk.pass_running_since = None;
+        let is_read = self.ledger.view(|facts| facts.organization.read.is_ok());
+        self.publish_with(&mut desk, |journal| {
+            journal.is_collecting = false;
+            journal.pass_began_at = Some(began);
+            journal.pass_ended_at = Some(Time::now());
+            journal.full_pass_began_at = was_full.then_some(began).or(journal.full_pass_began_at);
+            journal.has_baseline |= is_read;
+        })
+        .await;
+        if desk.stores
+            && let Err(error) = self.store.prune(began - self.settings.history_retention, began).await
+        {
+            tracing::warn!(%error, "old history could not be dropped");
+        }
+    }
+
+    /// Gives how long the judging took.
+    pub async fn publish(&self) -> Duration {
+        self.publish_with(&mut *self.desk.lock().await, |_| ()).await
+    }
+
+    async fn publish_with(&self, desk: &mut Desk, note: impl FnOnce(&mut Journal)) -> Duration {
+        let (started, now, before) = (Instant::now(), Time::now(), self.board.fleet());
+        let (facts, dirty) = self.ledger.take();
+        desk.loaded = None;
+        desk.batch.reads.extend(dirty.reads);
+        desk.batch.documents.extend(dirty.documents);
+
+        let (settings, open, earlier) = (self.settings.clone(), desk.open.clone(), before.snapshot.clone());
+        let (facts, snapshot, found, happenings) = blocking(move || {
+            let snapshot = Snapshot::new(&facts, &settings.declarations, Some(&earlier));
+            let found = findings::find(&snapshot, open.values().map(|open| &open.finding), now);
+            let happenings = Happenings::between(&earlier, &snapshot, now, now - settings.history_retention);
+            (facts, snapshot, found, happenings)
+        })
+        .await;
+        let mutes = desk.mutes_in_force(&self.board.fleet().mutes);
+        let circumstances = Circumstances {
+            now,
+            mutes: &mutes,
+            alerts_from: desk.journal.alerts_from,
+            is_baseline: !desk.journal.has_baseline,
+            pass_running_since: desk.pass_running_since,
+        };
+        desk.take_in(Reconciliation::new(&desk.open, &found, &circumstances), happenings);
+        let unnoted = desk.journal.clone();
+        note(&mut desk.journal);
+        if desk.journal != unnoted {
+            desk.batch.journal = Some(desk.journal.clone());
+        }
+        let effort = started.elapsed();
+        self.commit(desk, &facts).await;
+        self.show(desk, snapshot);
+        effort
+    }
+
+    async fn commit(&self, desk: &mut Desk, facts: &Facts) {
+        if !desk.stores || desk.batch.is_empty() {
+            desk.batch = Batch::default();
+            return;
+        }
+        let commit = self.store.commit(&self.lease.holder, facts, &desk.batch, || Time::now() + LEASE);
+        let error = match tokio::time::timeout(COMMIT_TIMEOUT, commit).await {
+            Ok(outcome) => outcome.err().map(|error| error.to_string()),
+            Err(_) => Some("it does not answer".to_owned()),
+        };
+        match &error {
+            None => desk.batch = Batch::default(),
+            Some(error) if self.board.status().database_error.is_none() => {
+                tracing::error!(error, "cannot write to the database; keeping changes in memory")
+            }
+            Some(_) => {}
+        }
+        self.board.update_status(|status| status.database_error = error);
+    }
+
+    fn show(&self, desk: &Desk, snapshot: Snapshot) {
+        let fleet = Fleet::new(Arc::new(snapshot), desk.open.values().cloned().collect(), Some(&self.board.fleet()));
+        self.board.show_fleet(fleet);
+        self.board.show_journal(&desk.journal);
+    }
+}
+
+async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
+    match tokio::task::spawn_blocking(work).await {
+        Ok(result) => result,
+        Err(error) if error.is_panic() => std::panic::resume_unwind(error.into_panic()),
+        // The runtime is shutting down, and this task with it.
+        Err(_) => std::future::pending().await,
+    }
+}

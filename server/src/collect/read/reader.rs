@@ -1,0 +1,74 @@
+//! What all reads share.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+
+use super::turns::Turns;
+use crate::aws::{Aws, Failure, Header};
+use crate::collect::ledger::Ledger;
+use crate::collect::settings::CollectSettings;
+use crate::model::Text;
+
+pub struct Reader {
+    pub aws: Arc<Aws>,
+    pub settings: Arc<CollectSettings>,
+    pub ledger: Arc<Ledger>,
+    pub turns: Turns,
+    pub progress: PassProgress,
+    /// The credentials are known to belong to the ledger's organization.
+    is_verified: AtomicBool,
+}
+
+#[derive(Clone, Debug, thiserror::Error)]
+#[error(
+    "This database belongs to organization {stored}, but the credentials belong to {found}; use another \
+     --database-url, or other credentials."
+)]
+pub struct WrongOrganization {
+    stored: Text,
+    found: Text,
+}
+
+impl Reader {
+    pub fn new(aws: Arc<Aws>, settings: Arc<CollectSettings>, ledger: Arc<Ledger>) -> Self {
+        Self {
+            aws,
+            settings,
+            ledger,
+            turns: Turns::default(),
+            progress: PassProgress::default(),
+            is_verified: false.into(),
+        }
+    }
+
+    /// Asks AWS who Rollcall is. Nothing may be recorded until that is known to be the ledger's organization.
+    pub async fn verify(&self) -> Result<Result<Header, Failure>, WrongOrganization> {
+        let header = self.aws.header().await;
+        if let Ok(header) = &header {
+            let stored = self.ledger.organization.lock().get_or_insert_with(|| header.id.clone()).clone();
+            self.is_verified.store(stored == header.id, Ordering::Relaxed);
+            if stored != header.id {
+                return Err(WrongOrganization { stored, found: header.id.clone() });
+            }
+        }
+        Ok(header)
+    }
+
+    pub fn is_verified(&self) -> bool {
+        self.is_verified.load(Ordering::Relaxed)
+    }
+}
+
+/// Counts the accounts of the present pass.
+#[derive(Default)]
+pub struct PassProgress {
+    pub(super) found: AtomicUsize,
+    pub(super) read: AtomicUsize,
+}
+
+impl PassProgress {
+    /// How many have been read, and how many have been found so far.
+    pub fn get(&self) -> (usize, usize) {
+        (self.read.load(Ordering::Relaxed), self.found.load(Ordering::Relaxed))
+    }
+}

@@ -1,0 +1,93 @@
+//! Reads lists of StackSets and single sets into the ledger, and follows up on the deployments that have ended.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+use super::inventory::revisit;
+use super::plan::{Depth, LARGE};
+use super::reader::Reader;
+use super::reading::Reading;
+use super::turns::Bookmark;
+use crate::aws::{Priority, SetReader};
+use crate::collect::Collector;
+use crate::collect::settings::Administrators;
+use crate::model::{
+    AccountId, ListedSet, Observed, Operation, Place, Read, Route, Scope, SetId, SetSummary, StackSet, Text, Time,
+};
+
+/// Gives the list as it now stands. A set that has gone from every list is forgotten.
+pub async fn read_set_list(reader: &Reader, route: &Route, priority: Priority) -> Observed<Vec<SetSummary>> {
+    let (old, began) = (reader.ledger.expect(route), Time::now());
+    let outcome = SetReader::new(&reader.aws, route, priority).list().await;
+    let list = reader.ledger.record(route, began, outcome.map(Arc::new));
+    if let Some(old) = old.data.filter(|old| Some(old) != list.data.as_ref()) {
+        reader.ledger.remove(|facts| {
+            let listed = facts.listed_sets();
+            old.iter().filter(|set| !listed.contains_key(&set.id)).map(|set| Scope::StackSet(set.id.clone())).collect()
+        });
+    }
+    list
+}
+
+pub async fn read_set(
+    reader: &Arc<Reader>,
+    listed: &ListedSet,
+    depth: Depth,
+    bookmark: &mut Bookmark,
+) -> Observed<StackSet> {
+    let id = &listed.summary.id;
+    let (old, began) = (reader.ledger.expect(id), Time::now());
+    let is_urgent = depth == Depth::Gate || old.data.as_ref().is_some_and(|set| set.active_deployment().is_some());
+    let reading = Reading { reader, listed, old: &old, depth, began };
+    let outcome = reading.read(if is_urgent { Priority::Urgent } else { Priority::Routine }, bookmark).await;
+    if let (Some(old), Ok(new)) = (&old.data, &outcome) {
+        // The gate seldom lists the instances of a large set, and must not displace the poller's listing.
+        if depth == Depth::Gate && old.instances.len() > LARGE && Arc::ptr_eq(&old.instances, &new.instances) {
+            return Observed { data: Some(new.clone()), read: Read::succeeded(began) };
+        }
+        let touched = touched_by_ended_deployments(old, new);
+        if !touched.is_empty() {
+            revisit(reader, touched);
+        }
+    }
+    reader.ledger.record(id, began, outcome)
+}
+
+/// Waits until nobody else is reading the set.
+pub async fn read_set_in_turn(reader: &Arc<Reader>, listed: &ListedSet, depth: Depth) {
+    read_set(reader, listed, depth, &mut *reader.turns.of(&listed.summary.id).lock().await).await;
+}
+
+/// The lists worth reading between passes: the usual administrators', and any other that has sets.
+pub fn watched_routes(reader: &Reader) -> Vec<Route> {
+    let looks_everywhere = matches!(reader.settings.administrators, Administrators::All);
+    reader.ledger.view(|facts| {
+        let is_usual = |account: &AccountId| {
+            facts.organization.data.as_ref().is_some_and(|it| {
+                [&it.caller, &it.management_account].contains(&account) || it.delegates.contains(account)
+            })
+        };
+        let open = facts.set_lists.iter().filter(|(_, list)| !list.read.state.is_closed_region());
+        let watched = open.filter(|(route, list)| {
+            let has_sets = list.data.as_ref().is_some_and(|sets| !sets.is_empty());
+            !looks_everywhere || is_usual(&route.account) || has_sets
+        });
+        watched.map(|(route, _)| route.clone()).collect()
+    })
+}
+
+fn touched_by_ended_deployments(old: &StackSet, new: &StackSet) -> Vec<Place> {
+    let finished: BTreeSet<&Text> = old.operations.iter().filter(|it| !it.is_active()).map(|it| &it.id).collect();
+    let ended: Vec<&Operation> = new.deployments().filter(|it| !it.is_active() && !finished.contains(&it.id)).collect();
+    if ended.is_empty() {
+        return Vec::new();
+    }
+    let deployed = new
+        .instances
+        .iter()
+        .filter(|instance| instance.last_operation.as_ref().is_none_or(|id| ended.iter().any(|it| it.id == *id)));
+    let removed = ended.iter().flat_map(|operation| &operation.outcome).flat_map(|outcome| &outcome.removed);
+    deployed.map(|instance| &instance.place).chain(removed).cloned().collect()
+}

@@ -1,0 +1,30 @@
+//! Keeps the pass and the poller from reading one set at the same time.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+use crate::model::SetId;
+
+#[derive(Default)]
+pub struct Turns(Mutex<HashMap<SetId, Arc<tokio::sync::Mutex<Bookmark>>>>);
+
+/// Where the listing of a large running set goes on. It belongs to whoever has the set's turn.
+#[derive(Default)]
+pub struct Bookmark {
+    pub next_page: Option<String>,
+}
+
+impl Turns {
+    pub fn of(&self, id: &SetId) -> Arc<tokio::sync::Mutex<Bookmark>> {
+        self.0.lock().entry(id.clone()).or_default().clone()
+    }
+
+    /// Forgets the sets that nobody is reading, and that have no listing to go on with.
+    pub fn tidy(&self) {
+        self.0.lock().retain(|_, turn| {
+            Arc::strong_count(turn) > 1 || turn.try_lock().map_or(true, |bookmark| bookmark.next_page.is_some())
+        });
+    }
+}

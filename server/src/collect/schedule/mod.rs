@@ -1,0 +1,150 @@
+//! Says when to read: passes one after another, polls in between, and neither without the lease.
+
+mod poll;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures::future::join_all;
+use tokio::task::JoinSet;
+
+use self::poll::Poller;
+use super::board::Board;
+use super::publish::{LEASE, Publisher};
+use super::read::{Depth, Reader, Thoroughness, WrongOrganization, read_everything, read_set_in_turn};
+use crate::assess::stackset::members::StackCheck;
+use crate::fleet::Fleet;
+use crate::model::{MINUTE, Time, words};
+
+const TICK: Duration = Duration::from_secs(1);
+const TICKS_PER_RENEWAL: u64 = 3;
+
+pub struct Scheduler {
+    reader: Arc<Reader>,
+    publisher: Arc<Publisher>,
+    board: Arc<Board>,
+}
+
+impl Scheduler {
+    pub fn new(reader: Arc<Reader>, publisher: Arc<Publisher>, board: Arc<Board>) -> Self {
+        Self { reader, publisher, board }
+    }
+
+    /// Collects or follows for ever, unless the credentials turn out to belong to another organization.
+    pub async fn run(&self) -> WrongOrganization {
+        if let Err(wrong) = self.verify_if_stored().await {
+            return wrong;
+        }
+        loop {
+            while !self.publisher.try_to_lead().await {
+                tokio::time::sleep(TICK).await;
+            }
+            let mut tasks = self.start_leading();
+            tasks.spawn(Poller { reader: self.reader.clone(), board: self.board.clone() }.run());
+            tokio::select! {
+                wrong = self.pass_forever() => return wrong,
+                ended = tasks.join_next() => if let Some(Err(error)) = ended {
+                    tracing::error!(%error, "collecting stopped, and starts over");
+                },
+            }
+            tasks.shutdown().await;
+            self.publisher.set_leading(false).await;
+        }
+    }
+
+    /// One pass. It is stored unless a live process holds the lease.
+    pub async fn scan(&self) -> Result<(), WrongOrganization> {
+        self.verify_if_stored().await?;
+        let lapsed = tokio::time::Instant::now() + LEASE + TICK;
+        while !self.publisher.try_to_lead().await && tokio::time::Instant::now() < lapsed {
+            tokio::time::sleep(TICK).await;
+        }
+        let _tasks = self.board.status().is_leader.then(|| self.start_leading());
+        self.pass(Thoroughness::Refresh).await
+    }
+
+    /// Comes before the lease is taken, so that another organization's database is left as it is.
+    async fn verify_if_stored(&self) -> Result<(), WrongOrganization> {
+        let is_stored = self.reader.ledger.organization.lock().is_some();
+        if is_stored { self.reader.verify().await.map(drop) } else { Ok(()) }
+    }
+
+    fn start_leading(&self) -> JoinSet<()> {
+        let mut tasks = JoinSet::new();
+        tasks.spawn(keep_lease(self.publisher.clone()));
+        tasks.spawn(self.publisher.clone().publish_forever());
+        tasks
+    }
+
+    async fn pass_forever(&self) -> WrongOrganization {
+        let mut least = Thoroughness::Refresh;
+        loop {
+            if let Err(wrong) = self.pass(least).await {
+                return wrong;
+            }
+            least = Thoroughness::Scheduled;
+            drop(tokio::time::timeout(self.rest(), self.board.until_refresh_is_wanted()).await);
+        }
+    }
+
+    /// An organization that could not be read is tried again soon, since nothing is current until then.
+    fn rest(&self) -> Duration {
+        let settings = &self.reader.settings;
+        let after_failure = settings.poll_interval.clamp(Duration::from_secs(5), MINUTE) * 2;
+        match self.board.fleet().snapshot.organization.is_ok() {
+            true => settings.pass_interval,
+            false => settings.pass_interval.min(after_failure),
+        }
+    }
+
+    async fn pass(&self, least: Thoroughness) -> Result<(), WrongOrganization> {
+        // A request made in this very millisecond must count as earlier than the pass.
+        tokio::time::sleep(Duration::from_millis(2)).await;
+        let (began, journal) = (Time::now(), self.board.status().journal);
+        let is_full_due =
+            journal.full_pass_began_at.is_none_or(|last| began.since(last) >= self.reader.settings.full_pass_interval);
+        let thoroughness = if is_full_due { Thoroughness::Full } else { self.board.wanted().max(least) };
+        self.publisher.begin_pass(began).await;
+        read_everything(&self.reader, thoroughness, journal.pass_ended_at).await?;
+        self.publisher.publish().await;
+        self.confirm_missing_stacks().await;
+        self.publisher.end_pass(began, thoroughness == Thoroughness::Full).await;
+        log_pass(&self.board.fleet(), began);
+        Ok(())
+    }
+
+    /// A stack is called missing only if its set was read after its account, so such sets are read once more.
+    async fn confirm_missing_stacks(&self) {
+        let fleet = self.board.fleet();
+        let doubtful = fleet.snapshot.sets.iter().filter(|set| !set.members.with_check(StackCheck::Missing).is_empty());
+        let listed: Vec<_> = doubtful.map(|set| set.listed()).collect();
+        join_all(listed.iter().map(|set| read_set_in_turn(&self.reader, set, Depth::Poll))).await;
+    }
+}
+
+/// Ends when another process has taken over.
+async fn keep_lease(publisher: Arc<Publisher>) {
+    for tick in 1.. {
+        tokio::time::sleep(TICK).await;
+        if tick % TICKS_PER_RENEWAL == 0 && !publisher.lease.renew().await {
+            return tracing::warn!("another process has taken over collecting");
+        }
+        if let Err(error) = publisher.listen().await {
+            tracing::debug!(%error, "cannot read the database");
+        }
+    }
+}
+
+fn log_pass(fleet: &Fleet, began: Time) {
+    match &fleet.snapshot.organization.error {
+        Some(error) => tracing::error!("The organization cannot be read. {error}"),
+        None => tracing::info!(
+            accounts = fleet.snapshot.directory.accounts().len(),
+            stacksets = fleet.snapshot.sets.len(),
+            unreadable_accounts = fleet.unread().faulty_accounts,
+            findings = fleet.findings.len(),
+            "pass finished in {}",
+            words::span(Time::now().since(began)),
+        ),
+    }
+}

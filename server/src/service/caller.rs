@@ -1,0 +1,85 @@
+//! What a caller is handed: the fleet as it stood when they asked, and the use cases that are open to them.
+
+use std::sync::Arc;
+
+use super::details::Details;
+use super::gate::Gatekeeper;
+use super::history::History;
+use super::preflight::Predictor;
+use crate::aws::Api;
+use crate::collect::{Board, CollectSettings, Collector};
+use crate::fleet::Fleet;
+use crate::store::Store;
+
+pub struct Service {
+    pub(super) collector: Collector,
+    pub(super) store: Store,
+    gate: Arc<Gatekeeper>,
+    details: Arc<Details>,
+    predictor: Predictor,
+}
+
+impl Service {
+    pub fn new(collector: Collector, store: Store) -> Self {
+        let details = Arc::new(Details::new(collector.reader.aws.clone()));
+        Self {
+            gate: Arc::new(Gatekeeper::new(collector.reader.clone(), collector.board.clone())),
+            predictor: Predictor::new(details.clone()),
+            details,
+            collector,
+            store,
+        }
+    }
+}
+
+/// Somebody who may look at everything, and change nothing.
+pub struct Viewer {
+    pub fleet: Arc<Fleet>,
+    pub(super) service: Arc<Service>,
+}
+
+impl Viewer {
+    pub fn new(service: Arc<Service>) -> Self {
+        Self { fleet: service.collector.board.fleet(), service }
+    }
+
+    pub fn gate(&self) -> &Arc<Gatekeeper> {
+        &self.service.gate
+    }
+
+    pub fn details(&self) -> &Details {
+        &self.service.details
+    }
+
+    pub fn predictor(&self) -> &Predictor {
+        &self.service.predictor
+    }
+
+    pub fn history(&self) -> History {
+        History(self.service.store.clone())
+    }
+
+    /// What is on show from moment to moment.
+    pub fn board(&self) -> &Board {
+        &self.service.collector.board
+    }
+
+    pub fn settings(&self) -> &CollectSettings {
+        &self.service.collector.reader.settings
+    }
+
+    /// How many accounts the present pass has read, and how many it has found so far.
+    pub fn progress(&self) -> (usize, usize) {
+        self.service.collector.reader.progress.get()
+    }
+
+    /// Attempts at this call since start, and how many of them AWS throttled.
+    pub fn calls(&self, api: Api) -> (u64, u64) {
+        self.service.collector.reader.aws.tally(api)
+    }
+
+    /// None if the database cannot be read.
+    pub async fn undelivered_alerts(&self) -> Option<i64> {
+        self.service.store.outbox_depth().await.ok()
+    }
+}

@@ -1,0 +1,28 @@
+//! Finds what a request names, or says why it is not there.
+
+use super::error::{Error, Result};
+use crate::assess::organization::StackRef;
+use crate::assess::stackset::AssessedSet;
+use crate::fleet::Fleet;
+use crate::model::{Account, AccountId, Place};
+
+pub fn find_set<'a>(fleet: &'a Fleet, key: &str) -> Result<(usize, &'a AssessedSet)> {
+    fleet.find_set(key).map_err(|error| Error::of_set(key, error))
+}
+
+pub fn find_account<'a>(fleet: &'a Fleet, id: &AccountId) -> Result<&'a Account> {
+    fleet
+        .snapshot
+        .directory
+        .account(id)
+        .ok_or_else(|| Error::NotFound(format!("The organization has no account {id}.")))
+}
+
+pub fn find_stack(fleet: &Fleet, place: &Place, name: &str) -> Result<StackRef> {
+    fleet.snapshot.sites.find_stack(place, name).ok_or_else(|| {
+        Error::NotFound(match fleet.snapshot.sites.site(place).map(|site| &site.observed.read) {
+            Some(read) if read.is_ok() => format!("{place} has no stack called {name}."),
+            _ => format!("No stack called {name} is known, but {place} has not been read."),
+        })
+    })
+}

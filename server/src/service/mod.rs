@@ -1,0 +1,24 @@
+//! The use cases. A page, a route and a command are thin callers of these. Knows no HTTP.
+
+mod caller;
+mod details;
+mod error;
+mod gate;
+mod history;
+mod lookup;
+mod operator;
+mod preflight;
+mod shared;
+mod stacks;
+mod status;
+
+pub use caller::{Service, Viewer};
+pub use details::DetailError;
+pub use error::{Error, Result};
+pub use gate::GateRequest;
+pub use history::HistoryQuery;
+pub use lookup::{find_account, find_set, find_stack};
+pub use operator::Operator;
+pub use preflight::plan;
+pub use stacks::explain_stack;
+pub use status::status;

@@ -1,0 +1,39 @@
+//! One stack, with its root cause and what to do.
+
+use super::details::{DetailError, Details};
+use super::error::Result;
+use crate::assess::fixes::stack::StackFixes;
+use crate::assess::organization::StackRef;
+use crate::assess::stack::root_cause::Trail;
+use crate::fleet::Fleet;
+use crate::wire;
+
+pub async fn explain_stack(fleet: &Fleet, details: &Details, at: StackRef) -> Result<wire::StackDetail> {
+    let (site, stack) = fleet.snapshot.sites.stack(at);
+    let (trail, events_error) = match details.stack_trail(site, stack).await {
+        Ok(trail) => (Some(trail.clone()), trail.errors.first().cloned()),
+        Err(busy @ DetailError::Busy) => return Err(busy.into()),
+        Err(error) => (None, Some(error.to_string())),
+    };
+    let trail = trail.as_deref();
+    let root_cause = trail.and_then(Trail::root_cause).map(|cause| wire::RootCause {
+        stack_name: cause.event.stack_name.to_string(),
+        logical_id: cause.event.logical_id.to_string(),
+        resource_type: cause.event.resource_type.to_string(),
+        reason: cause.reason().to_owned(),
+        category: cause.entry.category,
+        at: cause.event.at,
+        remedy: cause.entry.remedy,
+        stackset_id: cause.stackset().and_then(|set| fleet.find_set(set).ok()).map(|(_, set)| set.summary.id.clone()),
+    });
+    let fix = StackFixes { place: &site.place, stack, trail }.for_status(site.observed.read.last_success_at);
+    let waiting_on = trail.into_iter().flat_map(Trail::waiting_on).map(|event| event.logical_id.to_string());
+    Ok(wire::StackDetail {
+        stack: wire::Stack::new(fleet, at),
+        read: (&site.observed.read).into(),
+        fix: fix.map(Into::into),
+        root_cause,
+        waiting_on: waiting_on.collect(),
+        events_error,
+    })
+}

@@ -1,0 +1,69 @@
+//! Exports, and who pins them.
+
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::list::Row;
+use crate::assess::organization::ExportRef;
+use crate::assess::stack::health::ExportState;
+use crate::fleet::Fleet;
+use crate::model::{AccountId, Region, SetId, Text};
+
+#[derive(Serialize, ToSchema)]
+pub struct Export {
+    pub account_id: AccountId,
+    pub account_name: Option<String>,
+    pub region: Region,
+    pub name: String,
+    pub value: String,
+    pub stack_name: String,
+    /// The set that owns the exporting stack.
+    pub stackset_id: Option<SetId>,
+    pub state: ExportState,
+    /// Null while the state is `unknown`.
+    pub importers: Option<Vec<Importer>>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Importer {
+    pub name: String,
+    pub stackset_id: Option<SetId>,
+}
+
+impl Export {
+    pub fn new(fleet: &Fleet, at: ExportRef) -> Self {
+        let (site, export) = fleet.snapshot.sites.export(at);
+        let owner = |stack: &Text| fleet.snapshot.owner_of_named(at.site, stack).map(|set| set.summary.id.clone());
+        let importer = |name: &Text| Importer { name: name.to_string(), stackset_id: owner(name) };
+        Self {
+            account_id: site.place.account.clone(),
+            account_name: fleet.snapshot.directory.name_of(&site.place.account).map(str::to_owned),
+            region: site.place.region.clone(),
+            name: export.name.to_string(),
+            value: export.value.to_string(),
+            stack_name: export.stack_name.to_string(),
+            stackset_id: owner(&export.stack_name),
+            state: ExportState::of(export),
+            importers: export.importers.as_ref().map(|names| names.iter().map(importer).collect()),
+        }
+    }
+}
+
+impl Row for Export {
+    const NAME: &str = "exports";
+    const COLUMNS: &[&str] = &[
+        "account_id",
+        "account_name",
+        "region",
+        "name",
+        "value",
+        "stack_name",
+        "stackset_id",
+        "state",
+        "importers.name",
+    ];
+
+    fn key(&self) -> String {
+        format!("{} {} {}", self.account_id, self.region, self.name)
+    }
+}

@@ -1,0 +1,138 @@
+//! Findings, with their fixes and mutes.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::list::Row;
+use crate::assess::fixes;
+use crate::fleet::Fleet;
+use crate::model::{AccountId, Region, Time};
+use crate::records::{
+    self, AnnouncedFinding, FindingKind, OpenFinding, RenderedFix, RenderedStep, Severity, SubjectType,
+};
+
+/// A finding as the API and webhooks show it.
+#[derive(Clone, Serialize, ToSchema)]
+pub struct Finding {
+    /// Stable and URL-safe.
+    pub id: String,
+    pub kind: FindingKind,
+    pub severity: Severity,
+    pub subject: Subject,
+    pub title: String,
+    pub evidence: Vec<String>,
+    pub fix: Option<Fix>,
+    pub first_seen_at: Time,
+    pub mute: Option<Mute>,
+}
+
+impl Finding {
+    pub fn new(fleet: &Fleet, open: &OpenFinding) -> Self {
+        open.announced(fleet.mute_of(open)).into()
+    }
+}
+
+impl From<AnnouncedFinding> for Finding {
+    fn from(finding: AnnouncedFinding) -> Self {
+        let AnnouncedFinding { id, kind, severity, subject, title, evidence, fix, first_seen_at, mute } = finding;
+        let (subject, fix, mute) = ((&subject).into(), fix.map(Fix::from), mute.as_ref().map(Mute::from));
+        Self { id, kind, severity, subject, title, evidence, fix, first_seen_at, mute }
+    }
+}
+
+impl Row for Finding {
+    const NAME: &str = "findings";
+    const COLUMNS: &[&str] = &[
+        "id",
+        "kind",
+        "severity",
+        "subject.type",
+        "subject.id",
+        "subject.name",
+        "title",
+        "fix.summary",
+        "first_seen_at",
+        "mute.reason",
+        "mute.until",
+        "mute.by",
+    ];
+
+    fn key(&self) -> String {
+        self.id.clone()
+    }
+}
+
+/// What a finding is about.
+#[derive(Clone, Serialize, ToSchema)]
+pub struct Subject {
+    #[serde(rename = "type")]
+    pub kind: SubjectType,
+    pub id: String,
+    pub name: String,
+    /// The account of a stack or of an account.
+    pub account_id: Option<AccountId>,
+    /// The region of a stack.
+    pub region: Option<Region>,
+}
+
+impl From<&records::Subject> for Subject {
+    fn from(stored: &records::Subject) -> Self {
+        let records::Subject { kind, id, name, account_id, region } = stored.clone();
+        Self { kind, id, name, account_id, region }
+    }
+}
+
+/// What to do about something, gentlest step first.
+#[derive(Clone, Serialize, ToSchema)]
+pub struct Fix {
+    pub summary: String,
+    pub steps: Vec<Step>,
+}
+
+#[derive(Clone, Serialize, ToSchema)]
+pub struct Step {
+    /// One AWS CLI line, quoted for a POSIX shell.
+    pub command: String,
+    /// The account to run it in.
+    pub account_id: AccountId,
+    pub destructive: bool,
+    pub note: String,
+}
+
+impl From<RenderedFix> for Fix {
+    fn from(fix: RenderedFix) -> Self {
+        let step =
+            |RenderedStep { command, account_id, destructive, note }| Step { command, account_id, destructive, note };
+        Self { summary: fix.summary, steps: fix.steps.into_iter().map(step).collect() }
+    }
+}
+
+impl From<fixes::Fix> for Fix {
+    fn from(fix: fixes::Fix) -> Self {
+        fix.render().into()
+    }
+}
+
+#[derive(Clone, Serialize, ToSchema)]
+pub struct Mute {
+    pub reason: String,
+    pub until: Time,
+    pub by: String,
+    /// The finding's extent when it was muted. The mute lapses if that grows.
+    pub extent: usize,
+}
+
+impl From<&records::Mute> for Mute {
+    fn from(stored: &records::Mute) -> Self {
+        let records::Mute { reason, until, by, extent } = stored.clone();
+        Self { reason, until, by, extent }
+    }
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct MuteRequest {
+    #[schema(min_length = 1, max_length = 500)]
+    pub reason: String,
+    pub until: Time,
+}

@@ -1,0 +1,55 @@
+//! The pipeline gate's answer.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::assess::reasons::causes;
+use crate::assess::stackset::rollout::{Counts, RolloutState};
+use crate::model::{SetId, Time};
+
+#[derive(Clone, Serialize, Deserialize, ToSchema)]
+pub struct Gate {
+    /// Only `complete` is a pass.
+    pub result: RolloutState,
+    pub counts: Counts,
+    /// When the read behind this answer began.
+    pub read_at: Option<Time>,
+    pub stackset_id: Option<SetId>,
+    /// Why it is `unknown`.
+    pub reason: Option<String>,
+    /// The largest ten.
+    pub causes: Vec<GateCause>,
+}
+
+#[derive(Clone, Serialize, Deserialize, ToSchema)]
+pub struct GateCause {
+    #[schema(value_type = crate::assess::reasons::catalogue::Category)]
+    pub category: String,
+    pub message: String,
+    pub count: usize,
+    pub remedy: String,
+}
+
+impl Gate {
+    pub fn unknown(reason: impl Into<String>) -> Self {
+        Self {
+            result: RolloutState::Unknown,
+            counts: Default::default(),
+            read_at: None,
+            stackset_id: None,
+            reason: Some(reason.into()),
+            causes: Vec::new(),
+        }
+    }
+}
+
+impl From<&causes::Cause> for GateCause {
+    fn from(cause: &causes::Cause) -> Self {
+        Self {
+            category: cause.entry.category.to_string(),
+            message: cause.message.clone(),
+            count: cause.members.len(),
+            remedy: cause.entry.remedy.to_owned(),
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! Stack instances.
+
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::list::Row;
+use super::read::Drift;
+use crate::assess::snapshot::InstanceRef;
+use crate::assess::stackset::members::StackCheck;
+use crate::assess::stackset::rollout::InstanceState;
+use crate::fleet::Fleet;
+use crate::model::{AccountId, Region, SetId};
+
+#[derive(Serialize, ToSchema)]
+pub struct Instance {
+    pub stackset_id: SetId,
+    pub stackset_name: String,
+    pub account_id: AccountId,
+    /// Null if the account is not in the organization.
+    pub account_name: Option<String>,
+    pub ou_path: Option<String>,
+    pub region: Region,
+    pub state: InstanceState,
+    /// AWS's word, as is `detailed_status`.
+    pub status: String,
+    pub detailed_status: Option<String>,
+    pub reason: Option<String>,
+    pub stack_id: Option<String>,
+    /// How a current instance compares with the member account; null for the others.
+    pub stack_check: Option<StackCheck>,
+    pub last_operation_id: Option<String>,
+    pub drift: Drift,
+}
+
+impl Instance {
+    pub fn new(fleet: &Fleet, at: InstanceRef) -> Self {
+        let (set, position) = (&fleet.snapshot.sets[at.set], at.instance);
+        let instance = &set.instances()[position];
+        Self {
+            stackset_id: set.summary.id.clone(),
+            stackset_name: set.summary.name.to_string(),
+            account_id: instance.place.account.clone(),
+            account_name: fleet.snapshot.directory.name_of(&instance.place.account).map(str::to_owned),
+            ou_path: fleet.snapshot.directory.path_of(&instance.place.account).map(str::to_owned),
+            region: instance.place.region.clone(),
+            state: set.verdict.states[position],
+            status: instance.status.to_string(),
+            detailed_status: instance.detailed_status.as_ref().map(ToString::to_string),
+            reason: instance.reason.as_deref().map(str::to_owned),
+            stack_id: instance.stack_id.as_deref().map(str::to_owned),
+            stack_check: set.members.checks[position],
+            last_operation_id: instance.last_operation.as_deref().map(str::to_owned),
+            drift: (&instance.drift).into(),
+        }
+    }
+}
+
+impl Row for Instance {
+    const NAME: &str = "instances";
+    const COLUMNS: &[&str] = &[
+        "stackset_id",
+        "stackset_name",
+        "account_id",
+        "account_name",
+        "ou_path",
+        "region",
+        "state",
+        "status",
+        "detailed_status",
+        "reason",
+        "stack_id",
+        "stack_check",
+        "drift.status",
+    ];
+
+    fn key(&self) -> String {
+        format!("{} {} {}", self.stackset_id, self.account_id, self.region)
+    }
+}
