@@ -5,7 +5,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::anyhow;
-use tokio_util::sync::CancellationToken;
 
 use super::{Exit, say, serve};
 use crate::aws::{Aws, AwsSettings, Endpoint};

@@ -1,13 +1,8 @@
 //! Which pass answers which request for a refresh.
 
-use std::sync::Arc;
-use std::time::Duration;
-
-use super::Collector;
 use super::read::Thoroughness;
-use crate::model::{MINUTE, Time, words};
-use crate::records::{Event, EventKind, Journal};
-use crate::store::StoreError;
+use crate::model::Time;
+use crate::records::Journal;
 
 /// Refreshes that no finished pass has answered yet.
 #[derive(Default)]

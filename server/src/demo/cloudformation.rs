@@ -3,7 +3,7 @@
 use axum::http::StatusCode;
 use serde_json::{Value, json};
 
-use super::rollout::Operation;
+use super::operation::Operation;
 use super::wire::{Answer, Call, Refusal};
 use super::world::{HOME, Instance, Key, Stack, StackSet, World, key};
 
@@ -93,7 +93,7 @@ fn about_set(call: &Call, set: &StackSet) -> Answer {
         }
         "ListStackInstances" => {
             let status = call.argument("Filters.member.1.Values");
-            let instances = set.instances.iter().filter(|(_, instance)| status.is_empty() || instance.detailed_status == status);
+            let instances = set.instances.iter().filter(|(_, it)| status.is_empty() || it.detailed_status == status);
             call.page("Summaries", PAGE, instances, |(place, instance)| instance_summary(set, place, instance))
         }
         "ListStackSetOperations" => call.page("Summaries", PAGE, set.operations.iter().rev(), Operation::summary),
@@ -104,7 +104,8 @@ fn about_set(call: &Call, set: &StackSet) -> Answer {
             })
         }
         "ListStackInstanceResourceDrifts" => {
-            let instance = set.instances.get(&key(call.argument("StackInstanceAccount"), call.argument("StackInstanceRegion")));
+            let place = key(call.argument("StackInstanceAccount"), call.argument("StackInstanceRegion"));
+            let instance = set.instances.get(&place);
             call.page("Summaries", PAGE, instance.into_iter().flat_map(|instance| &instance.drifts), Value::clone)
         }
         _ => Err(call.unknown_action()),

@@ -2,7 +2,10 @@
 //!
 //! It uses nothing else of this crate, so a test against it compares two separate readings of AWS's rules.
 
+mod cast;
 mod cloudformation;
+mod key;
+mod operation;
 mod organizations;
 pub mod rollout;
 pub mod scenario;

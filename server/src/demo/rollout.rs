@@ -2,70 +2,13 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use jiff::{SignedDuration, Timestamp};
-use serde_json::{Value, json};
+use jiff::SignedDuration;
 
+use super::operation::Operation;
+pub use super::operation::Request;
 use super::world::{Instance, Key, World, key};
 
 const CANCELLED: &str = "Cancelled since failure tolerance has exceeded";
-
-/// What is asked of an operation.
-#[derive(Clone, Default)]
-pub struct Request {
-    pub action: &'static str,
-    /// As they go on the wire.
-    pub preferences: Option<Value>,
-    /// Only these accounts; for a service-managed set, an INTERSECTION filter.
-    pub only: Option<Vec<String>>,
-    /// A DIFFERENCE filter.
-    pub except: Vec<String>,
-    pub retain_stacks: bool,
-    /// Why it will fail in these places.
-    pub failures: BTreeMap<Key, String>,
-}
-
-impl Request {
-    pub fn new(action: &'static str) -> Self {
-        Self { action, ..Self::default() }
-    }
-
-    pub fn with(self, preferences: Value) -> Self {
-        Self { preferences: Some(preferences), ..self }
-    }
-
-    pub fn only(self, accounts: &[String]) -> Self {
-        Self { only: Some(accounts.to_vec()), ..self }
-    }
-
-    pub fn failing(mut self, account: &str, region: &str, reason: impl Into<String>) -> Self {
-        self.failures.insert(key(account, region), reason.into());
-        self
-    }
-}
-
-pub struct Operation {
-    pub id: String,
-    pub request: Request,
-    pub status: &'static str,
-    pub created: Timestamp,
-    pub ended: Option<Timestamp>,
-    /// Each with its status and reason.
-    pub results: BTreeMap<Key, (&'static str, Option<String>)>,
-    queue: VecDeque<Key>,
-    tolerated: u64,
-    failed: BTreeMap<String, u64>,
-}
-
-impl Operation {
-    pub fn summary(&self) -> Value {
-        json!({
-            "OperationId": self.id, "Action": self.request.action, "Status": self.status,
-            "CreationTimestamp": self.created, "EndTimestamp": self.ended,
-            "StatusDetails": {"FailedStackInstancesCount": self.failed.values().sum::<u64>()},
-            "OperationPreferences": self.request.preferences.clone().unwrap_or(json!({"RegionOrder": []})),
-        })
-    }
-}
 
 pub fn resource_failure(logical_id: &str, kind: &str, message: &str) -> String {
     format!("ResourceLogicalId:{logical_id}, ResourceType:{kind}, ResourceStatusReason:{message}.")

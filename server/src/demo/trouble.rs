@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::scenario::Cast;
+use super::cast::Cast;
 use super::world::{Contents, HOME, Key, World, key};
 
 const STARTED: &str = "User Initiated";

@@ -5,19 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 
-use super::rollout::Operation;
+pub use super::key::{Key, key};
+use super::operation::Operation;
 
 pub const MANAGEMENT: &str = "100000000001";
 pub const ROOT: &str = "r-demo";
 pub const HOME: &str = "us-east-1";
 pub const NESTED: &str = "AWS::CloudFormation::Stack";
-
-/// An account and a region.
-pub type Key = (String, String);
-
-pub fn key(account: &str, region: &str) -> Key {
-    (account.to_owned(), region.to_owned())
-}
 
 pub struct World {
     pub id: String,

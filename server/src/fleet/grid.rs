@@ -1,17 +1,15 @@
 //! A set's instances and gaps as a table of accounts by regions, grouped by OU.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use super::Fleet;
 use crate::assess::organization::Directory;
 use crate::assess::stackset::AssessedSet;
 use crate::assess::stackset::coverage::GapState;
-use crate::assess::stackset::members::StackCheck;
 use crate::assess::stackset::rollout::{Counts, InstanceState};
 use crate::assess::stackset::standing::{Standing, Urgency};
-use crate::model::{AccountId, OuId, Place, Region};
+use crate::model::{AccountId, OuId, Region};
 
 #[derive(Debug)]
 pub struct Grid {

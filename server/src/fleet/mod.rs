@@ -11,14 +11,13 @@ mod summaries;
 mod tests;
 
 use std::cmp::Reverse;
-use std::ops::Deref;
 use std::sync::Arc;
 
 use self::index::Index;
 use crate::assess::snapshot::Snapshot;
 use crate::assess::stackset::AssessedSet;
 use crate::model::{SetId, SetSummary, Time};
-use crate::records::{AnnouncedFinding, Mute, Mutes, OpenFinding};
+use crate::records::{Mute, Mutes, OpenFinding};
 
 pub use grid::{Grid, GridAccount, GridTotal, GridUnit};
 pub use query::*;

@@ -1,7 +1,6 @@
 //! StackSet operations, their preferences and their results.
 
 use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
 
 use super::{AccountId, OuId, Place, Region, Text, Time, aws_enum};
 

@@ -5,7 +5,7 @@ use url::Url;
 
 use crate::model::Time;
 use crate::model::words::{number, shorten};
-use crate::records::{Alert, AlertEvent, AnnouncedFinding, Subject};
+use crate::records::{Alert, AlertEvent};
 use crate::wire;
 
 const MAX_DETAILS: usize = 5;

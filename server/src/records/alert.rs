@@ -1,7 +1,6 @@
 //! Alerts, as they wait in the outbox.
 
 use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
 
 use super::finding::{Finding, FindingKind, OpenFinding, Severity};
 use super::fix::RenderedFix;

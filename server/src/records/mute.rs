@@ -1,7 +1,6 @@
 //! Mutes, which keep a finding quiet for a while.
 
 use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
 
 use super::finding::{Finding, OpenFinding};
 use crate::model::Time;

@@ -1,7 +1,6 @@
 //! What a finding is about.
 
 use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
 
 use crate::model::{AccountId, Place, Region, SetId, Stack, own_enum};
 

@@ -1,6 +1,5 @@
 //! Reads that happen only when somebody looks: shared between callers, cached briefly, and bounded in number.
 
-use std::any::Any;
 use std::sync::Arc;
 use std::time::Duration;
 

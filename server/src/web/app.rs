@@ -10,6 +10,7 @@ use crate::auth::{Authenticator, Oidc};
 use crate::records::{Identity, Role};
 use crate::service::{Error, Operator, Result, Service, Viewer};
 
+pub const SIGN_IN_COOKIE: &str = "rollcall_sign_in";
 /// A template of 1 MB, with room for escaping.
 pub const MAX_TEMPLATE_BODY: usize = 4 * 1024 * 1024;
 

@@ -1,18 +1,10 @@
 //! The status and headers that each error gets.
 
-use axum::extract::Request;
-use axum::http::header::{CONTENT_LENGTH, CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE};
+use axum::http::header::{RETRY_AFTER, WWW_AUTHENTICATE};
 use axum::http::{HeaderValue, StatusCode};
-use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
-use serde::{Deserialize, Serialize};
 
-use crate::assess::template::TemplateError;
-use crate::aws::FailureKind;
-use crate::fleet::SetLookupError;
-use crate::model::{SetId, to_json};
 use crate::service::Error;
-use crate::store::StoreError;
 use crate::wire::Problem;
 
 impl From<askama::Error> for Error {

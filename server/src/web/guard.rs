@@ -2,22 +2,20 @@
 
 use std::net::IpAddr;
 
-use axum::extract::{FromRequestParts, Request, State};
+use axum::extract::{Request, State};
 use axum::http::HeaderMap;
-use axum::http::request::Parts;
 use axum::http::uri::Authority;
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Redirect, Response};
 use axum_extra::extract::CookieJar;
 
+use super::app::SIGN_IN_COOKIE;
 use super::app::{Access, App};
 use super::links::{is_page, link};
-use super::pages;
 use crate::auth::Credential;
 use crate::records::{Identity, Role};
 use crate::service::{Error, Result};
 
-pub const SIGN_IN_COOKIE: &str = "rollcall_sign_in";
 const PROBES: [&str; 2] = ["/healthz", "/readyz"];
 const OPEN: [&str; 4] = ["/sign-in", "/sign-out", "/auth/start", "/auth/callback"];
 

@@ -4,13 +4,11 @@ use std::convert::Infallible;
 use std::time::Duration;
 
 use axum::Extension;
-use axum::extract::State;
 use axum::response::IntoResponse;
 use axum::response::sse::{Event, KeepAlive, Sse};
 use futures::{StreamExt, stream};
 use tokio_util::sync::CancellationToken;
 
-use super::app::App;
 use crate::service::Viewer;
 
 const AT_MOST_EVERY: Duration = Duration::from_secs(1);

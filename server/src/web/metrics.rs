@@ -2,7 +2,6 @@
 
 use std::sync::atomic::AtomicU64;
 
-use axum::extract::State;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::IntoResponse;
 use itertools::{Itertools, iproduct};
@@ -12,7 +11,6 @@ use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::registry::Registry;
 use strum::VariantArray;
 
-use super::app::App;
 use crate::assess::stackset::AssessedSet;
 use crate::assess::stackset::rollout::{InstanceState, RolloutState};
 use crate::aws::Api;

@@ -12,28 +12,19 @@ mod metrics;
 mod pages;
 mod params;
 
-use std::ops::Deref;
-use std::sync::Arc;
 use std::time::Duration;
 
-use axum::extract::{DefaultBodyLimit, State};
+use axum::extract::DefaultBodyLimit;
 use axum::http::{HeaderName, HeaderValue, StatusCode};
 use axum::routing::get;
-use axum::{Router, middleware};
-use tokio::sync::Semaphore;
+use axum::{Extension, Router, middleware};
 use tokio_util::sync::CancellationToken;
 use tower_http::catch_panic::CatchPanicLayer;
 use tower_http::compression::{CompressionLayer, CompressionLevel};
 use tower_http::set_header::SetResponseHeaderLayer;
 use tower_http::timeout::TimeoutLayer;
-use url::Url;
 
-use crate::auth::{Authenticator, Oidc};
-use crate::collect::Collector;
-use crate::fleet::Fleet;
 use crate::service::Error;
-use crate::store::Store;
-use axum::Extension;
 
 pub use self::app::{Access, App};
 

@@ -1,4 +1,4 @@
-//! Drives the server and the binary, through the real SDK, against the demo's simulator and against tools that others wrote.
+//! Drives the server and the binary, through the real SDK, against the demo's simulator and others' tools.
 
 mod access;
 mod api;

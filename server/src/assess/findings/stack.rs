@@ -114,7 +114,8 @@ mod tests {
             (
                 busy_for(46),
                 StackHanging,
-                "warning stack_hanging: app in team-1, us-east-1 has been UPDATE_IN_PROGRESS since 2027-01-15 07:14:00 UTC",
+                "warning stack_hanging: app in team-1, us-east-1 has been UPDATE_IN_PROGRESS since \
+                 2027-01-15 07:14:00 UTC",
             ),
             (
                 Stack { reason: Some(LEFTOVERS.into()), ..app("UPDATE_COMPLETE") },

@@ -2,15 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use itertools::Itertools;
-
 use super::step::{Reach, SetAction, StepAction};
 use super::{Fix, Step};
 use crate::assess::organization::Directory;
 use crate::assess::reasons::causes::Cause;
 use crate::assess::stackset::AssessedSet;
 use crate::assess::stackset::rollout::InstanceState;
-use crate::assess::stackset::shorthand::preferences_argument;
 use crate::assess::stackset::tolerance::RegionReport;
 use crate::model::words::{count, list};
 use crate::model::{AccountId, ConcurrencyMode, Operation, OuId, Place, Preferences, Region};
@@ -193,6 +190,7 @@ fn batches<'a>(places: impl Iterator<Item = (&'a Place, Option<&'a OuId>)>) -> i
 
 #[cfg(test)]
 mod tests {
+    use itertools::Itertools;
     use proptest::prelude::*;
 
     use super::*;

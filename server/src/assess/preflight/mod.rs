@@ -18,7 +18,7 @@ use super::stackset::rollout::InstanceState;
 use super::stackset::tolerance::Tolerance;
 use super::template::document::TemplateError;
 use crate::model::words::{count, list, number};
-use crate::model::{Preferences, Region, Text};
+use crate::model::{Preferences, Region};
 
 pub use prediction::{Prediction, PreflightVerdict};
 pub use proposal::{Present, Proposal};

@@ -4,7 +4,7 @@ use super::*;
 use crate::assess::fixture::{World, export, seeded, stack};
 use crate::assess::template::document::{MAX_TEMPLATE_BYTES, TemplateError};
 use crate::assess::template::sections::Template;
-use crate::model::{Export, Inventory, Stack};
+use crate::model::{Export, Inventory, Stack, Text};
 
 const NETWORK: &str = "
 Parameters:

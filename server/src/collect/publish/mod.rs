@@ -3,22 +3,21 @@
 mod desk;
 mod lease;
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use self::desk::Desk;
 use self::lease::Lease;
+use super::Alerting;
 use super::board::Board;
 use super::ledger::Ledger;
 use super::settings::CollectSettings;
-use super::{Alerting, Collector};
 use crate::assess::findings;
 use crate::assess::snapshot::Snapshot;
 use crate::assess::timeline::{Circumstances, Happenings, Reconciliation};
 use crate::fleet::Fleet;
 use crate::model::{Facts, Time};
-use crate::records::{Journal, Mute, OpenFinding};
+use crate::records::Journal;
 use crate::store::{Batch, Store, StoreError};
 
 pub use self::lease::LEASE;

@@ -10,7 +10,6 @@ use crate::assess::stackset::coverage::{self, declared};
 use crate::assess::stackset::outcome;
 use crate::assess::stackset::rollout::may_be_rollout;
 use crate::aws::{Failure, Priority, SetReader};
-use crate::collect::Collector;
 use crate::model::{Action, DetailedStatus, Instance, ListedSet, Operation, RegionTally, SetId, StackSet, Time};
 
 pub struct Backfill<'a> {

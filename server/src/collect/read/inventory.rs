@@ -8,7 +8,6 @@ use itertools::Itertools;
 use super::reader::Reader;
 use crate::assess::stack::health::{Health, is_export_refusal};
 use crate::aws::{Failure, PlaceReader, Priority};
-use crate::collect::Collector;
 use crate::model::{Inventory, Observed, Place, Refusal, Stack, StackEvent, StackStatus, Time};
 
 const IMPORTS_AT_ONCE: usize = 4;

@@ -18,7 +18,6 @@ use super::reader::{Reader, WrongOrganization};
 use super::stackset::{read_set_in_turn, read_set_list};
 use crate::assess::organization::Directory;
 use crate::aws::{Failure, FailureKind, Header, Priority};
-use crate::collect::Collector;
 use crate::collect::ledger::TheOrganization;
 use crate::model::{Account, AccountId, ListedSet, Organization, OuId, Place, Read, Region, Route, Scope, SetId, Time};
 

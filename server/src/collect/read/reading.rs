@@ -9,7 +9,6 @@ use super::plan::{Activity, Depth, Listing, Operations, Situation, plan};
 use super::reader::Reader;
 use super::turns::Bookmark;
 use crate::aws::{Failure, FailureKind, InstanceFilter, Priority, SetReader};
-use crate::collect::Collector;
 use crate::model::{DetailedStatus, Instance, ListedSet, MINUTE, Observed, Operation, Place, StackSet, Text, Time};
 
 const PAGES_PER_POLL: usize = 6;

@@ -1,9 +1,7 @@
 //! Reads lists of StackSets and single sets into the ledger, and follows up on the deployments that have ended.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::sync::Arc;
-
-use parking_lot::Mutex;
 
 use super::inventory::revisit;
 use super::plan::{Depth, LARGE};
@@ -11,10 +9,9 @@ use super::reader::Reader;
 use super::reading::Reading;
 use super::turns::Bookmark;
 use crate::aws::{Priority, SetReader};
-use crate::collect::Collector;
 use crate::collect::settings::Administrators;
 use crate::model::{
-    AccountId, ListedSet, Observed, Operation, Place, Read, Route, Scope, SetId, SetSummary, StackSet, Text, Time,
+    AccountId, ListedSet, Observed, Operation, Place, Read, Route, Scope, SetSummary, StackSet, Text, Time,
 };
 
 /// Gives the list as it now stands. A set that has gone from every list is forgotten.

@@ -9,7 +9,6 @@ use tokio::task::JoinSet;
 use crate::assess::stackset::AssessedSet;
 use crate::assess::stackset::coverage::CoverageState;
 use crate::aws::Priority;
-use crate::collect::Collector;
 use crate::collect::board::Board;
 use crate::collect::read::{Depth, Reader, explain_gaps, read_set, read_set_list, watched_routes};
 use crate::fleet::Fleet;

@@ -1,17 +1,12 @@
 //! Accounts, and how well each of their regions can be read.
 
 use axum::Json;
-use axum::extract::{Path, State};
+use axum::extract::Path;
 use axum::response::Response;
-use serde::Serialize;
-use utoipa::ToSchema;
 
 use super::list::{Listing, Paging};
-use crate::assess::stackset::rollout::Counts;
-use crate::fleet::{AccountQuery, Fleet, SiteQuery};
-use crate::model::{AccountId, OuId, Read, Region, Time};
+use crate::fleet::{AccountQuery, SiteQuery};
 use crate::service::{Result, Viewer, find_account};
-use crate::web::app::App;
 use crate::web::params::{NoFilter, Query};
 use crate::wire::{Account, AccountRegion, List};
 

@@ -1,16 +1,10 @@
 //! Exports, and who pins them.
 
-use axum::extract::State;
 use axum::response::Response;
-use serde::Serialize;
-use utoipa::ToSchema;
 
 use super::list::{Listing, Paging};
-use crate::assess::stack::health::ExportState;
 use crate::fleet::ExportQuery;
-use crate::model::{AccountId, Region, SetId, Text};
 use crate::service::{Result, Viewer};
-use crate::web::app::App;
 use crate::wire::{Export, List};
 
 /// The exports of every account and region.

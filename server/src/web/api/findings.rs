@@ -1,17 +1,13 @@
 //! Open findings, and muting them.
 
 use axum::Json;
-use axum::extract::{Path, State};
+use axum::extract::Path;
 use axum::http::StatusCode;
 use axum::response::Response;
-use serde::Deserialize;
-use utoipa::ToSchema;
 
 use super::list::{Listing, Paging};
 use crate::fleet::FindingQuery;
-use crate::model::Time;
 use crate::service::{Operator, Result, Viewer};
-use crate::web::app::App;
 use crate::web::params::Body;
 use crate::wire::{Finding, List, MuteRequest};
 

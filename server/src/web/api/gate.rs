@@ -2,16 +2,14 @@
 
 use std::time::Duration;
 
-use axum::extract::{Path, State};
+use axum::extract::Path;
 use axum::{Extension, Json};
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use tokio_util::sync::CancellationToken;
-use utoipa::{IntoParams, ToSchema};
+use utoipa::IntoParams;
 
-use crate::assess::stackset::rollout::{Counts, RolloutState};
-use crate::model::{SetId, Time};
+use crate::model::Time;
 use crate::service::{Error, GateRequest, Result, Viewer};
-use crate::web::app::App;
 use crate::web::params::Query;
 use crate::wire::Gate;
 

@@ -1,18 +1,12 @@
 //! What changed and when.
 
 use axum::Json;
-use axum::extract::State;
 use axum::response::{IntoResponse, Response};
-use serde::Serialize;
-use utoipa::ToSchema;
 
 use super::list::{self, Listing, MAX_LIMIT, Paging};
-use crate::model::{SetId, Time};
-use crate::records::{self, EventKind};
+use crate::records;
 use crate::service::{Error, HistoryQuery, Result, Viewer};
-use crate::store::StoreError;
-use crate::web::app::App;
-use crate::wire::{Event, List, Row};
+use crate::wire::{Event, List};
 
 /// What changed, newest first.
 #[utoipa::path(

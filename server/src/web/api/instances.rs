@@ -2,18 +2,12 @@
 
 use std::sync::Arc;
 
-use axum::extract::{Path, State};
+use axum::extract::Path;
 use axum::response::Response;
-use serde::Serialize;
-use utoipa::ToSchema;
 
 use super::list::{Listing, Paging};
-use crate::assess::stackset::members::StackCheck;
-use crate::assess::stackset::rollout::InstanceState;
 use crate::fleet::{Fleet, InstanceQuery};
-use crate::model::{AccountId, Region, SetId};
 use crate::service::{Result, Viewer, find_set};
-use crate::web::app::App;
 use crate::wire::{Instance, List};
 
 /// The instances of all StackSets.

@@ -3,18 +3,12 @@
 use std::sync::Arc;
 
 use axum::Json;
-use axum::extract::{Path, State};
+use axum::extract::Path;
 use axum::response::Response;
-use serde::Serialize;
-use utoipa::ToSchema;
 
 use super::list::{Listing, Paging};
-use crate::assess::stackset::AssessedSet;
-use crate::assess::stackset::tolerance::{RegionReport, max_masked_failures};
 use crate::fleet::{Fleet, OperationQuery};
-use crate::model::{self, Preferences, SetId, Time};
 use crate::service::{Result, Viewer, find_set};
-use crate::web::app::App;
 use crate::web::params::{NoFilter, Query};
 use crate::wire::{List, Operation, OperationDetail};
 

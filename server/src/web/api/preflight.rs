@@ -1,16 +1,10 @@
 //! Predictions and plans. Neither changes anything, so a viewer may ask for them.
 
-use std::collections::BTreeMap;
-
 use axum::Json;
-use axum::extract::{Path, State};
-use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
+use axum::extract::Path;
 
 use crate::assess::preflight::Prediction;
-use crate::model::Preferences;
 use crate::service::{self, Result, Viewer};
-use crate::web::app::App;
 use crate::web::params::Body;
 use crate::wire::{Plan, PlanRequest, PreflightRequest};
 

@@ -1,24 +1,13 @@
 //! Stacks, with their root cause, removal order, change sets and drift.
 
 use axum::Json;
-use axum::extract::{Path, State};
+use axum::extract::Path;
 use axum::response::Response;
-use serde::Serialize;
-use utoipa::ToSchema;
 
 use super::list::{Listing, Paging};
-use crate::assess::fixes::Fix;
-use crate::assess::fixes::stack::StackFixes;
-use crate::assess::organization::StackRef;
-use crate::assess::reasons::catalogue::Category;
-use crate::assess::stack::change_set::Change;
 use crate::assess::stack::exports::removal_order;
-use crate::assess::stack::health::Health;
-use crate::fleet::{Fleet, StackQuery};
-use crate::model::{AccountId, Read, Region, SetId, Time};
-use crate::records::RenderedFix;
+use crate::fleet::StackQuery;
 use crate::service::{self, Result, Viewer};
-use crate::web::app::App;
 use crate::web::params::{NoFilter, Query, StackPath};
 use crate::wire::{ChangeSet, List, Removal, ResourceDrift, Stack, StackDetail};
 

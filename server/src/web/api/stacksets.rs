@@ -1,24 +1,15 @@
 //! StackSets, with their gaps, causes and dependencies.
 
 use axum::Json;
-use axum::extract::{Path, State};
+use axum::extract::Path;
 use axum::response::Response;
-use serde::{Deserialize, Serialize};
-use utoipa::{IntoParams, ToSchema};
+use serde::Deserialize;
+use utoipa::IntoParams;
 
 use super::list::{Listing, Paging};
-use crate::assess::fixes::Fix;
-use crate::assess::fixes::set::SetFixes;
-use crate::assess::reasons::catalogue::Category;
-use crate::assess::snapshot::links::Relation;
-use crate::assess::stackset::AssessedSet;
-use crate::assess::stackset::coverage::{CoverageState, GapState};
-use crate::assess::stackset::rollout::{Counts, RolloutState};
+use crate::assess::stackset::coverage::GapState;
 use crate::fleet::SetQuery;
-use crate::model::{self, AccountId, Read, Region, SetId, Time};
-use crate::records::RenderedFix;
 use crate::service::{Result, Viewer, find_set};
-use crate::web::app::App;
 use crate::web::params::{NoFilter, Query};
 use crate::wire::{Cause, Dependency, Gap, List, StackSet};
 

@@ -1,14 +1,11 @@
 //! How far collection has come, and asking for more.
 
 use axum::Json;
-use axum::extract::State;
 use axum::http::StatusCode;
-use serde::{Deserialize, Serialize};
-use utoipa::{IntoParams, ToSchema};
+use serde::Deserialize;
+use utoipa::IntoParams;
 
-use crate::model::{Read, Time};
 use crate::service::{self, Operator, Result, Viewer};
-use crate::web::app::App;
 use crate::web::params::{NoFilter, Query};
 use crate::wire::{Refresh, Status};
 

@@ -14,7 +14,7 @@ use crate::assess::fixes::set::SetFixes;
 use crate::assess::organization::Site;
 use crate::assess::snapshot::account::AccountVerdict;
 use crate::assess::stackset::AssessedSet;
-use crate::assess::stackset::coverage::{CoverageState, GapState};
+use crate::assess::stackset::coverage::GapState;
 use crate::assess::stackset::standing::Standing;
 use crate::fleet::{AccountQuery, AccountSummary};
 use crate::model::words::{count, list};

@@ -2,7 +2,7 @@
 
 use askama::Template;
 use axum::Form;
-use axum::extract::{Path, State};
+use axum::extract::Path;
 use axum::response::Redirect;
 use serde::Deserialize;
 
@@ -13,7 +13,6 @@ use super::widgets as w;
 use crate::model::{HOUR, Time};
 use crate::records::{FindingKind, OpenFinding, Severity};
 use crate::service::{Error, Operator, Result};
-use crate::web::app::App;
 use crate::web::links::redirect_within;
 
 #[derive(Template)]

@@ -6,8 +6,6 @@ use super::marks::widget;
 use super::tone::Tone;
 use super::ui::Ui;
 use super::widgets as w;
-use crate::assess::stackset::AssessedSet;
-use crate::assess::stackset::rollout::Counts;
 use crate::assess::stackset::standing::Standing;
 use crate::fleet::{Grid, GridAccount, GridTotal, GridUnit};
 use crate::web::links::link;

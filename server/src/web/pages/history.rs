@@ -1,7 +1,7 @@
 //! What changed and when: overall, in one account, or in one set.
 
 use askama::Template;
-use axum::extract::{Path, State};
+use axum::extract::Path;
 
 use super::chart::Chart;
 use super::marks::widget;
@@ -14,7 +14,6 @@ use crate::model::Time;
 use crate::records::{Event, EventKind};
 use crate::service::{HistoryQuery, Result, find_set};
 use crate::store::HistoryFilter;
-use crate::web::app::App;
 use crate::web::links::link;
 
 const PAGE: usize = 50;

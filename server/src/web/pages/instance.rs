@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use askama::Template;
-use axum::extract::{Path, State};
+use axum::extract::Path;
 
 use super::marks::widget;
 use super::render::{Page, render};
@@ -20,7 +20,6 @@ use crate::assess::stackset::members::StackCheck;
 use crate::assess::stackset::rollout::InstanceState;
 use crate::model::{AccountId, Action, DriftStatus, Instance, Place, Region, words};
 use crate::service::{DetailError, Error, find_set};
-use crate::web::app::App;
 
 #[derive(Template)]
 #[template(path = "widgets/instances.html")]

@@ -1,23 +1,16 @@
 //! The smallest pieces that pages are made of. Each escapes its own text, so a page can embed it as it is.
 
-use std::borrow::Cow;
 use std::fmt::Display;
 
 use askama::Template;
 
 use super::tone::{Tone, Toned};
-use super::ui::Ui;
-use crate::assess::fixes::Fix;
 use crate::assess::stack::health::Health;
-use crate::assess::stackset::AssessedSet;
-use crate::assess::stackset::members::StackCheck;
-use crate::assess::stackset::progress::Progress;
 use crate::assess::stackset::rollout::{Counts, InstanceState};
-use crate::assess::stackset::tolerance::{self, RegionReport};
+use crate::assess::stackset::tolerance::RegionReport;
 use crate::model::{
     AccountId, DAY, Drift, DriftStatus, Operation, OperationStatus, Read, StackEvent, StackStatus, Time, words,
 };
-use crate::records::{OpenFinding, RenderedFix};
 
 pub use crate::web::assets::url as asset;
 

@@ -29,13 +29,10 @@ mod widgets;
 use askama::Template;
 use axum::Router;
 use axum::extract::DefaultBodyLimit;
-use axum::response::{Html, Redirect};
 use axum::routing::{get, post};
 
-use self::ui::Ui;
 use self::widgets as w;
 use super::app::{App, MAX_TEMPLATE_BODY};
-use crate::service::Result;
 use crate::wire::Problem;
 
 pub(super) fn router() -> Router<App> {

@@ -1,7 +1,7 @@
 //! A set's operations, and how one of them really ran.
 
 use askama::Template;
-use axum::extract::{Path, State};
+use axum::extract::Path;
 
 use super::render::{Page, render};
 use super::table::Pager;
@@ -10,7 +10,6 @@ use super::widgets as w;
 use crate::assess::stackset::AssessedSet;
 use crate::model::{Operation, OperationResult, ResultStatus};
 use crate::service::find_set;
-use crate::web::app::App;
 
 #[derive(Template)]
 #[template(path = "stackset/operations.html")]

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use askama::Template;
 use axum::extract::multipart::MultipartError;
-use axum::extract::{Multipart, Path, State};
+use axum::extract::{Multipart, Path};
 
 use super::plan::PreferenceFields;
 use super::render::{Page, render};
@@ -13,7 +13,6 @@ use super::widgets as w;
 use crate::assess::preflight::Prediction;
 use crate::assess::stackset::AssessedSet;
 use crate::service::{Error, Result, find_set};
-use crate::web::app::App;
 use crate::wire;
 
 #[derive(Template)]

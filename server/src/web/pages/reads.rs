@@ -2,7 +2,6 @@
 
 use askama::Template;
 use axum::Form;
-use axum::extract::State;
 use axum::response::Redirect;
 use serde::Deserialize;
 
@@ -13,7 +12,6 @@ use crate::collect::CollectSettings;
 use crate::model::words::span;
 use crate::model::{Read, Route};
 use crate::service::{Operator, Result};
-use crate::web::app::App;
 use crate::web::links::redirect_within;
 
 const ROWS_SHOWN: usize = 30;

@@ -19,8 +19,7 @@ use crate::auth::{Attempt, Credential, OidcError};
 use crate::model::{MINUTE, to_json};
 use crate::records::Identity;
 use crate::service::{Error, Result};
-use crate::web::app::{Access, App};
-use crate::web::guard::SIGN_IN_COOKIE;
+use crate::web::app::{Access, App, SIGN_IN_COOKIE};
 use crate::web::links::{link, redirect_within};
 
 const ATTEMPT_COOKIE: &str = "rollcall_attempt";

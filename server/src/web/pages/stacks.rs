@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use askama::Template;
-use axum::extract::{Path, State};
+use axum::extract::Path;
 
 use super::exports::{ExportTable, RemovalOrder};
 use super::marks::widget;
@@ -22,7 +22,6 @@ use crate::fleet::StackQuery;
 use crate::model::{ChangeSet, DriftStatus, Export, ResourceDrift, Stack, StackEvent};
 use crate::records::OpenFinding;
 use crate::service::DetailError;
-use crate::web::app::App;
 use crate::web::params::StackPath;
 
 const EVENTS_SHOWN: usize = 100;

@@ -1,8 +1,5 @@
 //! What every page knows: the fleet, who is looking, and the address with its filters.
 
-use std::ops::Deref;
-use std::sync::Arc;
-
 use axum::extract::FromRequestParts;
 use axum::http::request::Parts;
 use serde::de::DeserializeOwned;
