@@ -32,6 +32,12 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $value }} StackSets cannot be read"
+      - alert: RollcallHasBlindSpots
+        expr: max(min_over_time(rollcall_blind_spots[15m])) > 0
+        for: 45m
+        labels: {severity: warning}
+        annotations:
+          summary: "Rollcall cannot read {{ $value }} things that its verdicts need; see /reads"
       - alert: RollcallIsThrottled
         expr: sum(rate(rollcall_aws_throttles_total[15m])) / sum(rate(rollcall_aws_calls_total[15m])) > 0.05
         for: 30m

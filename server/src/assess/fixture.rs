@@ -84,7 +84,7 @@ impl World {
     }
 
     pub fn stacks(&mut self, account: usize, stacks: Vec<Stack>) {
-        self.inventory(account, Inventory { stacks, exports: Vec::new() });
+        self.inventory(account, Inventory { stacks, exports: Vec::new(), ..Inventory::default() });
     }
 
     pub fn inventory(&mut self, account: usize, mut inventory: Inventory) {
@@ -137,6 +137,13 @@ pub fn failing(state: ReadState) -> Read {
         failing_since: Some(NOW),
         ..Read::succeeded(NOW - HOUR)
     }
+}
+
+pub type Edit = fn(&mut World);
+
+/// Why a part of a document is missing.
+pub fn lapse() -> Option<PartialFailure> {
+    Some(PartialFailure { call: Some("ListSomething".into()), message: "down".to_owned(), since: Some(NOW) })
 }
 
 pub fn route() -> Route {
@@ -227,7 +234,7 @@ pub fn update(status: &str, asked: Preferences, results: [usize; 5]) -> Operatio
     let [succeeded, failed, cancelled, running, pending] = results;
     let tally = RegionTally { region: REGION.into(), succeeded, failed, cancelled, running, pending };
     let outcome =
-        Outcome { accounts: tally.accounts(), is_final: tally.open() == 0, regions: vec![tally], removed: Vec::new() };
+        Outcome { accounts: tally.accounts(), is_final: tally.open() == 0, regions: vec![tally], ..Outcome::default() };
     Operation {
         failed_instances: Some(failed),
         preferences: Some(asked),

@@ -1,5 +1,6 @@
 //! Turns facts into verdicts. Does no I/O and never reads the clock.
 
+pub mod blind_spots;
 pub mod findings;
 pub mod fixes;
 #[cfg(test)]

@@ -20,6 +20,7 @@ use strum::EnumCount;
 
 use super::credentials::{OfThisCall, Vault};
 use super::limiter::Limiter;
+use super::whole::OnlyWholeAnswers;
 use super::{Api, Failure, FailureKind};
 use crate::model::Region;
 
@@ -103,10 +104,15 @@ impl Aws {
             sts: aws_sdk_sts::Client::from_conf(
                 aws_sdk_sts::config::Builder::from(&config)
                     .region(aws_config::Region::new(sts_region(&home).to_string()))
+                    .interceptor(OnlyWholeAnswers)
                     .build(),
             ),
-            organizations: aws_sdk_organizations::Client::new(&config),
-            account: aws_sdk_account::Client::new(&config),
+            organizations: aws_sdk_organizations::Client::from_conf(
+                aws_sdk_organizations::config::Builder::from(&config).interceptor(OnlyWholeAnswers).build(),
+            ),
+            account: aws_sdk_account::Client::from_conf(
+                aws_sdk_account::config::Builder::from(&config).interceptor(OnlyWholeAnswers).build(),
+            ),
             cloudformation: Mutex::default(),
             tallies: Default::default(),
             settings,
@@ -117,7 +123,7 @@ impl Aws {
 
     pub(super) fn cloudformation(&self, region: &Region) -> aws_sdk_cloudformation::Client {
         let build = || {
-            let config = aws_sdk_cloudformation::config::Builder::from(&self.config);
+            let config = aws_sdk_cloudformation::config::Builder::from(&self.config).interceptor(OnlyWholeAnswers);
             aws_sdk_cloudformation::Client::from_conf(
                 config.region(aws_config::Region::new(region.to_string())).build(),
             )

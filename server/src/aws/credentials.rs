@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
 use aws_credential_types::Credentials;
 use aws_credential_types::provider::error::CredentialsError;
@@ -52,7 +52,7 @@ pub(super) struct Vault {
 
 struct Kept {
     outcome: Result<Credentials, Failure>,
-    until: SystemTime,
+    until: Instant,
 }
 
 impl Vault {
@@ -90,7 +90,7 @@ impl Aws {
     pub(super) async fn credentials(&self, holder: &Holder, priority: Priority) -> Result<Credentials, Failure> {
         let slot = self.vault.slot(holder);
         let mut kept = slot.lock().await;
-        if let Some(kept) = kept.as_ref().filter(|kept| SystemTime::now() < kept.until) {
+        if let Some(kept) = kept.as_ref().filter(|kept| Instant::now() < kept.until) {
             return kept.outcome.clone();
         }
         let outcome = self.obtain(holder, priority).await;
@@ -105,7 +105,7 @@ impl Aws {
             Err(failure) if failure.kind == FailureKind::Denied => MINUTE * 5,
             Err(_) => Duration::from_secs(1),
         };
-        kept.insert(Kept { outcome, until: now + lifetime }).outcome.clone()
+        kept.insert(Kept { outcome, until: Instant::now() + lifetime }).outcome.clone()
     }
 
     fn obtain<'a>(

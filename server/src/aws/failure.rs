@@ -7,7 +7,9 @@ use aws_smithy_runtime_api::client::result::SdkError;
 use aws_smithy_types::error::metadata::ProvideErrorMetadata;
 
 use super::Api;
-use crate::model::{ReadFailure, ReadState, words};
+use super::whole::CutShort;
+use crate::model::Time;
+use crate::model::{PartialFailure, ReadFailure, ReadState, words};
 
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{message}")]
@@ -49,6 +51,10 @@ impl Failure {
     {
         let status = error.raw_response().map(|response| response.status().as_u16());
         let cause = std::iter::successors(Some(error as &dyn Error), |error| (*error).source()).last();
+        if cause.is_some_and(|cause| cause.is::<CutShort>()) {
+            let message = format!("The answer to {api} was cut short. Check for a proxy in between.");
+            return Self::new(FailureKind::Transient, api, message);
+        }
         Self::classify(api, status, error.code(), error.message(), cause.map(ToString::to_string))
     }
 
@@ -110,7 +116,15 @@ impl From<Failure> for ReadFailure {
             FailureKind::Denied => ReadState::Denied,
             _ => ReadState::Error,
         };
-        Self { state, message: failure.message }
+        Self { state, call: failure.api.map(|api| api.to_string().into()), message: failure.message }
+    }
+}
+
+impl Failure {
+    /// For a document that is good but for this. `earlier` is what the same part lacked at the last read.
+    pub fn partial(self, earlier: Option<&PartialFailure>) -> PartialFailure {
+        let ReadFailure { call, message, .. } = self.into();
+        PartialFailure { call, message, since: earlier.and_then(|earlier| earlier.since).or(Some(Time::now())) }
     }
 }
 

@@ -10,6 +10,7 @@ mod organization;
 mod session;
 mod stacks;
 mod stacksets;
+mod whole;
 
 pub use api::{Api, Audience};
 pub use client::{Aws, AwsSettings, Endpoint};

@@ -109,15 +109,26 @@ impl Session {
         send: impl Fn() -> F + Send + Sync,
     ) -> Result<T, Failure> {
         let place = Place::new(&self.account, region);
-        match self.aws.call(&self.holder, &place, api, self.priority, send).await {
-            Err(failure) if failure.kind == FailureKind::UnknownToken && failure.api == Some(api) => {
-                self.confirm_identity().await?;
-                let disabled =
-                    Failure::new(FailureKind::RegionDisabled, api, format!("{region} is not enabled in this account."));
-                Err(if api.is_regional() { disabled } else { failure })
-            }
-            outcome => outcome,
+        let attempt = || self.aws.call(&self.holder, &place, api, self.priority, &send);
+        let is_unknown_token = |outcome: &Result<T, Failure>| {
+            outcome.as_ref().is_err_and(|failure| failure.kind == FailureKind::UnknownToken && failure.api == Some(api))
+        };
+        let outcome = attempt().await;
+        if !is_unknown_token(&outcome) {
+            return outcome;
         }
+        // A region that is not enabled answers as to bad credentials, and now and then a working one does too. It is
+        // taken for closed only if the credentials are good elsewhere, and it says the same again.
+        self.confirm_identity().await?;
+        let outcome = attempt().await;
+        if is_unknown_token(&outcome) && api.is_regional() {
+            return Err(Failure::new(
+                FailureKind::RegionDisabled,
+                api,
+                format!("{region} is not enabled in this account."),
+            ));
+        }
+        outcome
     }
 
     /// Hands each page to `take`, which gives back the token of the next one, or none to stop.

@@ -9,7 +9,8 @@ use itertools::Itertools;
 use super::convert::{self, Interner, required, text};
 use super::{Api, Aws, Failure, Priority, Session};
 use crate::model::{
-    Definition, Instance, Operation, OperationResult, Place, Region, ResourceDrift, Route, SetId, SetSummary, Target,
+    Definition, DetailedStatus, Instance, Operation, OperationResult, Place, Region, ResourceDrift, Route, SetId,
+    SetSummary, Target,
 };
 
 const PAGE: i32 = 100;
@@ -24,7 +25,9 @@ pub struct SetReader {
 /// Which instances to list.
 pub enum InstanceFilter<'a> {
     All,
-    DetailedStatus(&'a str),
+    With(&'a DetailedStatus),
+    /// One page of those.
+    FirstWith(&'a DetailedStatus),
     /// So many pages, from the token that the last such listing gave back.
     Pages {
         from: Option<String>,
@@ -109,11 +112,8 @@ impl SetReader {
         let (request, first, mut pages_left) = match filter {
             InstanceFilter::All => (request, None, usize::MAX),
             InstanceFilter::Pages { from, most } => (request, from, most),
-            InstanceFilter::DetailedStatus(status) => {
-                let filter =
-                    StackInstanceFilter::builder().name(StackInstanceFilterName::DetailedStatus).values(status);
-                (request.filters(filter.build()), None, usize::MAX)
-            }
+            InstanceFilter::With(status) => (request.filters(only(status)), None, usize::MAX),
+            InstanceFilter::FirstWith(status) => (request.filters(only(status)), None, 1),
         };
         let (mut instances, mut interner, mut rest) = (Vec::new(), Interner::default(), None);
         let send = |token: Option<String>| request.clone().set_next_token(token.or_else(|| first.clone())).send();
@@ -184,4 +184,8 @@ impl SetReader {
         let drifts = self.session.list(API, &self.region, send, |page| (page.summaries, page.next_token)).await?;
         Ok(drifts.into_iter().map(convert::resource_drift!()).collect())
     }
+}
+
+fn only(status: &DetailedStatus) -> StackInstanceFilter {
+    StackInstanceFilter::builder().name(StackInstanceFilterName::DetailedStatus).values(status.to_string()).build()
 }

@@ -10,7 +10,7 @@ use super::{Exit, say, serve};
 use crate::aws::{Aws, AwsSettings, Endpoint};
 use crate::collect::{Administrators, Alerting, CollectSettings, Collector};
 use crate::demo::{self, SharedWorld, scenario, wire, world};
-use crate::model::{DAY, HOUR, MINUTE, Time};
+use crate::model::{DAY, HOUR, MINUTE};
 use crate::store::DatabaseUrl;
 use crate::web::Access;
 
@@ -85,5 +85,5 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<Exit> {
 async fn expire_after_first_pass(collector: Collector, world: SharedWorld) -> anyhow::Result<u64> {
     collector.board.watch_status().wait_for(|status| status.passes > 0).await?;
     world.lock().credentials_expired = true;
-    Ok(collector.publisher.request_refresh(Time::now(), false).await?)
+    Ok(collector.publisher.request_refresh(false).await?)
 }

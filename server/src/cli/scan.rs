@@ -6,16 +6,18 @@ use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::json;
 
 use super::{Exit, complain, plain, say, serve};
+use crate::assess::blind_spots::Question;
 use crate::assess::stackset::coverage::Declarations;
 use crate::aws::{Aws, Endpoint};
 use crate::collect::{Alerting, Collector};
 use crate::config::Settings;
 use crate::fleet::Fleet;
-use crate::model::words::count;
+use crate::model::words::{count, list};
 use crate::records::Severity;
 use crate::wire;
 
 const FINDINGS_SHOWN: usize = 50;
+const UNREAD_SHOWN: usize = 10;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -68,9 +70,11 @@ pub async fn run(arguments: Arguments, declarations: Declarations) -> anyhow::Re
     if fleet.open_findings().any(|open| open.finding.severity.is_at_least(floor) && fleet.mute_of(open).is_none()) {
         return Ok(Exit::Failed);
     }
-    let has_lost_list = fleet.snapshot.set_lists.iter().any(|(_, read)| read.state == crate::model::ReadState::Error);
-    if has_lost_list || fleet.snapshot.sets.iter().any(|set| !set.observed.read.is_ok()) {
-        complain("Some StackSets could not be read, so there is no all-clear; run `rollcall doctor`.");
+    if let Some(spot) = fleet.snapshot.blind_spots.hiding(Question::Sets).next() {
+        let sentence = plain(&spot.sentence(&fleet.snapshot.directory));
+        complain(format!(
+            "Not every StackSet could be judged, so there is no all-clear; run `rollcall doctor`. {sentence}"
+        ));
         return Ok(Exit::NoVerdict);
     }
     Ok(Exit::Fine)
@@ -87,10 +91,12 @@ async fn show_progress<T>(collector: &Collector, bar: &ProgressBar) -> T {
 }
 
 fn as_json(fleet: &Fleet) -> serde_json::Value {
+    let blind_spots = fleet.snapshot.blind_spots.hiding(Question::Anything);
     json!({
         "organization_id": fleet.snapshot.directory.organization.id,
         "accounts": fleet.snapshot.directory.accounts().len(),
         "unread": fleet.unread().sites.len(),
+        "blind_spots": blind_spots.map(|spot| wire::BlindSpot::new(fleet, spot)).collect::<Vec<_>>(),
         "stacksets": fleet.snapshot.sets.iter().map(wire::StackSet::from).collect::<Vec<_>>(),
         "findings": fleet.open_findings().map(|open| wire::Finding::new(fleet, open)).collect::<Vec<_>>(),
     })
@@ -111,7 +117,7 @@ fn print(fleet: &Fleet) {
         say(plain(&format!(
             "  {:width$}  {:11}  {}{stale}",
             set.summary.name,
-            set.verdict.state.to_string(),
+            set.rollout().state().to_string(),
             set.verdict.counts.sentence()
         )));
     }
@@ -123,12 +129,16 @@ fn print(fleet: &Fleet) {
     if fleet.findings.len() > FINDINGS_SHOWN {
         say("  … --json has them all.");
     }
-    if !unread.sites.is_empty() {
-        say(format!("\nNot read: {}", count(unread.sites.len(), "account-region")));
-        unread
-            .groups
-            .iter()
-            .take(10)
-            .for_each(|group| say(plain(&format!("  {}: {}", count(group.accounts.len(), "account"), group.error))));
+    let blind: Vec<_> = unread.groups.iter().filter(|group| group.is_blind).collect();
+    if !blind.is_empty() {
+        say(format!("\nNot read: {}", unread.summary.as_deref().unwrap_or("what was still to come")));
+    }
+    for group in blind.iter().take(UNREAD_SHOWN) {
+        let owners = group.set_names().map(str::to_owned).chain(group.accounts.iter().map(|id| directory.label(id)));
+        let owners = Some(list(owners)).filter(|owners| !owners.is_empty()).map(|owners| format!(" of {owners}"));
+        say(plain(&format!("  {}{}: {}", group.noun, owners.unwrap_or_default(), group.error)));
+    }
+    if blind.len() > UNREAD_SHOWN {
+        say("  … --json has them all.");
     }
 }

@@ -7,9 +7,10 @@ use reqwest::Method;
 
 use super::client::{Client, ClientError, Server};
 use super::{Exit, complain, plain, say};
+use crate::assess::snapshot::ruling::Requirement;
 use crate::assess::stackset::rollout::RolloutState;
-use crate::model::words::{number, span};
-use crate::model::{Time, to_json};
+use crate::model::words::{count, number, span};
+use crate::model::{Action, Time, to_json};
 use crate::wire::Gate;
 
 /// The longest that one request waits, and so how often progress is shown.
@@ -28,6 +29,9 @@ pub struct Arguments {
     /// Wait for a deployment that was created after this RFC 3339 time
     #[arg(long, value_name = "TIME")]
     since: Option<Time>,
+    /// Also require this: coverage (no instance is missing), stacks (no stack is gone or broken), or both with a comma
+    #[arg(long, value_name = "WHAT", value_delimiter = ',', value_parser = Requirement::parse)]
+    require: Vec<Requirement>,
     /// How long to wait for a verdict
     #[arg(long, value_name = "TIME", default_value = "30m", value_parser = crate::config::duration)]
     timeout: Duration,
@@ -42,7 +46,7 @@ pub struct Arguments {
 }
 
 pub async fn run(arguments: Arguments) -> anyhow::Result<Exit> {
-    let Arguments { set, operation, since, timeout, allow_empty, json, server } = arguments;
+    let Arguments { set, operation, since, require, timeout, allow_empty, json, server } = arguments;
     let (client, deadline) = (Client::new(server)?, Instant::now() + timeout);
     let bar = ProgressBar::new(0).with_style(ProgressStyle::with_template("{spinner} {bar:30} {wide_msg}")?);
     bar.enable_steady_tick(Duration::from_millis(120));
@@ -51,6 +55,7 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<Exit> {
         let request = client.about_set(Method::GET, &set, "gate").query(&[
             ("wait", Some(wait.to_string())),
             ("operation", operation.clone()),
+            ("require", (!require.is_empty()).then(|| itertools::join(&require, ","))),
             ("since", since.map(|it| it.to_string())),
         ]);
         let left = deadline.saturating_duration_since(Instant::now());
@@ -65,7 +70,7 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<Exit> {
         if gate.result.is_settled() || Instant::now() + PAUSE >= deadline {
             break gate;
         }
-        let line = describe(&set, &gate);
+        let line = describe(&set, operation.as_deref(), &gate);
         bar.set_length(gate.counts.reachable() as u64);
         bar.set_position((gate.counts.current + gate.counts.broken()) as u64);
         bar.set_message(line.clone());
@@ -88,9 +93,12 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<Exit> {
         say(to_json(&gate));
         return Ok(exit);
     }
-    say(describe(&set, &gate));
+    say(describe(&set, operation.as_deref(), &gate));
     for cause in &gate.causes {
         say(format!("  {} × {}\n      {}", number(cause.count), plain(&cause.message), cause.remedy));
+    }
+    for note in &gate.notes {
+        say(format!("Note: {}", plain(note)));
     }
     if exit != Exit::Fine {
         say(client.link(&["stacksets", gate.stackset_id.as_deref().unwrap_or(&set)]));
@@ -104,10 +112,21 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<Exit> {
     Ok(exit)
 }
 
-fn describe(set: &str, gate: &Gate) -> String {
-    let detail = match gate.result {
-        RolloutState::Empty => "it reached no instance; --allow-empty accepts that".to_owned(),
-        _ => gate.reason.clone().unwrap_or_else(|| gate.counts.sentence()),
+/// Says what was judged: one operation is not the set, and a drift check deploys nothing.
+fn describe(set: &str, operation: Option<&str>, gate: &Gate) -> String {
+    let (result, counts) = (gate.result.to_string().replace('_', " "), &gate.counts);
+    let detail = match (gate.result, &gate.reason) {
+        (RolloutState::Empty, None) => "it reached no instance; --allow-empty accepts that".to_owned(),
+        (RolloutState::Unknown, Some(reason)) => reason.clone(),
+        (_, Some(reason)) => format!("{}. {reason}", counts.sentence()),
+        (_, None) => counts.sentence(),
     };
-    plain(&format!("{set} is {}: {detail}", gate.result.to_string().replace('_', " ")))
+    plain(&match (operation, gate.action.as_deref().map(Action::from)) {
+        (Some(id), Some(Action::DetectDrift)) if gate.result == RolloutState::Complete => {
+            format!("{set}: drift check {id} has finished, having looked at {}", count(counts.total, "instance"))
+        }
+        (Some(id), Some(action)) => format!("{set}: {action} operation {id} is {result}: {detail}"),
+        (Some(id), None) => format!("{set}: operation {id} is {result}: {detail}"),
+        (None, _) => format!("{set} is {result}: {detail}"),
+    })
 }

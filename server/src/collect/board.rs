@@ -95,6 +95,11 @@ impl Board {
         });
     }
 
+    /// A time for a request or the start of a pass, after all that came before.
+    pub(super) fn stamp(&self) -> Time {
+        self.refreshes.lock().stamp(Time::now(), &self.status().journal)
+    }
+
     /// Gives the number that `passes` reaches once everything has been read after `at`.
     pub(super) fn promise_refresh(&self, at: Time, is_full: bool) -> u64 {
         let mut refreshes = self.refreshes.lock();

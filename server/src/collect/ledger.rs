@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use tokio::sync::Notify;
 
 use crate::aws::Failure;
-use crate::model::{Facts, Observed, ReadFailure, ReadState, Scope, Text, Time};
+use crate::model::{Facts, Moment, Observed, ReadFailure, ReadState, Scope, Text};
 
 #[derive(Default)]
 pub struct Ledger {
@@ -84,7 +84,7 @@ impl Ledger {
     pub fn record<K: Key>(
         &self,
         key: &K,
-        began: Time,
+        began: Moment,
         outcome: Result<Arc<K::Document>, Failure>,
     ) -> Observed<K::Document> {
         let (facts, dirty) = &mut *self.pages.lock();
@@ -109,14 +109,14 @@ impl Ledger {
     }
 
     /// For when nothing at all can be asked of AWS.
-    pub fn fail_everything(&self, began: Time, failure: &Failure) {
-        fn fail_all<K, T: PartialEq>(table: &mut BTreeMap<K, Observed<T>>, began: Time, failure: &ReadFailure) {
+    pub fn fail_everything(&self, began: Moment, failure: &Failure) {
+        fn fail_all<K, T: PartialEq>(table: &mut BTreeMap<K, Observed<T>>, began: Moment, failure: &ReadFailure) {
             for observed in table.values_mut().filter(|observed| !observed.read.state.is_closed_region()) {
                 observed.record(began, Err(failure.clone()));
             }
         }
         let (facts, dirty) = &mut *self.pages.lock();
-        let failure = ReadFailure { state: ReadState::Error, message: failure.message.clone() };
+        let failure = ReadFailure { state: ReadState::Error, ..failure.clone().into() };
         fail_all(&mut facts.set_lists, began, &failure);
         fail_all(&mut facts.stacksets, began, &failure);
         fail_all(&mut facts.inventories, began, &failure);

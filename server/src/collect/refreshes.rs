@@ -1,5 +1,7 @@
 //! Which pass answers which request for a refresh.
 
+use std::time::Duration;
+
 use super::read::Thoroughness;
 use crate::model::Time;
 use crate::records::Journal;
@@ -10,6 +12,7 @@ pub struct Refreshes {
     tickets: Vec<Ticket>,
     wanted_at: Option<Time>,
     full_wanted_at: Option<Time>,
+    last_stamp: Option<Time>,
 }
 
 /// The promise that once `passes` reaches `pass`, everything has been read since `at`.
@@ -20,6 +23,15 @@ struct Ticket {
 }
 
 impl Refreshes {
+    /// The time for a request or the start of a pass. Processes order those by it, so it comes after every one that is
+    /// known, even in the same millisecond or after the clock was set back.
+    pub fn stamp(&mut self, now: Time, journal: &Journal) -> Time {
+        let known =
+            [self.last_stamp, self.wanted_at, self.full_wanted_at, journal.pass_began_at, journal.full_pass_began_at];
+        let stamp = known.into_iter().flatten().map(|known| known + Duration::from_millis(1)).fold(now, Time::max);
+        *self.last_stamp.insert(stamp)
+    }
+
     pub fn promise(&mut self, pass: u64, at: Time, is_full: bool) {
         self.tickets.retain(|ticket| (ticket.pass, ticket.is_full) != (pass, is_full));
         self.tickets.push(Ticket { pass, at, is_full });
@@ -60,6 +72,17 @@ impl Refreshes {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn after_the_clock_is_set_back_a_request_is_still_wanted_and_one_pass_answers_it() {
+        let mut journal = Journal { pass_began_at: Some(Time::from_millis(9000)), ..Journal::default() };
+        let (mut refreshes, now) = (Refreshes::default(), Time::from_millis(5));
+        let at = refreshes.stamp(now, &journal);
+        refreshes.promise(1, at, false);
+        assert_eq!(refreshes.wanted(&journal), Thoroughness::Refresh);
+        journal.pass_began_at = Some(refreshes.stamp(now, &journal));
+        assert_eq!((refreshes.wanted(&journal), refreshes.count_pass(0, &journal)), (Thoroughness::Scheduled, 1));
+    }
 
     #[test]
     fn a_pass_that_began_before_a_request_does_not_answer_it() {

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use crate::assess::organization::Directory;
 use crate::assess::stackset::coverage::Declarations;
-use crate::model::{Account, AccountId, OuId, Region};
-use crate::records::Severity;
+use crate::model::{Account, AccountId, MINUTE, OuId, Region};
+use crate::records::{Journal, Severity};
 
 const RUNNING_PACE: Duration = Duration::from_secs(3);
 
@@ -42,6 +42,12 @@ pub enum Alerting {
 impl CollectSettings {
     pub fn running_pace(&self) -> Duration {
         RUNNING_PACE.min(self.poll_interval)
+    }
+
+    /// How old a read may be before it is overdue: three rounds of a pass and the rest after it.
+    pub fn allowance(&self, journal: &Journal) -> Duration {
+        let last_pass = journal.pass_ended_at.zip(journal.pass_began_at).map(|(ended, began)| ended.since(began));
+        ((self.pass_interval + last_pass.unwrap_or_default()) * 3).max(MINUTE * 5)
     }
 
     pub fn may_enter(&self, account: &Account, directory: &Directory) -> bool {

@@ -7,6 +7,7 @@ use itertools::Itertools;
 use crate::assess::organization::Directory;
 use crate::assess::stackset::AssessedSet;
 use crate::assess::stackset::coverage::GapState;
+use crate::assess::stackset::placement::Placement;
 use crate::assess::stackset::rollout::{Counts, InstanceState};
 use crate::assess::stackset::standing::{Standing, Urgency};
 use crate::model::{AccountId, OuId, Region};
@@ -33,6 +34,46 @@ pub struct GridUnit {
 pub struct GridTotal {
     pub counts: Counts,
     pub missing: usize,
+    /// Of the current instances, those whose stack is gone or broken.
+    pub broken: usize,
+    /// Of the current instances, those that cannot be seen now.
+    pub unverified: usize,
+}
+
+impl GridTotal {
+    /// Those that are current with a stack that is not known to be gone or broken.
+    pub fn sound(&self) -> usize {
+        self.counts.current - self.broken
+    }
+
+    pub fn expected(&self) -> usize {
+        self.counts.reachable() + self.missing
+    }
+
+    fn of<'a>(cells: impl Iterator<Item = &'a Standing>) -> Self {
+        let mut total = Self::default();
+        for &cell in cells {
+            match cell {
+                Standing::Instance(state) => total.counts.add(state),
+                Standing::BrokenStack(_) | Standing::Unverified => total.counts.add(InstanceState::Current),
+                Standing::Gap(state) => total.missing += usize::from(state == GapState::Missing),
+            }
+            total.broken += usize::from(matches!(cell, Standing::BrokenStack(_)));
+            total.unverified += usize::from(cell == Standing::Unverified);
+        }
+        total
+    }
+}
+
+impl<'a> std::iter::Sum<&'a GridTotal> for GridTotal {
+    fn sum<I: Iterator<Item = &'a Self>>(totals: I) -> Self {
+        totals.fold(Self::default(), |sum, total| Self {
+            counts: sum.counts.plus(total.counts),
+            missing: sum.missing + total.missing,
+            broken: sum.broken + total.broken,
+            unverified: sum.unverified + total.unverified,
+        })
+    }
 }
 
 #[derive(Debug)]
@@ -44,10 +85,9 @@ pub struct GridAccount {
 
 impl Grid {
     pub(super) fn new(set: &AssessedSet, directory: &Directory) -> Self {
-        let regions: Vec<Region> =
-            set.standings(None).map(|(place, _)| &place.region).unique().sorted().cloned().collect();
+        let regions: Vec<Region> = set.placements(None).map(|it| &it.place.region).unique().sorted().cloned().collect();
         let mut rows: BTreeMap<&AccountId, Vec<Option<Standing>>> = BTreeMap::new();
-        for (place, standing) in set.standings(None) {
+        for Placement { place, standing, .. } in set.placements(None) {
             let column = regions.partition_point(|region| *region < place.region);
             rows.entry(&place.account).or_insert_with(|| vec![None; regions.len()])[column] = Some(standing);
         }
@@ -65,17 +105,8 @@ impl Grid {
 impl GridUnit {
     fn new(ou: Option<&OuId>, mut accounts: Vec<GridAccount>, regions: usize, directory: &Directory) -> Self {
         accounts.sort_by_cached_key(|account| (account.urgency(), directory.name_of(&account.id)));
-        let mut totals = vec![GridTotal::default(); regions];
-        for account in &accounts {
-            for (total, cell) in totals.iter_mut().zip(&account.cells) {
-                match *cell {
-                    Some(Standing::Instance(state)) => total.counts.add(state),
-                    Some(Standing::BrokenStack(_)) => total.counts.add(InstanceState::Current),
-                    Some(Standing::Gap(GapState::Missing)) => total.missing += 1,
-                    Some(Standing::Gap(GapState::Excluded)) | None => {}
-                }
-            }
-        }
+        let totals =
+            (0..regions).map(|column| GridTotal::of(accounts.iter().flat_map(|it| &it.cells[column]))).collect();
         let troubled = accounts.partition_point(|account| account.urgency() < Urgency::None);
         Self { ou: ou.cloned(), accounts, troubled, totals }
     }

@@ -6,9 +6,10 @@ use moka::policy::EvictionPolicy;
 use moka::sync::Cache;
 
 use super::grid::Grid;
-use super::summaries::{AccountSummary, ExportName, Unread};
+use super::summaries::{AccountSummary, ExportName};
+use super::unread::Unread;
 use crate::assess::organization::{ExportRef, StackRef};
-use crate::assess::snapshot::{InstanceRef, OperationRef};
+use crate::assess::snapshot::{InstanceRef, OperationRef, TargetRef};
 
 /// For each list.
 const SELECTIONS_KEPT: u64 = 8;
@@ -16,6 +17,7 @@ const SELECTIONS_KEPT: u64 = 8;
 #[derive(Default)]
 pub(super) struct Index {
     pub instances: Selections<InstanceRef>,
+    pub targets: Selections<TargetRef>,
     pub operations: Selections<OperationRef>,
     pub stacks: Selections<StackRef>,
     pub exports: Selections<ExportRef>,
@@ -23,7 +25,8 @@ pub(super) struct Index {
     pub positions: Selections<usize>,
     pub grids: Vec<OnceLock<Grid>>,
     pub accounts: OnceLock<Vec<AccountSummary>>,
-    pub export_names: OnceLock<Vec<ExportName>>,
+    pub export_names: OnceLock<Arc<[ExportName]>>,
+    pub export_names_by_area: Selections<ExportName>,
     pub unread: OnceLock<Unread>,
 }
 

@@ -1,28 +1,34 @@
 //! The immutable picture of the organization that requests read, with the indexes that keep them quick.
 
+mod columns;
 mod grid;
 mod index;
+mod order;
 mod query;
 mod search;
 mod select;
-mod sort;
 mod summaries;
 #[cfg(test)]
 mod tests;
+mod unread;
 
-use std::cmp::Reverse;
+use std::collections::HashMap;
 use std::sync::Arc;
+
+use itertools::Itertools;
 
 use self::index::Index;
 use crate::assess::snapshot::Snapshot;
+use crate::assess::snapshot::account::AccountReport;
 use crate::assess::stackset::AssessedSet;
-use crate::model::{SetId, SetSummary, Time};
-use crate::records::{Mute, Mutes, OpenFinding};
+use crate::model::{AccountId, SetId, SetSummary, Time};
+use crate::records::{Mute, Mutes, OpenFinding, Severity, SubjectType};
 
+pub use columns::*;
 pub use grid::{Grid, GridAccount, GridTotal, GridUnit};
+pub use order::{Part, Rank, Sort};
 pub use query::*;
-pub use search::Hits;
-pub use sort::Sort;
+pub use search::{Hits, select_export_names};
 pub use summaries::{AccountSummary, ExportName, SetOrStack};
 
 #[derive(Clone)]
@@ -32,6 +38,8 @@ pub struct Fleet {
     pub findings: Arc<Vec<Arc<OpenFinding>>>,
     pub mutes: Arc<Mutes>,
     index: Arc<Index>,
+    /// For each account, the critical and warning findings about its stacks.
+    stack_alarms: Arc<HashMap<AccountId, usize>>,
 }
 
 #[derive(Clone, Debug)]
@@ -55,18 +63,24 @@ pub fn pick_set<T>(
 }
 
 impl Fleet {
-    pub fn new(snapshot: Arc<Snapshot>, mut findings: Vec<Arc<OpenFinding>>, previous: Option<&Self>) -> Self {
-        findings.sort_by_cached_key(|open| {
-            let finding = &open.finding;
-            (finding.severity, finding.kind, Reverse(finding.extent), finding.subject.name.clone(), finding.id.clone())
-        });
+    pub fn new(snapshot: Arc<Snapshot>, findings: Vec<Arc<OpenFinding>>, previous: Option<&Self>) -> Self {
+        let order = findings.iter().sorted_by_cached_key(|open| rank_of_finding(&open.finding));
+        let findings: Vec<_> = order.cloned().collect();
         // The links are made anew whenever any instance, stack or account differs.
-        let unchanged = previous.filter(|old| Arc::ptr_eq(&old.snapshot.links, &snapshot.links));
+        let unchanged = previous.filter(|old| {
+            Arc::ptr_eq(&old.snapshot.links, &snapshot.links) && old.snapshot.blind_spots == snapshot.blind_spots
+        });
+        let alarms = findings
+            .iter()
+            .map(|open| &open.finding)
+            .filter(|it| it.subject.kind == SubjectType::Stack && it.severity != Severity::Info);
+        let stack_alarms = Arc::new(alarms.filter_map(|finding| finding.subject.account_id.clone()).counts());
         Self {
             index: unchanged.map_or_else(|| Arc::new(Index::new(snapshot.sets.len())), |old| old.index.clone()),
             mutes: previous.map(|old| old.mutes.clone()).unwrap_or_default(),
             findings: Arc::new(findings),
             snapshot,
+            stack_alarms,
         }
     }
 
@@ -81,6 +95,10 @@ impl Fleet {
 
     pub fn grid(&self, set: usize) -> &Grid {
         self.index.grids[set].get_or_init(|| Grid::new(&self.snapshot.sets[set], &self.snapshot.directory))
+    }
+
+    pub fn account_report<'a>(&'a self, id: &'a AccountId) -> AccountReport<'a> {
+        AccountReport::of(id, &self.snapshot, self.stack_alarms.get(id).copied().unwrap_or(0))
     }
 
     pub fn open_findings(&self) -> impl Iterator<Item = &OpenFinding> + Clone {

@@ -4,24 +4,20 @@ use serde::Deserialize;
 use utoipa::IntoParams;
 
 use super::Sort;
+use super::columns::{AccountColumn, ExportColumn, InstanceColumn, SetColumn, StackColumn, TargetColumn};
 use crate::assess::stack::health::{ExportState, Health};
 use crate::assess::stackset::coverage::CoverageState;
 use crate::assess::stackset::members::StackCheck;
+use crate::assess::stackset::placement::TargetState;
 use crate::assess::stackset::rollout::{InstanceState, RolloutState};
-use crate::model::{AccountId, ReadState, Region, own_enum};
+use crate::model::ReadState;
 use crate::records::{FindingKind, Severity};
-
-own_enum!(SetColumn { Name, State, Current, Behind, Missing, Deployed });
-own_enum!(InstanceColumn { Stackset, Account, Ou, Region, State });
-own_enum!(StackColumn { Name, Account, Region, Health, Changed });
-own_enum!(ExportColumn { Name, Account, Region, State });
-own_enum!(AccountColumn { Name, Id, Ou, Joined, Behind, Missing });
 
 #[derive(Debug, Default, Deserialize, IntoParams)]
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 pub struct SetQuery {
-    /// The rollout's state.
+    /// The rollout's state. One that is `complete` or `empty` and not confirmed counts as `unknown`.
     pub state: Option<RolloutState>,
     pub coverage: Option<CoverageState>,
     /// Part of the name.
@@ -39,12 +35,6 @@ pub struct InstanceQuery {
     /// Only those that are failed, cancelled, inoperable or outdated; or only the others.
     pub behind: Option<bool>,
     pub stack_check: Option<StackCheck>,
-    #[serde(default, deserialize_with = "account")]
-    pub account: Option<AccountId>,
-    #[serde(default, deserialize_with = "region")]
-    pub region: Option<Region>,
-    /// An OU's id or path. Includes the OUs below it.
-    pub ou: Option<String>,
     /// Part of the account's name or id, or of the reason.
     pub q: Option<String>,
     /// `stackset`, `account`, `ou`, `region` or `state`; a leading `-` reverses it.
@@ -55,11 +45,23 @@ pub struct InstanceQuery {
 #[derive(Debug, Default, Deserialize, IntoParams)]
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
+pub struct TargetQuery {
+    pub state: Option<TargetState>,
+    /// Only those that lack the set: failed, cancelled, inoperable, outdated, missing, or with a stack that is gone or
+    /// broken; or only the others.
+    pub behind: Option<bool>,
+    pub stack_check: Option<StackCheck>,
+    /// Part of the account's name or id, or of the reason.
+    pub q: Option<String>,
+    /// `account`, `ou`, `region` or `state`; a leading `-` reverses it.
+    #[param(value_type = Option<String>)]
+    pub sort: Option<Sort<TargetColumn>>,
+}
+
+#[derive(Debug, Default, Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
 pub struct StackQuery {
-    #[serde(default, deserialize_with = "account")]
-    pub account: Option<AccountId>,
-    #[serde(default, deserialize_with = "region")]
-    pub region: Option<Region>,
     pub health: Option<Health>,
     /// Part of the name.
     pub q: Option<String>,
@@ -72,10 +74,6 @@ pub struct StackQuery {
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 pub struct ExportQuery {
-    #[serde(default, deserialize_with = "account")]
-    pub account: Option<AccountId>,
-    #[serde(default, deserialize_with = "region")]
-    pub region: Option<Region>,
     pub state: Option<ExportState>,
     /// The whole name.
     pub name: Option<String>,
@@ -90,8 +88,6 @@ pub struct ExportQuery {
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 pub struct AccountQuery {
-    /// An OU's id or path. Includes the OUs below it.
-    pub ou: Option<String>,
     /// Part of the name or id.
     pub q: Option<String>,
     /// `name`, `id`, `ou`, `joined`, `behind` or `missing`; a leading `-` reverses it.
@@ -103,10 +99,6 @@ pub struct AccountQuery {
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 pub struct SiteQuery {
-    #[serde(default, deserialize_with = "account")]
-    pub account: Option<AccountId>,
-    #[serde(default, deserialize_with = "region")]
-    pub region: Option<Region>,
     /// The state of the latest read.
     pub state: Option<ReadState>,
 }
@@ -118,9 +110,6 @@ pub struct FindingQuery {
     pub kind: Option<FindingKind>,
     pub severity: Option<Severity>,
     pub muted: Option<bool>,
-    /// An account that the finding touches.
-    #[serde(default, deserialize_with = "account")]
-    pub account: Option<AccountId>,
     /// Part of the title.
     pub q: Option<String>,
 }
@@ -131,12 +120,4 @@ pub struct FindingQuery {
 pub struct OperationQuery {
     /// Only those that are queued, running or stopping; or only the others.
     pub active: Option<bool>,
-}
-
-pub fn account<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Option<AccountId>, D::Error> {
-    AccountId::parse(&String::deserialize(deserializer)?).map(Some).map_err(serde::de::Error::custom)
-}
-
-fn region<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Option<Region>, D::Error> {
-    Region::parse(&String::deserialize(deserializer)?).map(Some).map_err(serde::de::Error::custom)
 }

@@ -2,8 +2,9 @@
 
 use regex::{Regex, RegexBuilder};
 
+use super::summaries::ExportName;
 use super::{AccountQuery, Fleet, SetQuery, StackQuery};
-use crate::assess::organization::StackRef;
+use crate::assess::organization::{Area, StackRef};
 
 pub(super) struct Needle(Option<Option<Regex>>);
 
@@ -43,14 +44,19 @@ impl Fleet {
         let q = Some(text.to_owned());
         Hits {
             sets: Hit::of(&self.select_sets(&SetQuery { q: q.clone(), ..SetQuery::default() })),
-            accounts: Hit::of(&self.select_accounts(&AccountQuery { q: q.clone(), ..AccountQuery::default() })),
-            stacks: Hit::of(&self.select_stacks(&StackQuery { q: q.clone(), ..StackQuery::default() })),
-            export_names: Hit::of(&self.select_export_names(&q)),
+            accounts: Hit::of(
+                &self.select_accounts(&Area::default(), &AccountQuery { q: q.clone(), ..AccountQuery::default() }),
+            ),
+            stacks: Hit::of(
+                &self.select_stacks(&Area::default(), &StackQuery { q: q.clone(), ..StackQuery::default() }),
+            ),
+            export_names: Hit::of(&select_export_names(self.export_names(), &q)),
         }
     }
+}
 
-    pub fn select_export_names(&self, q: &Option<String>) -> Vec<usize> {
-        let (needle, names) = (Needle::new(q), self.export_names());
-        (0..names.len()).filter(|&at| needle.is_in(&names[at].name)).collect()
-    }
+/// Positions among `names`.
+pub fn select_export_names(names: &[ExportName], q: &Option<String>) -> Vec<usize> {
+    let needle = Needle::new(q);
+    (0..names.len()).filter(|&at| needle.is_in(&names[at].name)).collect()
 }

@@ -2,15 +2,17 @@
 
 use std::sync::Arc;
 
+use itertools::Itertools;
+
 use super::Fleet;
 use super::query::*;
 use super::search::Needle;
-use crate::assess::organization::{ExportRef, Site, StackRef};
-use crate::assess::snapshot::{InstanceRef, OperationRef};
-use crate::assess::stack::health::{ExportState, Health};
+use crate::assess::organization::{Area, ExportRef, Site, StackRef};
+use crate::assess::snapshot::{InstanceRef, OperationRef, Snapshot, TargetRef};
+use crate::assess::stack::health::Health;
 use crate::assess::stackset::AssessedSet;
-use crate::model::{AccountId, Operation, Region};
-use crate::records::OpenFinding;
+use crate::model::{Account, AccountId, Operation, Place, Stack};
+use crate::records::{Finding, OpenFinding};
 
 /// Whether an optional filter lets this value through.
 fn allows<T: PartialEq>(filter: &Option<T>, value: &T) -> bool {
@@ -21,157 +23,94 @@ impl Fleet {
     pub fn select_sets(&self, query: &SetQuery) -> Vec<usize> {
         let needle = Needle::new(&query.q);
         let is_wanted = |set: &AssessedSet| {
-            allows(&query.state, &set.verdict.state)
-                && allows(&query.coverage, &set.verdict.coverage.state)
+            allows(&query.state, &set.rollout().state())
+                && allows(&query.coverage, &set.coverage())
                 && needle.is_in(&set.summary.name)
         };
-        let mut rows: Vec<usize> =
-            (0..self.snapshot.sets.len()).filter(|&at| is_wanted(&self.snapshot.sets[at])).collect();
-        if let Some(sort) = query.sort {
-            let verdict = |at: &usize| &self.snapshot.sets[*at].verdict;
-            match sort.key {
-                SetColumn::Name => sort.apply(&mut rows, |&at| self.snapshot.sets[at].summary.name.to_lowercase()),
-                SetColumn::State => sort.apply(&mut rows, |at| verdict(at).state),
-                SetColumn::Current => sort.apply(&mut rows, |at| verdict(at).counts.current),
-                SetColumn::Behind => sort.apply(&mut rows, |at| verdict(at).counts.behind()),
-                SetColumn::Missing => sort.apply(&mut rows, |at| verdict(at).coverage.missing),
-                SetColumn::Deployed => {
-                    sort.apply(&mut rows, |&at| self.snapshot.sets[at].telling_operation().map(|it| it.created_at))
-                }
-            }
-        }
-        rows
+        self.sorted(query.sort, self.snapshot.sets.iter().positions(is_wanted))
     }
 
-    pub fn select_instances(&self, only_set: Option<usize>, query: &InstanceQuery) -> Arc<[InstanceRef]> {
-        self.index.instances.get(&(only_set, query), || {
+    pub fn select_instances(&self, only_set: Option<usize>, area: &Area, query: &InstanceQuery) -> Arc<[InstanceRef]> {
+        self.index.instances.get(&(only_set, area, query), || {
             let needle = Needle::new(&query.q);
-            let mut rows = Vec::new();
-            for (position, set) in
-                self.snapshot.sets.iter().enumerate().filter(|(position, _)| allows(&only_set, position))
-            {
-                let is_wanted = |&at: &usize| {
-                    let (instance, state) = (&set.instances()[at], set.verdict.states[at]);
-                    allows(&query.state, &state)
-                        && allows(&query.behind, &state.is_behind())
-                        && query.stack_check.is_none_or(|check| set.members.checks[at] == Some(check))
-                        && allows(&query.region, &instance.place.region)
-                        && query.ou.as_ref().is_none_or(|ou| self.snapshot.directory.is_in(&instance.place.account, ou))
-                        && (self.account_matches(&needle, &instance.place.account)
-                            || instance.reason.as_ref().is_some_and(|it| needle.is_in(it)))
-                };
-                let range = query.account.as_ref().map_or(0..set.instances().len(), |account| set.range_of(account));
-                rows.extend(range.filter(is_wanted).map(|instance| InstanceRef { set: position, instance }));
-            }
-            if let Some(sort) = query.sort {
-                let place = |row: &InstanceRef| &self.snapshot.sets[row.set].instances()[row.instance].place;
-                match sort.key {
-                    InstanceColumn::Stackset => sort.apply(&mut rows, |row| row.set),
-                    InstanceColumn::Account => {
-                        sort.apply(&mut rows, |row| self.snapshot.directory.name_of(&place(row).account))
-                    }
-                    InstanceColumn::Ou => {
-                        sort.apply(&mut rows, |row| self.snapshot.directory.path_of(&place(row).account))
-                    }
-                    InstanceColumn::Region => sort.apply(&mut rows, |row| &place(row).region),
-                    InstanceColumn::State => {
-                        sort.apply(&mut rows, |row| self.snapshot.sets[row.set].verdict.states[row.instance])
-                    }
-                }
-            }
-            rows
-        })
-    }
-
-    pub fn select_stacks(&self, query: &StackQuery) -> Arc<[StackRef]> {
-        self.index.stacks.get(query, || {
-            let needle = Needle::new(&query.q);
-            let mut rows = Vec::new();
-            for (position, site) in self.sites_in(&query.account, &query.region) {
-                let wanted = site.stacks().iter().enumerate();
-                let wanted = wanted.filter(|(_, stack)| {
-                    query.health.is_none_or(|health| Health::of(&stack.status) == health) && needle.is_in(&stack.name)
-                });
-                rows.extend(wanted.map(|(stack, _)| StackRef { site: position, stack }));
-            }
-            if let Some(sort) = query.sort {
-                let stack = |row: &StackRef| self.snapshot.sites.stack(*row).1;
-                match sort.key {
-                    StackColumn::Name => sort.apply(&mut rows, |row| &stack(row).name),
-                    StackColumn::Account => sort.apply(&mut rows, |row| {
-                        self.snapshot.directory.name_of(&self.snapshot.sites.all[row.site].place.account)
-                    }),
-                    StackColumn::Region => sort.apply(&mut rows, |row| &self.snapshot.sites.all[row.site].place.region),
-                    StackColumn::Health => sort.apply(&mut rows, |row| Health::of(&stack(row).status)),
-                    StackColumn::Changed => sort.apply(&mut rows, |row| stack(row).changed_at()),
-                }
-            }
-            rows
-        })
-    }
-
-    pub fn select_exports(&self, query: &ExportQuery) -> Arc<[ExportRef]> {
-        self.index.exports.get(query, || {
-            let needle = Needle::new(&query.q);
-            let mut rows = Vec::new();
-            for (position, site) in self.sites_in(&query.account, &query.region) {
-                let wanted = site.exports().iter().enumerate().filter(|(_, export)| {
-                    allows(&query.state, &ExportState::of(export))
-                        && allows(&query.name.as_deref(), &export.name.as_str())
-                        && needle.is_in(&export.name)
-                });
-                rows.extend(wanted.map(|(export, _)| ExportRef { site: position, export }));
-            }
-            if let Some(sort) = query.sort {
-                match sort.key {
-                    ExportColumn::Name => sort.apply(&mut rows, |row| &self.snapshot.sites.export(*row).1.name),
-                    ExportColumn::Account => sort.apply(&mut rows, |row| {
-                        self.snapshot.directory.name_of(&self.snapshot.sites.all[row.site].place.account)
-                    }),
-                    ExportColumn::Region => {
-                        sort.apply(&mut rows, |row| &self.snapshot.sites.all[row.site].place.region)
-                    }
-                    ExportColumn::State => {
-                        sort.apply(&mut rows, |row| ExportState::of(self.snapshot.sites.export(*row).1))
-                    }
-                }
-            }
-            rows
-        })
-    }
-
-    /// Positions in the directory.
-    pub fn select_accounts(&self, query: &AccountQuery) -> Arc<[usize]> {
-        self.index.positions.get(query, || {
-            let (needle, accounts) = (Needle::new(&query.q), self.snapshot.directory.accounts());
-            let is_wanted = |id: &AccountId| {
-                query.ou.as_ref().is_none_or(|ou| self.snapshot.directory.is_in(id, ou))
-                    && self.account_matches(&needle, id)
+            let is_wanted = |row: &InstanceRef| {
+                let set = &self.snapshot.sets[row.set];
+                let (instance, state) = (&set.instances()[row.instance], set.verdict.states[row.instance]);
+                allows(&query.state, &state)
+                    && allows(&query.behind, &state.is_behind())
+                    && query.stack_check.is_none_or(|check| set.members.checks[row.instance] == Some(check))
+                    && area.holds(&instance.place, &self.snapshot.directory)
+                    && self.mentions(&needle, &instance.place.account, instance.reason.as_deref())
             };
-            let mut rows: Vec<usize> = (0..accounts.len()).filter(|&at| is_wanted(&accounts[at].id)).collect();
-            if let Some(sort) = query.sort {
-                match sort.key {
-                    AccountColumn::Name => sort.apply(&mut rows, |row| accounts[*row].name.to_lowercase()),
-                    AccountColumn::Id => sort.apply(&mut rows, |row| *row),
-                    AccountColumn::Ou => {
-                        sort.apply(&mut rows, |row| self.snapshot.directory.path(&accounts[*row].parent))
-                    }
-                    AccountColumn::Joined => sort.apply(&mut rows, |row| accounts[*row].joined_at),
-                    AccountColumn::Behind => {
-                        sort.apply(&mut rows, |row| self.account_summaries()[*row].counts.behind())
-                    }
-                    AccountColumn::Missing => sort.apply(&mut rows, |row| self.account_summaries()[*row].missing),
-                }
-            }
-            rows
+            let sets = self.snapshot.sets.iter().enumerate().filter(|(position, _)| allows(&only_set, position));
+            let rows = sets.flat_map(|(position, set)| {
+                let range = area.account.as_ref().map_or(0..set.instances().len(), |account| set.range_of(account));
+                range.map(move |instance| InstanceRef { set: position, instance })
+            });
+            self.sorted(query.sort, rows.filter(is_wanted))
         })
     }
 
-    pub fn select_sites(&self, query: &SiteQuery) -> Arc<[usize]> {
-        self.index.positions.get(query, || {
-            let sites = self
-                .sites_in(&query.account, &query.region)
-                .filter(|(_, site)| allows(&query.state, &site.observed.read.state));
+    pub fn select_targets(&self, set: usize, area: &Area, query: &TargetQuery) -> Arc<[TargetRef]> {
+        self.index.targets.get(&(set, area, query), || {
+            let needle = Needle::new(&query.q);
+            let is_wanted = |&row: &TargetRef| {
+                let target = self.snapshot.target(row);
+                allows(&query.state, &target.state)
+                    && allows(&query.behind, &target.standing.is_wanting())
+                    && query.stack_check.is_none_or(|check| target.check == Some(check))
+                    && area.holds(target.place, &self.snapshot.directory)
+                    && self.mentions(&needle, &target.place.account, target.reason)
+            };
+            let rows = self.snapshot.sets[set].placement_refs(area.account.as_ref()).map(|at| TargetRef { set, at });
+            self.sorted(query.sort, rows.filter(is_wanted))
+        })
+    }
+
+    pub fn select_stacks(&self, area: &Area, query: &StackQuery) -> Arc<[StackRef]> {
+        self.index.stacks.get(&(area, query), || {
+            let needle = Needle::new(&query.q);
+            let is_wanted =
+                |stack: &Stack| allows(&query.health, &Health::of(&stack.status)) && needle.is_in(&stack.name);
+            let rows = self.sites_in(area).flat_map(|(position, site)| {
+                site.stacks().iter().positions(is_wanted).map(move |stack| StackRef { site: position, stack })
+            });
+            self.sorted(query.sort, rows)
+        })
+    }
+
+    pub fn select_exports(&self, area: &Area, query: &ExportQuery) -> Arc<[ExportRef]> {
+        self.index.exports.get(&(area, query), || {
+            let needle = Needle::new(&query.q);
+            let is_wanted = |&row: &ExportRef| {
+                let (site, export) = self.snapshot.sites.export(row);
+                allows(&query.name.as_deref(), &export.name.as_str())
+                    && needle.is_in(&export.name)
+                    && query.state.is_none_or(|state| self.snapshot.export_state(site, export) == state)
+            };
+            let rows = self.sites_in(area).flat_map(|(position, site)| {
+                (0..site.exports().len()).map(move |export| ExportRef { site: position, export })
+            });
+            self.sorted(query.sort, rows.filter(is_wanted))
+        })
+    }
+
+    /// Positions in the directory. An account is in a region if Rollcall looks there.
+    pub fn select_accounts(&self, area: &Area, query: &AccountQuery) -> Arc<[usize]> {
+        self.index.positions.get(&(area, query), || {
+            let (needle, Snapshot { directory, sites, .. }) = (Needle::new(&query.q), &*self.snapshot);
+            let is_wanted = |Account { id, .. }: &Account| {
+                area.holds_account(id, directory)
+                    && area.region.as_ref().is_none_or(|region| sites.site(&Place::new(id, region)).is_some())
+                    && self.mentions(&needle, id, None)
+            };
+            self.sorted(query.sort, directory.accounts().iter().positions(is_wanted))
+        })
+    }
+
+    pub fn select_sites(&self, area: &Area, query: &SiteQuery) -> Arc<[usize]> {
+        self.index.positions.get(&(area, query), || {
+            let sites = self.sites_in(area).filter(|(_, site)| allows(&query.state, &site.observed.read.state));
             sites.map(|(position, _)| position).collect()
         })
     }
@@ -200,40 +139,37 @@ impl Fleet {
         (set, &set.operations()[row.operation])
     }
 
-    pub fn select_findings(&self, query: &FindingQuery) -> Vec<usize> {
+    pub fn select_findings(&self, area: &Area, query: &FindingQuery) -> Vec<usize> {
         let needle = Needle::new(&query.q);
         let is_wanted = |open: &OpenFinding| {
             let finding = &open.finding;
             allows(&query.kind, &finding.kind)
                 && allows(&query.severity, &finding.severity)
                 && query.muted.is_none_or(|muted| self.mute_of(open).is_some() == muted)
-                && query.account.as_ref().is_none_or(|account| finding.accounts.binary_search(account).is_ok())
+                && self.touches(finding, area)
                 && needle.is_in(&finding.title)
         };
         (0..self.findings.len()).filter(|&at| is_wanted(&self.findings[at])).collect()
     }
 
-    /// How many account-regions within these filters may hold something that Rollcall has not seen.
-    pub fn unread_in(&self, account: &Option<AccountId>, region: &Option<Region>) -> usize {
-        let places = self.unread().sites.iter().map(|&position| &self.snapshot.sites.all[position].place);
-        let unread = places.filter(|place| allows(account, &place.account) && allows(region, &place.region)).count();
-        // Until the tree has been read, not even the accounts are known.
-        unread.max((!self.snapshot.directory.is_known()).into())
+    fn touches(&self, finding: &Finding, area: &Area) -> bool {
+        let directory = &self.snapshot.directory;
+        match &finding.places[..] {
+            _ if area.is_everywhere() => true,
+            // It is about its accounts as a whole.
+            [] => finding.accounts.iter().any(|account| area.holds_account(account, directory)),
+            places => places.iter().any(|place| area.holds(place, directory)),
+        }
     }
 
-    fn sites_in<'a>(
-        &'a self,
-        account: &Option<AccountId>,
-        region: &'a Option<Region>,
-    ) -> impl Iterator<Item = (usize, &'a Site)> + use<'a> {
-        let range =
-            account.as_ref().map_or(0..self.snapshot.sites.all.len(), |account| self.snapshot.sites.range_of(account));
-        range
-            .map(|position| (position, &self.snapshot.sites.all[position]))
-            .filter(|(_, site)| allows(region, &site.place.region))
+    pub(super) fn sites_in<'a>(&'a self, area: &'a Area) -> impl Iterator<Item = (usize, &'a Site)> {
+        let Snapshot { directory, sites, .. } = &*self.snapshot;
+        let range = area.account.as_ref().map_or(0..sites.all.len(), |account| sites.range_of(account));
+        range.map(|position| (position, &sites.all[position])).filter(|(_, site)| area.holds(&site.place, directory))
     }
 
-    fn account_matches(&self, needle: &Needle, id: &AccountId) -> bool {
-        needle.is_in(id) || self.snapshot.directory.name_of(id).is_some_and(|name| needle.is_in(name))
+    fn mentions(&self, needle: &Needle, account: &AccountId, reason: Option<&str>) -> bool {
+        needle.is_in(account)
+            || [self.snapshot.directory.name_of(account), reason].into_iter().flatten().any(|text| needle.is_in(text))
     }
 }

@@ -1,11 +1,13 @@
 use proptest::prelude::*;
+use strum::VariantArray;
 
 use super::*;
 use crate::assess::findings::find;
 use crate::assess::fixture::account;
 use crate::assess::fixture::*;
+use crate::assess::organization::Area;
 use crate::assess::stackset::coverage::Declarations;
-use crate::model::{AccountState, Facts, HOUR, Inventory, PermissionModel, ReadFailure, ReadState, Time};
+use crate::model::{AccountState, Facts, HOUR, Inventory, Moment, PermissionModel, ReadFailure, ReadState, Time};
 
 fn fleet_of(facts: &Facts, previous: Option<&Fleet>) -> Fleet {
     let snapshot = Snapshot::new(facts, &Declarations::new(), previous.map(|fleet| &*fleet.snapshot));
@@ -23,7 +25,7 @@ fn mixed() -> World {
     World::new(4).with_instances(&[CURRENT, FAILED, CURRENT]).but(|world| {
         let stacks = vec![stack("app", "DELETE_FAILED"), stack("member", "CREATE_COMPLETE")];
         let exports = vec![export("queue", "app", None), export("vpc", "member", Some(&["app"]))];
-        world.inventory(1, Inventory { stacks, exports });
+        world.inventory(1, Inventory { stacks, exports, ..Inventory::default() });
         world.instance(2).reason = Some("Rate exceeded".into());
         world.stacks(3, Vec::new());
         *world.read_of(4) = failing(ReadState::Denied);
@@ -33,22 +35,75 @@ fn mixed() -> World {
 #[test]
 fn filters_select_the_rows_that_they_name() {
     let fleet = fleet_of(&mixed().facts(), None);
-    let instances =
-        |text| fleet.select_instances(None, &query(text)).iter().map(|row| row.instance + 1).collect::<Vec<_>>();
+    let instances = |text| {
+        fleet
+            .select_instances(None, &Area::default(), &query(text))
+            .iter()
+            .map(|row| row.instance + 1)
+            .collect::<Vec<_>>()
+    };
     assert_eq!(instances("behind=true"), [2]);
     assert_eq!(instances("stack_check=missing"), [3]);
     assert_eq!(instances("q=RATE"), [2]);
-    assert_eq!(instances("ou=/Work&sort=-account"), [3, 2, 1]);
-    assert_eq!(instances("account=000000000003&region=us-east-1"), [3]);
-    let stacks = |text| fleet.select_stacks(&query(text)).len();
-    assert_eq!(
-        [stacks(""), stacks("health=stuck"), stacks("account=000000000002"), stacks("region=eu-west-1")],
-        [3, 1, 1, 0]
-    );
-    let exports = |text| fleet.select_exports(&query(text)).len();
+    assert_eq!(instances("sort=-account"), [3, 2, 1]);
+    let targets = |text| {
+        let rows = fleet.select_targets(0, &Area::default(), &query(text));
+        rows.iter().map(|&row| fleet.snapshot.target(row).place.account.clone()).collect::<Vec<_>>()
+    };
+    assert_eq!(targets("behind=true&sort=state"), [2, 4, 3].map(id));
+    assert_eq!([targets("behind=false"), targets("state=missing")], [[id(1)], [id(4)]]);
+    let stacks = |text| fleet.select_stacks(&Area::default(), &query(text)).len();
+    assert_eq!([stacks(""), stacks("health=stuck")], [3, 1]);
+    let exports = |text| fleet.select_exports(&Area::default(), &query(text)).len();
     assert_eq!([exports("state=pinned"), exports("state=unknown"), exports("state=unpinned")], [1, 1, 0]);
-    let findings = |text| fleet.select_findings(&query(text)).len();
-    assert_eq!([findings("severity=critical"), findings("account=000000000004"), findings("muted=true")], [2, 2, 0]);
+    let findings = |text| fleet.select_findings(&Area::default(), &query(text)).len();
+    assert_eq!([findings("severity=critical"), findings("muted=true")], [2, 0]);
+}
+
+fn in_account(n: usize) -> Area {
+    Area { account: Some(id(n)), ..Area::default() }
+}
+
+#[test]
+fn every_list_is_narrowed_to_its_area() {
+    let fleet = fleet_of(&mixed().facts(), None);
+    let sizes = |area: Area| {
+        [
+            fleet.select_instances(None, &area, &query("")).len(),
+            fleet.select_targets(0, &area, &query("")).len(),
+            fleet.select_stacks(&area, &query("")).len(),
+            fleet.select_exports(&area, &query("")).len(),
+            fleet.export_names_in(&area).len(),
+            fleet.select_accounts(&area, &query("")).len(),
+            fleet.select_findings(&area, &query("")).len().min(1),
+        ]
+    };
+    assert_eq!(sizes(in_account(1)), [1, 1, 2, 2, 2, 1, 1]);
+    assert_eq!(sizes(in_account(4)), [0, 1, 0, 0, 0, 1, 1]);
+    assert_eq!(sizes(Area { ou: Some(account(1).parent), ..Area::default() }), [3, 4, 3, 2, 2, 5, 1]);
+    assert_eq!(sizes(Area { region: Some("eu-west-1".into()), ..Area::default() }), [0; 7]);
+}
+
+#[test]
+fn ranks_rise_along_a_list_however_it_is_sorted() {
+    fn check<K: order::Column + VariantArray>(fleet: &Fleet, select: impl Fn(Option<Sort<K>>) -> Vec<K::Row>) {
+        let sorts =
+            K::VARIANTS.iter().flat_map(|&key| [false, true].map(|is_reversed| Some(Sort { key, is_reversed })));
+        for sort in sorts.chain([None]) {
+            let ranks: Vec<Rank> = select(sort).into_iter().map(|row| fleet.rank(sort, row)).collect();
+            assert!(ranks.len() > 1 && ranks.is_sorted_by(|a, b| a < b), "{ranks:?}");
+            assert_eq!(serde_json::from_value::<Vec<Rank>>(serde_json::json!(ranks)).unwrap(), ranks);
+        }
+    }
+    let world = mixed().but(|world| world.other_sets.push((summary("Other"), None)));
+    let (fleet, all) = (&fleet_of(&world.facts(), None), &Area::default());
+    let baseline = fleet.find_set("baseline").unwrap().0;
+    check(fleet, |sort| fleet.select_sets(&SetQuery { sort, ..query("") }));
+    check(fleet, |sort| fleet.select_instances(None, all, &InstanceQuery { sort, ..query("") }).to_vec());
+    check(fleet, |sort| fleet.select_targets(baseline, all, &TargetQuery { sort, ..query("") }).to_vec());
+    check(fleet, |sort| fleet.select_stacks(all, &StackQuery { sort, ..query("") }).to_vec());
+    check(fleet, |sort| fleet.select_exports(all, &ExportQuery { sort, ..query("") }).to_vec());
+    check(fleet, |sort| fleet.select_accounts(all, &AccountQuery { sort, ..query("") }).to_vec());
 }
 
 #[test]
@@ -56,21 +111,22 @@ fn the_grid_puts_the_worst_accounts_first_and_counts_what_is_missing() {
     let fleet = fleet_of(&mixed().facts(), None);
     let [unit] = &fleet.grid(0).units[..] else { panic!() };
     assert_eq!(unit.accounts.iter().map(|account| account.id.clone()).collect::<Vec<_>>(), [2, 3, 4, 1].map(id));
-    assert_eq!((unit.troubled, unit.totals[0].counts.current, unit.totals[0].missing), (3, 2, 1));
+    assert_eq!((unit.troubled, unit.totals[0].sound(), unit.totals[0].expected()), (3, 1, 4));
 }
 
 #[test]
 fn summaries_add_up_by_account_and_by_export_name() {
     let fleet = fleet_of(&mixed().facts(), None);
-    let figures =
-        |summary: &AccountSummary| [summary.counts.behind(), summary.missing, summary.broken_stacks, summary.faults];
+    let figures = |summary: &AccountSummary| {
+        [summary.counts.behind(), summary.missing, summary.broken_stacks, summary.blind_regions]
+    };
     let accounts: Vec<_> = fleet.account_summaries()[1..].iter().map(figures).collect();
     assert_eq!(accounts, [[0, 0, 1, 0], [1, 0, 0, 0], [0, 0, 0, 0], [0, 1, 0, 1]]);
     let names: Vec<_> =
         fleet.export_names().iter().map(|name| (name.name.as_str(), name.pinned, name.unknown)).collect();
     assert_eq!(names, [("vpc", 1, 0), ("queue", 0, 1)]);
-    assert_eq!([fleet.unread_in(&None, &None), fleet.unread_in(&Some(id(1)), &None)], [1, 0]);
-    assert_eq!(fleet_of(&Facts::default(), None).unread_in(&None, &None), 1, "not even the accounts are known");
+    assert_eq!([Area::default(), in_account(1)].map(|area| fleet.unread_in(&area)), [1, 0]);
+    assert_eq!(fleet_of(&Facts::default(), None).unread_in(&Area::default()), 1, "not even the accounts are known");
 }
 
 #[test]
@@ -99,6 +155,7 @@ fn edit(world: &mut World, kind: u8, n: usize) {
             Inventory {
                 stacks: vec![stack("member", "CREATE_COMPLETE")],
                 exports: vec![export("vpc", "member", Some(&["app"]))],
+                ..Inventory::default()
             },
         ),
         6 => world.read_of(n).state = ReadState::Error,
@@ -120,7 +177,10 @@ fn edit(world: &mut World, kind: u8, n: usize) {
 fn absorb(facts: &mut Facts, fresh: Facts, at: Time) {
     fn one<T: PartialEq>(known: &mut crate::model::Observed<T>, fresh: crate::model::Observed<T>, at: Time) {
         if fresh.read.state != known.read.state || fresh.data != known.data {
-            known.record(at, fresh.data.filter(|_| fresh.read.is_ok()).ok_or(ReadFailure::error("down")));
+            known.record(
+                Moment { at, ..Moment::now() },
+                fresh.data.filter(|_| fresh.read.is_ok()).ok_or(ReadFailure::error("down")),
+            );
         }
     }
     one(&mut facts.organization, fresh.organization, at);
@@ -133,7 +193,10 @@ fn absorb(facts: &mut Facts, fresh: Facts, at: Time) {
 /// Every verdict and index, as text.
 fn verdicts(fleet: &Fleet) -> String {
     let grids: Vec<_> = (0..fleet.snapshot.sets.len()).map(|position| fleet.grid(position)).collect();
-    let rows = (fleet.select_instances(None, &query("behind=true")), fleet.select_stacks(&query("sort=health")));
+    let rows = (
+        fleet.select_instances(None, &Area::default(), &query("behind=true")),
+        fleet.select_stacks(&Area::default(), &query("sort=health")),
+    );
     let totals = (fleet.account_summaries(), fleet.export_names(), fleet.unread());
     format!("{:#?}", (&fleet.snapshot.sets, &fleet.snapshot.links, &fleet.findings, grids, rows, totals))
 }

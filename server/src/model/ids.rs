@@ -55,9 +55,11 @@ identifier!(
 );
 
 impl AccountId {
+    /// Also as AWS's console prints it: `1111-2222-3333`.
     pub fn parse(text: &str) -> Result<Self, String> {
-        if text.len() == 12 && text.bytes().all(|byte| byte.is_ascii_digit()) {
-            Ok(text.into())
+        let digits = text.trim().replace('-', "");
+        if digits.len() == 12 && digits.bytes().all(|byte| byte.is_ascii_digit()) {
+            Ok(digits.as_str().into())
         } else {
             Err(format!("{text:?} is not an account id; write all twelve digits"))
         }

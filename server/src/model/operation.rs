@@ -67,6 +67,9 @@ pub struct Outcome {
     pub regions: Vec<RegionTally>,
     /// The instances that a DELETE removed.
     pub removed: Vec<Place>,
+    /// Where it failed, sorted.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub failed: Vec<Place>,
     /// Counted after the operation ended, with no result still open, so it will not change.
     pub is_final: bool,
 }

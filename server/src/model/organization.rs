@@ -41,7 +41,8 @@ pub struct Account {
 aws_enum!(AccountState { Active, PendingActivation, PendingClosure, Suspended, Closed });
 
 impl Account {
+    /// A state never seen before excuses nothing.
     pub fn is_usable(&self) -> bool {
-        matches!(self.state, AccountState::Active | AccountState::PendingClosure)
+        !matches!(self.state, AccountState::Suspended | AccountState::Closed | AccountState::PendingActivation)
     }
 }

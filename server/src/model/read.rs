@@ -1,10 +1,12 @@
 //! A failed read is data: what was last seen, when, and why it cannot be seen now.
 
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Time, own_enum};
+use super::time::{HOUR, Moment};
+use super::{Text, Time, own_enum};
 
 own_enum!(
     /// How the latest attempt to read something ended.
@@ -37,11 +39,24 @@ pub struct Read {
     pub tried_at: Option<Time>,
     pub failing_since: Option<Time>,
     pub error: Option<String>,
+    /// The AWS action that failed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub call: Option<Text>,
+    /// As `tried_at`, by the steady clock. None if another process made the attempt, so that any new read wins.
+    #[serde(skip)]
+    pub tick: Option<Instant>,
 }
 
 impl Read {
-    pub const PENDING: Self =
-        Self { state: ReadState::Pending, last_success_at: None, tried_at: None, failing_since: None, error: None };
+    pub const PENDING: Self = Self {
+        state: ReadState::Pending,
+        last_success_at: None,
+        tried_at: None,
+        failing_since: None,
+        error: None,
+        call: None,
+        tick: None,
+    };
 
     pub fn succeeded(began: Time) -> Self {
         Self { state: ReadState::Ok, last_success_at: Some(began), tried_at: Some(began), ..Self::PENDING }
@@ -51,8 +66,19 @@ impl Read {
         self.state == ReadState::Ok
     }
 
+    /// Closed, but so lately after working that it may have been a passing fault.
+    pub fn may_reopen(&self) -> bool {
+        self.state.is_closed_region() && self.last_success_at.is_some() && self.failing_for() < HOUR
+    }
+
+    /// How long ago the latest attempt began. A stored time that lies ahead is as little to be trusted as an old one.
+    pub fn age(&self, now: Moment) -> Option<Duration> {
+        let by_the_wall = || self.tried_at.map(|tried| now.at.since(tried).max(tried.since(now.at)));
+        self.tick.map(|tick| now.tick.saturating_duration_since(tick)).or_else(by_the_wall)
+    }
+
     /// From the first of the failed attempts to the latest.
-    pub fn failing_for(&self) -> std::time::Duration {
+    pub fn failing_for(&self) -> Duration {
         self.tried_at.zip(self.failing_since).map(|(latest, first)| latest.since(first)).unwrap_or_default()
     }
 }
@@ -62,13 +88,44 @@ impl Read {
 #[error("{message}")]
 pub struct ReadFailure {
     pub state: ReadState,
+    pub call: Option<Text>,
     pub message: String,
 }
 
 #[cfg(test)]
 impl ReadFailure {
     pub fn error(message: impl Into<String>) -> Self {
-        Self { state: ReadState::Error, message: message.into() }
+        Self { state: ReadState::Error, call: None, message: message.into() }
+    }
+}
+
+/// Why one part of an otherwise good document is absent or old.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(from = "StoredPartialFailure")]
+pub struct PartialFailure {
+    pub call: Option<Text>,
+    pub message: String,
+    pub since: Option<Time>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum StoredPartialFailure {
+    Whole {
+        call: Option<Text>,
+        message: String,
+        since: Option<Time>,
+    },
+    /// As the first release stored it.
+    Message(String),
+}
+
+impl From<StoredPartialFailure> for PartialFailure {
+    fn from(stored: StoredPartialFailure) -> Self {
+        match stored {
+            StoredPartialFailure::Whole { call, message, since } => Self { call, message, since },
+            StoredPartialFailure::Message(message) => Self { call: None, message, since: None },
+        }
     }
 }
 
@@ -81,13 +138,13 @@ pub struct Observed<T> {
 
 impl<T: PartialEq> Observed<T> {
     /// Takes in a read, unless one that began later is already here. Says whether the document changed.
-    pub fn record(&mut self, began: Time, outcome: Result<Arc<T>, ReadFailure>) -> bool {
-        if self.read.tried_at > Some(began) {
+    pub fn record(&mut self, began: Moment, outcome: Result<Arc<T>, ReadFailure>) -> bool {
+        if self.read.tick > Some(began.tick) {
             return false;
         }
         match outcome {
             Ok(data) => {
-                self.read = Read::succeeded(began);
+                self.read = Read { tick: Some(began.tick), ..Read::succeeded(began.at) };
                 // An equal document keeps its address, which is what lets assessments be reused.
                 let changed = !self.data.as_ref().is_some_and(|old| Arc::ptr_eq(old, &data) || *old == data);
                 if changed {
@@ -99,8 +156,10 @@ impl<T: PartialEq> Observed<T> {
                 self.read = Read {
                     state: failure.state,
                     last_success_at: self.read.last_success_at,
-                    tried_at: Some(began),
-                    failing_since: self.read.failing_since.or(Some(began)),
+                    tried_at: Some(began.at),
+                    tick: Some(began.tick),
+                    call: failure.call,
+                    failing_since: self.read.failing_since.or(Some(began.at)),
                     error: Some(failure.message),
                 };
                 false
@@ -129,16 +188,39 @@ pub fn same_document<T>(a: &Option<Arc<T>>, b: &Option<Arc<T>>) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::model::time::Moment;
+
+    /// So many seconds into the process's life, when the wall clock shows `wall` milliseconds.
+    fn moments() -> impl Fn(u64, i64) -> Moment {
+        let start = Instant::now();
+        move |seconds, wall| Moment { at: Time::from_millis(wall), tick: start + Duration::from_secs(seconds) }
+    }
 
     #[test]
     fn a_failure_keeps_the_data_and_a_slow_old_read_never_wins() {
-        let at = Time::from_millis;
-        let mut observed = Observed::default();
-        assert!(observed.record(at(10), Ok(Arc::new("new"))));
-        assert!(!observed.record(at(5), Ok(Arc::new("old"))));
-        observed.record(at(20), Err(ReadFailure::error("down")));
-        observed.record(at(30), Err(ReadFailure::error("down")));
+        let (at, mut observed) = (moments(), Observed::default());
+        assert!(observed.record(at(10, 10), Ok(Arc::new("new"))));
+        assert!(!observed.record(at(5, 5), Ok(Arc::new("old"))));
+        observed.record(at(20, 20), Err(ReadFailure::error("down")));
+        observed.record(at(30, 30), Err(ReadFailure::error("down")));
         assert_eq!(observed.data.as_deref(), Some(&"new"));
-        assert_eq!((observed.read.last_success_at, observed.read.failing_since), (Some(at(10)), Some(at(20))));
+        let times = [observed.read.last_success_at, observed.read.failing_since];
+        assert_eq!(times, [10, 20].map(|millis| Some(Time::from_millis(millis))));
+    }
+
+    #[test]
+    fn a_later_read_wins_although_the_clock_was_set_back() {
+        let (at, mut observed) = (moments(), Observed::default());
+        observed.record(at(1, 900_000), Ok(Arc::new("old")));
+        assert!(observed.record(at(2, 5), Ok(Arc::new("new"))));
+        assert_eq!(observed.read.age(at(9, 0)), Some(Duration::from_secs(7)));
+    }
+
+    #[test]
+    fn a_partial_failure_that_was_stored_as_a_bare_message_still_loads() {
+        let loaded: PartialFailure = serde_json::from_str(r#""down""#).unwrap();
+        assert_eq!(loaded, PartialFailure { call: None, message: "down".to_owned(), since: None });
+        let whole = PartialFailure { call: Some("ListImports".into()), since: Some(Time::from_millis(1)), ..loaded };
+        assert_eq!(serde_json::from_value::<PartialFailure>(serde_json::json!(whole)).unwrap(), whole);
     }
 }

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::read::PartialFailure;
 use super::{Drift, Text, Time, aws_enum, stack_name_in};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -10,6 +11,9 @@ pub struct Inventory {
     pub stacks: Vec<Stack>,
     /// Sorted by name.
     pub exports: Vec<Export>,
+    /// Why some export's importers are unknown.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub importers_error: Option<PartialFailure>,
 }
 
 impl Inventory {

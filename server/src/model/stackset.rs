@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::read::PartialFailure;
 use super::{AccountId, Operation, OuId, Place, Region, SetId, Text, Time, aws_enum};
 
 /// Who asks about a StackSet, and where. Every follow-up call repeats the route that listed the set.
@@ -76,9 +77,9 @@ pub struct StackSet {
     /// When an active deployment was last seen to settle an instance.
     pub progressed_at: Option<Time>,
     /// Why `targets` is absent or old.
-    pub targets_error: Option<String>,
+    pub targets_error: Option<PartialFailure>,
     /// Why some operation lacks its details.
-    pub details_error: Option<String>,
+    pub details_error: Option<PartialFailure>,
 }
 
 impl StackSet {

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::{Add, Sub};
 use std::str::FromStr;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
@@ -41,6 +41,19 @@ impl Time {
 
     fn timestamp(self) -> jiff::Timestamp {
         jiff::Timestamp::from_millisecond(self.0).unwrap_or(jiff::Timestamp::MAX)
+    }
+}
+
+/// A reading of both clocks. The wall clock can be set back, so reads are ordered and paced by `tick` alone.
+#[derive(Clone, Copy, Debug)]
+pub struct Moment {
+    pub at: Time,
+    pub tick: Instant,
+}
+
+impl Moment {
+    pub fn now() -> Self {
+        Self { at: Time::now(), tick: Instant::now() }
     }
 }
 

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::fix::RenderedFix;
 use super::subject::Subject;
-use crate::model::{AccountId, Time, digest, own_enum};
+use crate::model::{AccountId, Place, Time, digest, own_enum};
 
 own_enum!(
     /// Worst first.
@@ -59,6 +59,9 @@ pub struct Finding {
     pub extent: usize,
     /// The accounts that it touches, sorted.
     pub accounts: Vec<AccountId>,
+    /// The account-regions that it covers, sorted. A finding from before these were stored has only `accounts`.
+    #[serde(default)]
+    pub places: Vec<Place>,
 }
 
 impl Finding {

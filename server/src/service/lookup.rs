@@ -1,13 +1,21 @@
 //! Finds what a request names, or says why it is not there.
 
 use super::error::{Error, Result};
+use crate::assess::blind_spots::Question;
 use crate::assess::organization::StackRef;
 use crate::assess::stackset::AssessedSet;
-use crate::fleet::Fleet;
+use crate::fleet::{Fleet, SetLookupError};
 use crate::model::{Account, AccountId, Place};
+use crate::records::OpenFinding;
 
 pub fn find_set<'a>(fleet: &'a Fleet, key: &str) -> Result<(usize, &'a AssessedSet)> {
-    fleet.find_set(key).map_err(|error| Error::of_set(key, error))
+    fleet.find_set(key).map_err(|error| match (error, fleet.snapshot.blind_spots.hiding(Question::SetLists).next()) {
+        (SetLookupError::NotFound, Some(spot)) => Error::NotFound(format!(
+            "No StackSet called {key} is known, but not everything could be read. {}",
+            spot.sentence(&fleet.snapshot.directory)
+        )),
+        (error, _) => Error::of_set(key, error),
+    })
 }
 
 pub fn find_account<'a>(fleet: &'a Fleet, id: &AccountId) -> Result<&'a Account> {
@@ -25,4 +33,10 @@ pub fn find_stack(fleet: &Fleet, place: &Place, name: &str) -> Result<StackRef> 
             _ => format!("No stack called {name} is known, but {place} has not been read."),
         })
     })
+}
+
+pub fn find_finding<'a>(fleet: &'a Fleet, id: &str) -> Result<&'a OpenFinding> {
+    fleet
+        .finding(id)
+        .ok_or_else(|| Error::NotFound("This finding is not open. History says when it was resolved.".to_owned()))
 }

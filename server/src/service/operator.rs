@@ -19,7 +19,7 @@ impl Operator {
     /// Gives the number that `passes` reaches once everything has been read after this moment.
     pub async fn refresh(&self, is_full: bool) -> Result<u64> {
         let (service, now) = (&self.viewer.service, Time::now());
-        let pass = service.collector.publisher.request_refresh(now, is_full).await?;
+        let pass = service.collector.publisher.request_refresh(is_full).await?;
         if self.is_signed_in {
             let summary = if is_full { "A full refresh was requested" } else { "A refresh was requested" };
             let event = Event::new(now, EventKind::RefreshRequested, summary, summary.to_owned());

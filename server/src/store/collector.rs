@@ -12,6 +12,7 @@ pub struct CollectorRow {
     pub organization: Option<String>,
     /// Goes up with every commit of the collector.
     pub revision: i64,
+    pub lease_until: Option<Time>,
     pub journal: Journal,
     pub refresh_wanted_at: Option<Time>,
     pub full_refresh_wanted_at: Option<Time>,
@@ -19,24 +20,33 @@ pub struct CollectorRow {
 
 impl Store {
     pub async fn collector_row(&self) -> Result<CollectorRow> {
-        let sql = "SELECT organization, revision, journal, refresh_wanted_at, full_refresh_wanted_at FROM collector";
-        let (organization, revision, journal, refresh, full): (_, _, String, _, _) =
+        let sql = "SELECT organization, revision, journal, refresh_wanted_at, full_refresh_wanted_at, lease_until \
+                   FROM collector";
+        let (organization, revision, journal, refresh, full, lease_until): (_, _, String, _, _, _) =
             sqlx::query_as(sql).fetch_one(&self.pool).await?;
         let unless_never = |millis| (millis != NEVER).then(|| Time::from_millis(millis));
         Ok(CollectorRow {
             organization,
             revision,
+            lease_until: unless_never(lease_until),
             journal: parse_or_warn("collector", "journal", &journal).unwrap_or_default(),
             refresh_wanted_at: unless_never(refresh),
             full_refresh_wanted_at: unless_never(full),
         })
     }
 
-    /// Takes the lease if it is free or has lapsed.
-    pub async fn take_lease(&self, holder: &str, now: Time, until: Time) -> Result<bool> {
+    /// Takes the lease if it ends before `lapsed_before`.
+    pub async fn take_lease(&self, holder: &str, lapsed_before: Time, until: Time) -> Result<bool> {
         let query =
             sqlx::query("UPDATE collector SET holder = $1, lease_until = $2 WHERE lease_until < $3 OR holder = $1");
-        Ok(query.bind(holder).bind(until.millis()).bind(now.millis()).execute(&self.pool).await?.rows_affected() > 0)
+        Ok(query
+            .bind(holder)
+            .bind(until.millis())
+            .bind(lapsed_before.millis())
+            .execute(&self.pool)
+            .await?
+            .rows_affected()
+            > 0)
     }
 
     /// Moves the end of the lease, or with none frees it, unless another process has held it since.

@@ -11,7 +11,9 @@ use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::registry::Registry;
 use strum::VariantArray;
 
+use crate::assess::blind_spots::Question;
 use crate::assess::stackset::AssessedSet;
+use crate::assess::stackset::coverage::CoverageState;
 use crate::assess::stackset::rollout::{InstanceState, RolloutState};
 use crate::aws::Api;
 use crate::fleet::Fleet;
@@ -53,11 +55,17 @@ pub async fn show(viewer: Viewer) -> Result<impl IntoResponse> {
 
     let ages = [("organization", fleet.snapshot.organization.last_success_at), ("stacks", fleet.unread().oldest)];
     let ages = ages.into_iter().filter_map(|(scope, read_at)| Some((vec![("scope", scope.to_owned())], age(read_at?))));
-    metrics.gauges("data_age_seconds", "Since the tree was read, and the stalest readable account-region", ages);
+    metrics.gauges("data_age_seconds", "Since the tree was read, and the stalest account-region", ages);
     metrics.gauge(
         "unreadable_accounts",
-        "Accounts with a region that is denied or failing",
+        "Accounts with a region that is denied, failing or closed while it holds stacks",
         fleet.unread().faulty_accounts as f64,
+    );
+    let blind_spots = fleet.snapshot.blind_spots.hiding(Question::Anything).count();
+    metrics.gauge(
+        "blind_spots",
+        "Things that a verdict needs and whose read failed, is awaited or is overdue",
+        blind_spots as f64,
     );
     metrics.gauge("collector", "1 in the process that collects", f64::from(status.is_leader));
     let depth = viewer.undelivered_alerts().await;
@@ -101,9 +109,9 @@ fn describe_sets(metrics: &mut Metrics, fleet: &Fleet) {
         .map(|(set, &state)| (labels(set, Some(state.to_string())), set.verdict.counts.of(state) as f64));
     metrics.gauges("instances", "Stack instances by set and state", instances);
     let states = iproduct!(&fleet.snapshot.sets, RolloutState::VARIANTS)
-        .map(|(set, &state)| (labels(set, Some(state.to_string())), f64::from(set.verdict.state == state)));
+        .map(|(set, &state)| (labels(set, Some(state.to_string())), f64::from(set.rollout().state() == state)));
     metrics.gauges("rollout_state", "1 for the state that each set's rollout is in", states);
-    let covered = read.filter(|set| set.verdict.coverage.why_unknown.is_none());
+    let covered = read.filter(|set| set.coverage() != CoverageState::Unknown);
     metrics.gauges(
         "missing_instances",
         "Account-regions that should have an instance and have none",

@@ -5,6 +5,7 @@ use utoipa::ToSchema;
 
 use super::list::Row;
 use super::read::Read;
+use crate::assess::snapshot::account::AccountVerdict;
 use crate::assess::stackset::rollout::Counts;
 use crate::fleet::Fleet;
 use crate::model::{AccountId, OuId, Region, Time};
@@ -23,6 +24,7 @@ pub struct Account {
     /// Over all StackSets.
     pub instances: Counts,
     pub missing_instances: usize,
+    pub verdict: AccountVerdict,
 }
 
 impl Account {
@@ -38,6 +40,7 @@ impl Account {
             joined_at: account.joined_at,
             instances: summary.counts,
             missing_instances: summary.missing,
+            verdict: fleet.account_report(&account.id).verdict(),
         }
     }
 }
@@ -55,11 +58,8 @@ impl Row for Account {
         "instances.total",
         "instances.current",
         "missing_instances",
+        "verdict",
     ];
-
-    fn key(&self) -> String {
-        self.id.to_string()
-    }
 }
 
 #[derive(Serialize, ToSchema)]
@@ -93,8 +93,4 @@ impl Row for AccountRegion {
         "read.failing_since",
         "read.error",
     ];
-
-    fn key(&self) -> String {
-        format!("{} {}", self.account_id, self.region)
-    }
 }

@@ -35,6 +35,8 @@ impl Export {
         let (site, export) = fleet.snapshot.sites.export(at);
         let owner = |stack: &Text| fleet.snapshot.owner_of_named(at.site, stack).map(|set| set.summary.id.clone());
         let importer = |name: &Text| Importer { name: name.to_string(), stackset_id: owner(name) };
+        let state = fleet.snapshot.export_state(site, export);
+        let importers = export.importers.as_ref().filter(|_| state != ExportState::Unknown);
         Self {
             account_id: site.place.account.clone(),
             account_name: fleet.snapshot.directory.name_of(&site.place.account).map(str::to_owned),
@@ -43,8 +45,8 @@ impl Export {
             value: export.value.to_string(),
             stack_name: export.stack_name.to_string(),
             stackset_id: owner(&export.stack_name),
-            state: ExportState::of(export),
-            importers: export.importers.as_ref().map(|names| names.iter().map(importer).collect()),
+            state,
+            importers: importers.map(|names| names.iter().map(importer).collect()),
         }
     }
 }
@@ -62,8 +64,4 @@ impl Row for Export {
         "state",
         "importers.name",
     ];
-
-    fn key(&self) -> String {
-        format!("{} {} {}", self.account_id, self.region, self.name)
-    }
 }

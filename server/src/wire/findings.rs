@@ -5,6 +5,7 @@ use utoipa::ToSchema;
 
 use super::list::Row;
 use crate::assess::fixes;
+use crate::assess::organization::Area;
 use crate::fleet::Fleet;
 use crate::model::{AccountId, Region, Time};
 use crate::records::{
@@ -56,10 +57,6 @@ impl Row for Finding {
         "mute.until",
         "mute.by",
     ];
-
-    fn key(&self) -> String {
-        self.id.clone()
-    }
 }
 
 /// What a finding is about.
@@ -135,4 +132,46 @@ pub struct MuteRequest {
     #[schema(min_length = 1, max_length = 500)]
     pub reason: String,
     pub until: Time,
+}
+
+/// An account-region that a finding covers.
+#[derive(Clone, Serialize, ToSchema)]
+pub struct Affected {
+    pub account_id: AccountId,
+    pub account_name: Option<String>,
+    pub ou_path: Option<String>,
+    /// Null if the finding is about the account as a whole.
+    pub region: Option<Region>,
+}
+
+impl Affected {
+    /// In order of account and region.
+    pub fn all(fleet: &Fleet, finding: &records::Finding, area: &Area) -> Vec<Self> {
+        let directory = &fleet.snapshot.directory;
+        let row = |account: &AccountId, region: Option<&Region>| Self {
+            account_id: account.clone(),
+            account_name: directory.name_of(account).map(str::to_owned),
+            ou_path: directory.path_of(account).map(str::to_owned),
+            region: region.cloned(),
+        };
+        if finding.places.is_empty() {
+            return finding
+                .accounts
+                .iter()
+                .filter(|id| area.holds_account(id, directory))
+                .map(|id| row(id, None))
+                .collect();
+        }
+        finding
+            .places
+            .iter()
+            .filter(|place| area.holds(place, directory))
+            .map(|it| row(&it.account, Some(&it.region)))
+            .collect()
+    }
+}
+
+impl Row for Affected {
+    const NAME: &str = "affected";
+    const COLUMNS: &[&str] = &["account_id", "account_name", "ou_path", "region"];
 }

@@ -15,10 +15,16 @@ pub struct Gate {
     /// When the read behind this answer began.
     pub read_at: Option<Time>,
     pub stackset_id: Option<SetId>,
-    /// Why it is `unknown`.
+    /// Why it is `unknown`, or what was required and does not hold.
     pub reason: Option<String>,
     /// The largest ten.
     pub causes: Vec<GateCause>,
+    /// AWS's word for the action of the one operation that was judged. Null if the whole set was.
+    #[serde(default)]
+    pub action: Option<String>,
+    /// What else is known, and did not count towards the result.
+    #[serde(default)]
+    pub notes: Vec<String>,
 }
 
 #[derive(Clone, Serialize, Deserialize, ToSchema)]
@@ -39,6 +45,8 @@ impl Gate {
             stackset_id: None,
             reason: Some(reason.into()),
             causes: Vec::new(),
+            action: None,
+            notes: Vec::new(),
         }
     }
 }

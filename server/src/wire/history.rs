@@ -34,8 +34,4 @@ impl From<records::Event> for Event {
 impl Row for Event {
     const NAME: &str = "history";
     const COLUMNS: &[&str] = &["at", "kind", "summary", "stackset_id", "actor"];
-
-    fn key(&self) -> String {
-        self.id.clone()
-    }
 }

@@ -72,8 +72,4 @@ impl Row for Instance {
         "stack_check",
         "drift.status",
     ];
-
-    fn key(&self) -> String {
-        format!("{} {} {}", self.stackset_id, self.account_id, self.region)
-    }
 }

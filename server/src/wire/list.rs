@@ -7,8 +7,6 @@ pub trait Row: Serialize + Send + 'static {
     const NAME: &str;
     /// The CSV's columns, as paths into the JSON. A path through a list takes that field of each item.
     const COLUMNS: &[&str];
-    /// What tells it from every other row of its list.
-    fn key(&self) -> String;
 }
 
 #[derive(Serialize, ToSchema)]
@@ -17,8 +15,8 @@ pub struct List<T> {
     pub total: usize,
     #[schema(required = true)]
     pub next_cursor: Option<String>,
-    /// On lists of stacks and exports: how many account-regions within the filters could not be read. On the list of
-    /// StackSets: how many administrators' lists. Unless it is 0, the list may be incomplete.
+    /// Unless it is 0, the list may be incomplete or old. On lists of stacks and exports: how many account-regions
+    /// within the filters could not be read. On others: how many blind spots could hide or change a row.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub unread: Option<usize>,
 }

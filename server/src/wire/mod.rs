@@ -3,6 +3,7 @@
 //! Programs rely on these: a field may be added, and never removed or renamed. None of them is stored.
 
 mod accounts;
+mod blind_spots;
 mod exports;
 mod findings;
 mod gate;
@@ -17,8 +18,10 @@ mod read;
 mod stacks;
 mod stacksets;
 mod status;
+mod targets;
 
 pub use accounts::*;
+pub use blind_spots::*;
 pub use exports::*;
 pub use findings::*;
 pub use gate::*;
@@ -31,3 +34,4 @@ pub use problem::*;
 pub use stacks::*;
 pub use stacksets::*;
 pub use status::*;
+pub use targets::*;

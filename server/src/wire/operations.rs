@@ -60,10 +60,6 @@ impl Row for Operation {
         "preferences.region_concurrency",
         "preferences.region_order",
     ];
-
-    fn key(&self) -> String {
-        format!("{} {}", self.stackset_id, self.id)
-    }
 }
 
 #[derive(Serialize, ToSchema)]

@@ -19,7 +19,7 @@ pub struct Read {
 
 impl From<&model::Read> for Read {
     fn from(stored: &model::Read) -> Self {
-        let model::Read { state, last_success_at, tried_at, failing_since, error } = stored.clone();
+        let model::Read { state, last_success_at, tried_at, failing_since, error, .. } = stored.clone();
         Self { state, last_success_at, tried_at, failing_since, error }
     }
 }

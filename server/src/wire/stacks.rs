@@ -65,10 +65,6 @@ impl Row for Stack {
         "changed_at",
         "drift.status",
     ];
-
-    fn key(&self) -> String {
-        self.id.clone()
-    }
 }
 
 #[derive(Serialize, ToSchema)]
@@ -111,13 +107,9 @@ pub struct Removal {
 impl Row for Removal {
     const NAME: &str = "removal-order";
     const COLUMNS: &[&str] = &["name", "stackset_id", "uncertain", "in_cycle"];
-
-    fn key(&self) -> String {
-        self.name.clone()
-    }
 }
 
-#[derive(Serialize, ToSchema)]
+#[derive(Clone, Serialize, ToSchema)]
 pub struct ChangeSet {
     pub name: String,
     pub id: String,
@@ -143,13 +135,9 @@ impl From<&model::ChangeSet> for ChangeSet {
 impl Row for ChangeSet {
     const NAME: &str = "change-sets";
     const COLUMNS: &[&str] = &["name", "id", "status", "execution_status", "created_at", "changes.logical_id"];
-
-    fn key(&self) -> String {
-        self.id.clone()
-    }
 }
 
-#[derive(Serialize, ToSchema)]
+#[derive(Clone, Serialize, ToSchema)]
 pub struct ResourceDrift {
     pub logical_id: String,
     pub resource_type: String,
@@ -159,7 +147,7 @@ pub struct ResourceDrift {
     pub differences: Vec<Difference>,
 }
 
-#[derive(Serialize, ToSchema)]
+#[derive(Clone, Serialize, ToSchema)]
 pub struct Difference {
     pub path: String,
     pub expected: String,
@@ -186,8 +174,4 @@ impl From<&model::ResourceDrift> for ResourceDrift {
 impl Row for ResourceDrift {
     const NAME: &str = "drift";
     const COLUMNS: &[&str] = &["logical_id", "resource_type", "status", "checked_at", "differences.path"];
-
-    fn key(&self) -> String {
-        self.logical_id.clone()
-    }
 }

@@ -49,7 +49,10 @@ pub struct AutoDeployment {
 
 #[derive(Serialize, ToSchema)]
 pub struct Rollout {
+    /// As it was last read.
     pub state: RolloutState,
+    /// False while a blind spot could have changed it. `complete` is an all-clear only with this.
+    pub confirmed: bool,
     pub counts: Counts,
 }
 
@@ -79,12 +82,16 @@ impl From<&AssessedSet> for StackSet {
                 depends_on: auto.depends_on.iter().map(ToString::to_string).collect(),
             }),
             read: (&set.observed.read).into(),
-            rollout: Rollout { state: set.verdict.state, counts: set.verdict.counts },
+            rollout: Rollout {
+                state: set.rollout().last_read,
+                confirmed: set.rollout().is_confirmed(),
+                counts: set.verdict.counts,
+            },
             coverage: Coverage {
-                state: coverage.state,
+                state: set.coverage(),
                 missing: coverage.missing,
                 excluded: coverage.excluded(),
-                reason: coverage.why_unknown.clone(),
+                reason: set.coverage_doubt().map(str::to_owned),
             },
             drift: (&summary.drift).into(),
             last_operation: set.last_operation().map(|operation| Operation::new(set, operation)),
@@ -121,11 +128,8 @@ impl Row for StackSet {
         "last_operation.created_at",
         "read.state",
         "read.last_success_at",
+        "rollout.confirmed",
     ];
-
-    fn key(&self) -> String {
-        self.id.to_string()
-    }
 }
 
 #[derive(Serialize, ToSchema)]
@@ -155,10 +159,6 @@ impl Gap {
 impl Row for Gap {
     const NAME: &str = "gaps";
     const COLUMNS: &[&str] = &["account_id", "account_name", "ou_path", "region", "state", "reason"];
-
-    fn key(&self) -> String {
-        format!("{} {}", self.account_id, self.region)
-    }
 }
 
 #[derive(Serialize, ToSchema)]
@@ -186,10 +186,6 @@ impl Cause {
 impl Row for Cause {
     const NAME: &str = "causes";
     const COLUMNS: &[&str] = &["category", "message", "count", "explanation", "fix.summary"];
-
-    fn key(&self) -> String {
-        format!("{} {}", self.category, self.message)
-    }
 }
 
 #[derive(Clone, Serialize, ToSchema)]
@@ -223,8 +219,4 @@ impl Dependency {
 impl Row for Dependency {
     const NAME: &str = "dependencies";
     const COLUMNS: &[&str] = &["relation", "stackset_id", "stackset_name", "instances", "exports"];
-
-    fn key(&self) -> String {
-        format!("{} {}", self.relation, self.stackset_id)
-    }
 }

@@ -25,8 +25,10 @@ async fn the_demo_has_every_finding_and_is_still_mostly_healthy() {
     let every: BTreeSet<String> =
         serde_json::from_value(document["components"]["schemas"]["FindingKind"]["enum"].clone()).unwrap();
     assert_eq!(app.kinds().await.into_iter().collect::<BTreeSet<_>>(), every);
-    let (complete, all) = (app.items("/stacksets?state=complete").await.len(), app.items("/stacksets").await.len());
+    let sets = app.items("/stacksets").await;
+    let (complete, all) = (sets.iter().filter(|set| set["rollout"]["state"] == "complete").count(), sets.len());
     assert!(complete * 2 > all, "{complete} of {all}");
+    assert_eq!(app.get("/stacksets?state=complete").await["total"], 0, "none is confirmed during the outage");
 }
 
 /// The demo's organization, standing still. A finding that comes, goes or changes its words shows here.

@@ -2,12 +2,15 @@
 
 mod access;
 mod api;
+mod blind_spots;
 mod browser;
 mod collection;
 mod commands;
 mod delegates;
 mod faults;
+mod gate;
 mod layout;
+mod lists;
 mod monitoring;
 mod pages;
 mod storage;

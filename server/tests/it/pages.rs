@@ -68,7 +68,7 @@ async fn no_page_of_the_demo_links_to_an_error_or_loads_from_another_host() {
 async fn no_page_is_over_300_kb_at_2000_accounts() {
     let pages = crawl(&App::demo(&["--accounts", "2000"]).await).await;
     assert!(pages["/stacksets/config-rules"].contains("Tenants-13"));
-    assert!(pages["/stacksets/security-baseline"].contains("40 OUs with nothing wrong"));
+    assert!(pages["/stacksets/security-baseline"].contains("40 OUs with nothing known to be wrong"));
 }
 
 #[tokio::test]

@@ -104,8 +104,8 @@ async fn a_database_of_every_format_opens_whole() {
         app.start(&["--webhook-url", &receiver.url, "--history-retention", "30000d"]).await;
         let set = app.get("/stacksets/baseline").await;
         assert_eq!(
-            json!([set["rollout"]["counts"]["failed"], set["coverage"]["state"], set["last_rollout"]["preferences"]]),
-            json!([1, "full", {"failure_tolerance_count": 1}])
+            json!([set["rollout"]["counts"]["failed"], set["coverage"]["missing"], set["last_rollout"]["preferences"]]),
+            json!([1, 0, {"failure_tolerance_count": 1}])
         );
         assert_eq!(
             json!([
@@ -115,6 +115,7 @@ async fn a_database_of_every_format_opens_whole() {
             ]),
             json!([4, 5, ["pinned"]])
         );
+        assert!(app.page("/stacksets/baseline/coverage").await.contains("Nothing was missing at the last read"));
         assert_eq!(app.kinds().await, ["collector_failing", "failures_masked", "rollout_partial"]);
         assert_eq!(app.column("/findings?muted=true", "kind").await, ["rollout_partial"]);
         assert_eq!(app.get("/history?stackset=baseline").await["total"], 8);

@@ -3,12 +3,18 @@
 use itertools::Itertools;
 
 use super::Sheet;
+use crate::assess::blind_spots::{BlindSpot, Question, Unseen};
 use crate::assess::fixes::Fix;
+use crate::assess::organization::Site;
 use crate::assess::snapshot::Snapshot;
 use crate::model::words::count;
-use crate::model::{Account, AccountState, MINUTE, Read, ReadState};
+use crate::model::{Account, AccountId, AccountState, ReadState};
 use crate::records::FindingKind::*;
 use crate::records::Subject;
+
+pub const REOPEN_A_REGION: &str = "The region was closed while it held stacks. Exempt the reader role in the service \
+                                   control policy, or enable the region; if it is closed for good, leave it out of \
+                                   `--regions`.";
 
 pub fn organization(sheet: &mut Sheet, snapshot: &Snapshot) {
     let read = &snapshot.organization;
@@ -28,38 +34,53 @@ pub fn find(sheet: &mut Sheet, snapshot: &Snapshot) {
     if !snapshot.organization.is_ok() {
         return;
     }
-    // Sets are polled so often that a passing fault would otherwise raise an alert.
-    let has_lasted = |read: &Read| read.failing_for() >= MINUTE * 5;
-    let lists = snapshot.set_lists.iter().map(|(route, read)| (&route.account, read));
-    let lists = lists.filter(|(_, read)| read.last_success_at.is_none() || has_lasted(read));
-    let sets =
-        snapshot.sets.iter().map(|set| (&set.route.account, &set.observed.read)).filter(|(_, it)| has_lasted(it));
-    let administered = lists.chain(sets).filter(|(_, read)| read.state.is_fault()).into_group_map();
+    let lasting =
+        snapshot.blind_spots.hiding(Question::Sets).filter_map(|spot| Some((administrator(snapshot, spot)?, spot)));
+    let administered = lasting.into_group_map();
     for account in snapshot.directory.accounts() {
         examine(sheet, snapshot, account, administered.get(&account.id).map_or(&[], Vec::as_slice));
     }
 }
 
-/// `unread_sets` are the failing reads of StackSets that the account administers.
-fn examine(sheet: &mut Sheet, snapshot: &Snapshot, account: &Account, unread_sets: &[&Read]) {
-    let reads = snapshot.sites.of_account(&account.id).iter().map(|site| &site.observed.read);
-    let faults = reads.clone().filter(|read| read.state.is_fault()).count();
-    let is_blind = reads.len() > 0 && !reads.clone().any(Read::is_ok);
-    if faults == 0 && unread_sets.is_empty() && !is_blind {
+/// The account through which a list or a set cannot be read. Those are polled so often that a passing fault would
+/// raise an alert, so it must have lasted, unless the list was never read at all.
+fn administrator<'a>(snapshot: &'a Snapshot, spot: &'a BlindSpot) -> Option<&'a AccountId> {
+    match &spot.unseen {
+        _ if spot.state == ReadState::Pending => None,
+        Unseen::SetList(route) if spot.has_lasted || spot.last_read_at.is_none() => Some(&route.account),
+        Unseen::Set(id) if spot.has_lasted => snapshot.set(id).map(|set| &set.route.account),
+        _ => None,
+    }
+}
+
+/// `unread_sets` are the blind spots among the StackSets that the account administers.
+fn examine(sheet: &mut Sheet, snapshot: &Snapshot, account: &Account, unread_sets: &[&BlindSpot]) {
+    let sites = snapshot.sites.of_account(&account.id);
+    let is_pending = |site: &Site| site.observed.read.state == ReadState::Pending;
+    let is_lost = |site: &&Site| !snapshot.site_sight(site).is_clear() && !is_pending(site);
+    let lost = sites.iter().filter(is_lost).count();
+    let is_shut = !sites.is_empty() && !sites.iter().any(|site| site.observed.read.is_ok());
+    if lost == 0 && unread_sets.is_empty() && !is_shut {
         return;
     }
     let (subject, label) = (Subject::account(&account.id, &account.name), snapshot.directory.label(&account.id));
-    let title = match (faults, reads.clone().any(|read| read.state == ReadState::Pending)) {
+    let title = match (lost, sites.iter().any(is_pending)) {
         (0, true) if unread_sets.is_empty() => return sheet.hold(AccountUnreadable, &subject),
-        (_, false) if is_blind => format!("{label} cannot be read in any region"),
+        (_, false) if is_shut => format!("{label} cannot be read in any region"),
         (0, _) => format!("StackSets that {label} administers cannot be read"),
-        _ => format!("{label} cannot be read in {faults} of {}", count(reads.len(), "region")),
+        _ => format!("{label} cannot be read in {lost} of {}", count(sites.len(), "region")),
     };
-    let unread = reads.filter(|read| is_blind || read.state.is_fault()).chain(unread_sets.iter().copied());
-    let fix =
-        Fix::advice("Run `rollcall doctor`. If the reader role is missing, `rollcall iam reader-role` prints it.");
-    let draft = sheet.raise(AccountUnreadable, &subject, title).info_if(account.state == AccountState::PendingClosure);
-    draft.evidence(unread.filter_map(|read| read.error.clone()).unique()).fix(fix);
+    let unread = sites.iter().filter(|site| (is_shut && !is_pending(site)) || is_lost(site));
+    let errors = unread.clone().filter_map(|site| site.observed.read.error.clone());
+    let advice = "Run `rollcall doctor`. If the reader role is missing, `rollcall iam reader-role` prints it.";
+    let is_closed = |site: &Site| site.observed.read.state.is_closed_region();
+    let advice = if lost > 0 && unread.clone().all(is_closed) { REOPEN_A_REGION } else { advice };
+    sheet
+        .raise(AccountUnreadable, &subject, title)
+        .info_if(account.state == AccountState::PendingClosure)
+        .within(unread.map(|site| &site.place))
+        .evidence(errors.chain(unread_sets.iter().map(|spot| spot.error.to_string())).unique())
+        .fix(Fix::advice(advice));
 }
 
 #[cfg(test)]
@@ -107,6 +128,17 @@ mod tests {
         let closing = with_regions(ok(), failing(ReadState::Error))
             .but(|world| world.accounts[1].state = AccountState::PendingClosure);
         opens(&closing, &["info account_unreadable: team-1 (000000000001) cannot be read in 1 of 2 regions"]);
+    }
+
+    #[test]
+    fn a_region_that_is_closed_while_it_holds_stacks_is_a_fault() {
+        let closed = with_regions(ok(), ok()).but(|world| {
+            world.stacks(1, vec![stack("app", "CREATE_COMPLETE")]);
+            *world.read_of(1) = failing(ReadState::RegionDenied);
+        });
+        opens(&closed, &["warning account_unreadable: team-1 (000000000001) cannot be read in 1 of 2 regions"]);
+        let finding = finding(&closed, AccountUnreadable);
+        assert_eq!((finding.places, finding.fix.unwrap().summary.as_str()), (vec![place(1)], super::REOPEN_A_REGION));
     }
 
     #[test]

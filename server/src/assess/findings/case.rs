@@ -33,9 +33,9 @@ impl<'a> Case<'a> {
         })
     }
 
-    pub fn accounts_of(&self, positions: &'a [usize]) -> impl Iterator<Item = &'a AccountId> + use<'a> {
+    pub fn places_of(&self, positions: &'a [usize]) -> impl Iterator<Item = &'a Place> + use<'a> {
         let instances = self.set.instances();
-        positions.iter().map(move |&position| &instances[position].place.account)
+        positions.iter().map(move |&position| &instances[position].place)
     }
 
     pub fn name_place(&self, place: &Place) -> String {
@@ -51,11 +51,8 @@ impl<'a> Case<'a> {
         format!("{} of {}", count(how_many, "instance"), self.name)
     }
 
-    /// Whether the account may hold stacks or importers that Rollcall has never seen.
+    /// Whether the account may hold stacks or importers that Rollcall cannot see.
     pub fn has_unseen_stacks(&self, account: &AccountId) -> bool {
-        self.snapshot.sites.of_account(account).iter().any(|site| {
-            let is_lost = site.inventory().is_none() && !site.observed.read.state.is_closed_region();
-            is_lost || site.exports().iter().any(|export| export.importers.is_none())
-        })
+        !self.snapshot.blind_spots.of_account(account).is_empty()
     }
 }

@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use super::case::Case;
 use super::sheet::Sheet;
+use crate::assess::blind_spots::Question;
 use crate::assess::fixes::stack::WAY_OUT_OF_A_PIN;
 use crate::assess::snapshot::links::{Dependency, Relation};
 use crate::assess::stackset::AssessedSet;
@@ -16,7 +17,7 @@ pub fn find(sheet: &mut Sheet, case: &Case) {
         ordering(sheet, case);
     }
     // An exporter whose set is unread looks like a stack outside any set, which DependsOn cannot name.
-    let has_unread_set = case.snapshot.sets.iter().any(|other| other.data().is_none());
+    let has_unread_set = !case.snapshot.blind_spots.sight(Question::Sets).is_clear();
     sheet.hold_if_any(StacksetPinned, &case.subject, |account| case.has_unseen_stacks(account));
     sheet.hold_if_any(DependsOnMissing, &case.subject, |account| has_unread_set || case.has_unseen_stacks(account));
 }
@@ -35,7 +36,7 @@ fn pins(sheet: &mut Sheet, case: &Case) {
     sheet
         .raise(StacksetPinned, &case.subject, title)
         .evidence(case.ties.with(Relation::PinnedBy).map(line))
-        .covering(sites.iter().map(|&site| &snapshot.sites.all[site].place.account))
+        .covering(sites.iter().map(|&site| &snapshot.sites.all[site].place))
         .fix(case.fixes.fix(WAY_OUT_OF_A_PIN, Vec::new));
 }
 
@@ -63,7 +64,7 @@ fn ordering(sheet: &mut Sheet, case: &Case) {
     sheet
         .raise(DependsOnMissing, &case.subject, title)
         .evidence(undeclared.iter().map(line))
-        .covering(sites.map(|&site| &snapshot.sites.all[site].place.account))
+        .covering(sites.map(|&site| &snapshot.sites.all[site].place))
         // No command: UpdateStackSet would redeploy every instance, far more than this needs.
         .fix(case.fixes.fix(format!("Add {arns} to AutoDeployment.DependsOn where this set is defined."), Vec::new));
 }
@@ -81,7 +82,10 @@ mod tests {
     fn with_export(exporter: &str, importers: Option<&[&str]>) -> World {
         World::of(&[CURRENT]).but(|world| {
             let stacks = ["app", "member", "vpc"].map(|name| stack(name, "CREATE_COMPLETE")).into();
-            world.inventory(1, Inventory { stacks, exports: vec![export("id", exporter, importers)] });
+            world.inventory(
+                1,
+                Inventory { stacks, exports: vec![export("id", exporter, importers)], ..Inventory::default() },
+            );
             let own = Instance { stack_id: Some(stack("vpc", "").id), ..instance(1, REGION, "CURRENT", "SUCCEEDED") };
             let network = StackSet { instances: vec![own].into(), ..world.set.clone() };
             world.other_sets.push((summary("network"), Some(network)));

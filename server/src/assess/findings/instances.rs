@@ -32,7 +32,7 @@ fn inoperable(sheet: &mut Sheet, case: &Case) {
         );
         let summary = "A delete or an import failed. Take these instances out of the set, then deal with each \
                        stack in its account.";
-        let draft = sheet.raise(InstanceInoperable, &case.subject, title).covering(case.accounts_of(&positions));
+        let draft = sheet.raise(InstanceInoperable, &case.subject, title).covering(case.places_of(&positions));
         draft
             .evidence(positions.iter().map(|&at| case.name_instance(at)))
             .fix(case.fixes.fix(summary, || case.fixes.detach(&positions)));
@@ -60,7 +60,7 @@ fn closed_accounts(sheet: &mut Sheet, case: &Case) {
     let summary =
         "They do no harm. Remove those of closed accounts; leave those of suspended ones, which may come back.";
     let draft = sheet.raise(ClosedAccountInstances, &case.subject, title).evidence(lines);
-    draft.covering(case.accounts_of(&skipped)).fix(case.fixes.fix(summary, || case.fixes.detach(&closed)));
+    draft.covering(case.places_of(&skipped)).fix(case.fixes.fix(summary, || case.fixes.detach(&closed)));
 }
 
 fn gaps(sheet: &mut Sheet, case: &Case) {
@@ -68,10 +68,10 @@ fn gaps(sheet: &mut Sheet, case: &Case) {
     // An automatic deployment may be filling the gap at this moment.
     let is_shifting =
         case.set.operations().iter().any(|it| it.is_active() && matches!(it.action, Action::Create | Action::Delete));
-    let is_unreadable = coverage.state == CoverageState::Unknown && case.set.summary.is_service_managed();
+    let is_unreadable = case.set.coverage() == CoverageState::Unknown && case.set.summary.is_service_managed();
     if is_shifting || is_unreadable {
         sheet.hold(CoverageGap, &case.subject);
-    } else if coverage.state == CoverageState::Gaps {
+    } else if case.set.coverage() == CoverageState::Gaps {
         let mut accounts: Vec<_> = coverage.missing_gaps().map(|gap| &gap.place.account).collect();
         accounts.dedup();
         let title = format!(
@@ -84,9 +84,8 @@ fn gaps(sheet: &mut Sheet, case: &Case) {
             "Create the missing instances. If an account is left out on purpose, say so in the settings file.";
         let fix =
             case.fixes.fix(summary, || case.fixes.create(coverage.missing_gaps().map(|gap| (&gap.place, &gap.ou))));
-        let draft = sheet
-            .raise(CoverageGap, &case.subject, title)
-            .covering(coverage.missing_gaps().map(|gap| &gap.place.account));
+        let draft =
+            sheet.raise(CoverageGap, &case.subject, title).covering(coverage.missing_gaps().map(|gap| &gap.place));
         draft.evidence(accounts.iter().map(|account| case.snapshot.directory.label(account))).fix(fix);
     }
 }
@@ -110,7 +109,7 @@ fn removals(sheet: &mut Sheet, case: &Case, now: Time) {
         let summary = "If an account left a target OU by mistake, move it back; its old resources are gone. To \
                        keep stacks next time, set RetainStacksOnAccountRemoval.";
         let draft = sheet.raise(InstancesRemoved, &case.subject, title).evidence(lines);
-        draft.covering(removed.iter().map(|place| &place.account)).fix(case.fixes.fix(summary, Vec::new));
+        draft.covering(removed.iter().copied()).fix(case.fixes.fix(summary, Vec::new));
     }
 }
 
@@ -122,7 +121,7 @@ fn drift(sheet: &mut Sheet, case: &Case) {
         found => format!("{} of {} had drifted at the last check", count(found, "instance"), case.name),
     };
     let draft = sheet.raise(Drifted, &case.subject, title).evidence(drifted.iter().map(|&at| case.name_instance(at)));
-    draft.covering(case.accounts_of(drifted)).fix(case.fixes.fix(UNDO_DRIFT, || vec![case.fixes.detect_drift()]));
+    draft.covering(case.places_of(drifted)).fix(case.fixes.fix(UNDO_DRIFT, || vec![case.fixes.detect_drift()]));
 }
 
 pub fn is_recent_delete(operation: &Operation, now: Time) -> bool {
@@ -204,6 +203,7 @@ mod tests {
         let filling = World::of(&[CURRENT, RUNNING]).after(operation("CREATE", "RUNNING"));
         holds(&with_gap(), &filling, CoverageGap);
         holds(&with_gap(), &with_gap().but(|world| world.set.targets = None), CoverageGap);
+        holds(&with_gap(), &World::of(&[CURRENT, CURRENT]).but(|world| world.set.targets_error = lapse()), CoverageGap);
         finding(&with_gap().after(operation("UPDATE", "RUNNING")), CoverageGap);
     }
 
@@ -214,7 +214,7 @@ mod tests {
         resolves(&ended(6), &ended(7), InstancesRemoved);
         let unread = removed().but(|world| {
             world.set.operations[0].outcome = None;
-            world.set.details_error = Some("down".to_owned());
+            world.set.details_error = lapse();
         });
         holds(&removed(), &unread, InstancesRemoved);
     }

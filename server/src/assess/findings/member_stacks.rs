@@ -62,7 +62,7 @@ fn missing(sheet: &mut Sheet, case: &Case) {
     sheet
         .raise(InstanceStackMissing, &case.subject, current_but(case, missing.len(), "gone"))
         .evidence(missing.iter().map(|&at| case.name_instance(at)))
-        .covering(case.accounts_of(missing))
+        .covering(case.places_of(missing))
         .fix(case.fixes.fix(summary, || case.fixes.recreate(missing)));
 }
 
@@ -83,7 +83,7 @@ fn unhealthy(sheet: &mut Sheet, case: &Case) {
     sheet
         .raise(InstanceStackUnhealthy, &case.subject, current_but(case, unhealthy.len(), "broken"))
         .evidence(stacks.clone().map(|(site, stack)| format!("{}: {}", case.name_place(&site.place), stack.status)))
-        .covering(case.accounts_of(unhealthy))
+        .covering(case.places_of(unhealthy))
         .fix(case.fixes.fix(summary, steps));
 }
 
@@ -111,7 +111,7 @@ fn orphans(sheet: &mut Sheet, case: &Case) {
     sheet
         .raise(OrphanedStack, &case.subject, title)
         .evidence(orphans.iter().map(line))
-        .covering(orphans.iter().map(|(site, _)| &site.place.account))
+        .covering(orphans.iter().map(|(site, _)| &site.place))
         .fix(case.fixes.fix(summary, || orphans.iter().take(MAX_STACK_STEPS).map(delete).collect()));
 }
 
@@ -142,14 +142,14 @@ fn outliers(sheet: &mut Sheet, case: &Case) {
     sheet
         .raise(ParameterOutlier, &case.subject, title)
         .evidence(outliers.iter().map(line))
-        .covering(places.iter().map(|place| &place.account))
+        .covering(places.iter().copied())
         .fix(case.fixes.fix(summary, steps));
 }
 
 #[cfg(test)]
 mod tests {
     use crate::assess::findings::check::*;
-    use crate::model::{DAY, MINUTE, Operation, Read, ReadState, SetSummary, Stack};
+    use crate::model::{DAY, MINUTE, Operation, Read, ReadState, SetSummary, Stack, StackSet};
 
     fn with_member(status: &str) -> World {
         World::of(&[CURRENT, CURRENT]).but(|world| world.stacks(2, vec![stack("member", status)]))
@@ -246,6 +246,17 @@ mod tests {
         stays_shut(&with_orphan().but(|world| world.set_read = Read::succeeded(NOW - DAY * 2)), OrphanedStack);
         let twin = SetSummary { id: "baseline:2".into(), ..summary("baseline") };
         stays_shut(&with_orphan().but(|world| world.other_sets.push((twin, None))), OrphanedStack);
+    }
+
+    #[test]
+    fn of_two_sets_with_one_name_an_orphan_is_told_under_the_one_in_its_region() {
+        let twin = SetSummary { id: "baseline:0".into(), ..summary("baseline") };
+        let elsewhere = StackSet {
+            instances: vec![instance(1, "eu-west-1", "CURRENT", "SUCCEEDED")].into(),
+            ..StackSet::default()
+        };
+        let world = with_orphan().but(|world| world.other_sets.push((twin, Some(elsewhere))));
+        assert_eq!(finding(&world, OrphanedStack).subject.id, *world.summary.id);
     }
 
     #[test]

@@ -14,10 +14,12 @@ mod settings;
 mod sheet;
 mod stack;
 
+pub use self::account::REOPEN_A_REGION;
 use self::case::Case;
 pub use self::instances::is_recent_delete;
 pub use self::sheet::Findings;
 use self::sheet::Sheet;
+use super::blind_spots::{Question, Unseen};
 use super::snapshot::Snapshot;
 use crate::model::Time;
 use crate::records::{Finding, Subject, SubjectType};
@@ -45,13 +47,30 @@ fn is_out_of_sight(subject: &Subject, snapshot: &Snapshot) -> bool {
         SubjectType::Organization => false,
         _ if !snapshot.directory.is_known() => true,
         SubjectType::Stackset => match snapshot.set(&subject.id) {
-            Some(set) => !set.observed.read.is_ok(),
+            Some(set) => {
+                snapshot.blind_spots.hiding(Question::Rollout(&set.summary.id)).any(|it| it.unseen != Unseen::Tree)
+            }
             None => snapshot.unlisted.contains(&subject.id.as_str().into()),
         },
-        SubjectType::Stack => subject
-            .place()
-            .and_then(|place| snapshot.sites.site(&place))
-            .is_some_and(|site| !site.observed.read.is_ok()),
+        SubjectType::Stack => {
+            subject.place().is_some_and(|place| !snapshot.blind_spots.sight(Question::Site(&place)).is_clear())
+        }
         SubjectType::Account => !snapshot.organization.is_ok(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::check::*;
+    use super::find;
+    use crate::assess::snapshot::Snapshot;
+
+    #[test]
+    fn every_finding_is_held_while_the_tree_is_not_known() {
+        let world = World::of(&[FAILED]);
+        let (open, mut facts) = (finding(&world, RolloutFailed), world.facts());
+        facts.organization = Default::default();
+        let found = find(&Snapshot::new(&facts, &Default::default(), None), [&open].into_iter(), NOW);
+        assert_eq!(found.get(&open.id), Some(&open));
     }
 }

@@ -2,6 +2,7 @@
 
 use super::case::Case;
 use super::sheet::Sheet;
+use crate::assess::reasons::causes::{self, Cause};
 use crate::assess::stackset::rollout::{InstanceState, RolloutState};
 use crate::assess::stackset::tolerance::{RegionReport, describe, max_masked_failures};
 use crate::model::words::{count, list, number, shorten};
@@ -46,14 +47,15 @@ fn behind(sheet: &mut Sheet, case: &Case) {
     });
     let (behind, fix) = (case.set.positions_in(InstanceState::is_behind), case.fixes.catch_up());
     let draft = sheet.raise(kind, &case.subject, title).info_if(counts.broken() == 0);
-    draft.evidence(halts.chain(causes(case))).covering(case.accounts_of(&behind)).fix(fix.clone());
+    draft.evidence(halts.chain(lines(&case.set.verdict.causes))).covering(case.places_of(&behind)).fix(fix.clone());
 
     masked(sheet, case, fix.summary);
 }
 
 fn masked(sheet: &mut Sheet, case: &Case, remedy: String) {
     let Some(operation) = case.set.masking_operation() else { return };
-    let failed = case.set.positions_in(|state| state == InstanceState::Failed);
+    let failed = &case.set.verdict.masking.instances;
+    let causes = causes::group(failed.iter().map(|&at| (at, case.data.instances[at].reason.as_deref())));
     let could_hide = max_masked_failures(&RegionReport::all(operation));
     let settings = format!(
         "Its settings could hide {} and hid {}: {}",
@@ -64,9 +66,9 @@ fn masked(sheet: &mut Sheet, case: &Case, remedy: String) {
     let title = format!("AWS says SUCCEEDED, but {} failed", case.some_instances(failed.len()));
     sheet
         .raise(FailuresMasked, &case.subject, title)
-        .evidence([settings].into_iter().chain(causes(case)))
-        .covering(case.accounts_of(&failed))
-        .fix(case.fixes.fix(remedy, || case.fixes.update(&failed, "Retries")));
+        .evidence([settings].into_iter().chain(lines(&causes)))
+        .covering(case.places_of(failed))
+        .fix(case.fixes.fix(remedy, || case.fixes.update(failed, "Retries")));
 }
 
 fn spent(sheet: &mut Sheet, case: &Case, operation: &Operation) {
@@ -80,8 +82,8 @@ fn spent(sheet: &mut Sheet, case: &Case, operation: &Operation) {
     let summary = "If the failures share a cause that the remaining accounts have too, stop it and fix that first.";
     sheet
         .raise(ToleranceSpent, &case.subject, title)
-        .evidence(causes(case))
-        .covering(case.accounts_of(&failed))
+        .evidence(lines(&case.set.verdict.causes))
+        .covering(case.places_of(&failed))
         .fix(case.fixes.fix(summary, || vec![case.fixes.stop(operation)]));
 }
 
@@ -98,16 +100,12 @@ fn stalled(sheet: &mut Sheet, case: &Case, operation: &Operation) {
     sheet
         .raise(RolloutStalled, &case.subject, title)
         .evidence(running.iter().map(|&position| format!("Waiting on {}", case.name_instance(position))))
-        .covering(case.accounts_of(&running))
+        .covering(case.places_of(&running))
         .fix(case.fixes.fix(summary, || vec![case.fixes.stop(operation)]));
 }
 
-fn causes(case: &Case) -> impl Iterator<Item = String> {
-    case.set
-        .verdict
-        .causes
-        .iter()
-        .map(|cause| format!("{} × {}", number(cause.members.len()), shorten(&cause.message, 300)))
+fn lines(causes: &[Cause]) -> impl Iterator<Item = String> {
+    causes.iter().map(|cause| format!("{} × {}", number(cause.members.len()), shorten(&cause.message, 300)))
 }
 
 #[cfg(test)]
@@ -210,7 +208,7 @@ mod tests {
     fn a_spent_tolerance_holds_without_results_and_ends_with_its_rollout() {
         let without_results = spent().but(|world| {
             world.set.operations[0].outcome = None;
-            world.set.details_error = Some("down".to_owned());
+            world.set.details_error = lapse();
         });
         holds(&spent(), &without_results, ToleranceSpent);
         resolves(&spent(), &spent().but(|world| world.set.operations[0].status = "FAILED".into()), ToleranceSpent);

@@ -80,7 +80,7 @@ mod tests {
     fn they_hold_while_the_next_rollouts_results_cannot_be_read() {
         for (world, kind) in [(rolled_out("4", ""), ToleranceUnlimited), (rolled_out("1", "4"), ConcurrencyClamped)] {
             let next = world.clone().after(operation("UPDATE", "SUCCEEDED"));
-            holds(&world, &next.but(|world| world.set.details_error = Some("down".to_owned())), kind);
+            holds(&world, &next.but(|world| world.set.details_error = lapse()), kind);
         }
     }
 

@@ -2,8 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
+
 use crate::assess::fixes::Fix;
-use crate::model::AccountId;
+use crate::model::{AccountId, Place};
 use crate::records::{Finding, FindingKind, Severity, Subject};
 
 /// By id.
@@ -41,6 +43,7 @@ impl<'a> Sheet<'a> {
             fix: None,
             extent: 1,
             accounts: subject.account_id.iter().cloned().collect(),
+            places: subject.place().into_iter().collect(),
         };
         Draft(self.found.entry(id).insert_entry(finding).into_mut())
     }
@@ -79,12 +82,17 @@ impl Draft<'_> {
         self
     }
 
-    /// One account for each instance, or other thing, that the finding covers.
-    pub fn covering<'a>(self, accounts: impl IntoIterator<Item = &'a AccountId>) -> Self {
-        self.0.accounts = accounts.into_iter().cloned().collect();
-        self.0.extent = self.0.accounts.len();
-        self.0.accounts.sort();
-        self.0.accounts.dedup();
+    /// One place for each instance, or other thing, that the finding covers.
+    pub fn covering<'a>(self, places: impl IntoIterator<Item = &'a Place>) -> Self {
+        let places: Vec<&Place> = places.into_iter().sorted().collect();
+        self.0.extent = places.len();
+        self.0.accounts = places.iter().map(|place| &place.account).dedup().cloned().collect();
+        self.within(places.into_iter().dedup())
+    }
+
+    /// Where in its account a finding about that account lies. Sorted.
+    pub fn within<'a>(self, places: impl IntoIterator<Item = &'a Place>) -> Self {
+        self.0.places = places.into_iter().cloned().collect();
         self
     }
 

@@ -1,6 +1,7 @@
 //! Findings about stacks that no set owns.
 
 use super::Sheet;
+use crate::assess::blind_spots::Question;
 use crate::assess::fixes::Fix;
 use crate::assess::fixes::stack::{StackFixes, UNDO_DRIFT};
 use crate::assess::organization::Site;
@@ -13,7 +14,7 @@ use crate::records::FindingKind::*;
 use crate::records::Subject;
 
 pub fn find(sheet: &mut Sheet, snapshot: &Snapshot) {
-    let is_listing = snapshot.set_lists.iter().any(|(_, read)| read.state == ReadState::Pending);
+    let is_listing = snapshot.blind_spots.hiding(Question::SetLists).any(|spot| spot.state == ReadState::Pending);
     for &stack_ref in &snapshot.links.notable {
         let (site, stack) = snapshot.sites.stack(stack_ref);
         let may_be_owned = set_name_in(&stack.name).is_some_and(|name| {

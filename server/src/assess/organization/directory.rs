@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use crate::model::{Account, AccountId, Organization, OuId, Text};
+use itertools::Itertools;
 
 #[derive(Debug, Default)]
 pub struct Directory {
@@ -74,17 +75,62 @@ impl Directory {
         self.lineages.get(ou).map_or(&[], |lineage| &lineage.units)
     }
 
-    /// Whether the account is in the OU with this id or path, at any depth.
-    pub fn is_in(&self, account: &AccountId, ou: &str) -> bool {
-        let lineage = self.account(account).and_then(|account| self.lineages.get(&account.parent));
-        lineage.is_some_and(|lineage| lineage.units.iter().any(|unit| &**unit == ou || self.path(unit) == Some(ou)))
+    /// Whether the account is in the OU, at any depth.
+    pub fn is_in(&self, account: &AccountId, ou: &OuId) -> bool {
+        self.account(account).is_some_and(|account| self.is_within(&account.parent, ou))
     }
 
-    pub fn has_unit(&self, id_or_path: &str) -> bool {
-        self.lineages.iter().any(|(id, lineage)| &**id == id_or_path || lineage.path == id_or_path)
+    pub fn has_unit(&self, id: &OuId) -> bool {
+        self.lineages.contains_key(id)
+    }
+
+    /// The OUs that this id or path names: in any letter case, and with or without `/Root` and the outer slashes. The
+    /// closest spelling wins, so that OUs which differ only in those ways can still be told apart.
+    pub fn find_units(&self, text: &str) -> Vec<&OuId> {
+        let path = text.trim().trim_matches('/');
+        let below_root = match path.split_once('/').unwrap_or((path, "")) {
+            (first, rest) if first.eq_ignore_ascii_case("root") => rest,
+            _ => path,
+        };
+        let named = |wanted: &str, fold: fn(&str) -> String| -> Vec<&OuId> {
+            let is_named = |(id, lineage): &(&OuId, &Lineage)| {
+                [&***id, lineage.path.trim_matches('/')].map(fold).contains(&fold(wanted))
+            };
+            self.lineages.iter().filter(is_named).map(|(id, _)| id).collect()
+        };
+        let spellings =
+            [path, below_root].into_iter().cartesian_product([str::to_owned as fn(&str) -> String, str::to_lowercase]);
+        spellings.map(|(wanted, fold)| named(wanted, fold)).find(|found| !found.is_empty()).unwrap_or_default()
     }
 
     pub fn is_management(&self, id: &AccountId) -> bool {
         *id == self.organization.management_account
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::OrganizationalUnit;
+
+    #[test]
+    fn an_ou_is_found_however_it_is_spelt_and_the_closest_spelling_wins() {
+        let units = [("ou-1", "Work", "r-1"), ("ou-2", "Prod", "ou-1"), ("ou-3", "Été", "r-1"), ("ou-4", "ÉTÉ", "r-1")];
+        let units = units.map(|(id, name, parent)| OrganizationalUnit {
+            id: id.into(),
+            name: name.into(),
+            parent: parent.into(),
+        });
+        let directory = Directory::new(Arc::new(Organization {
+            root: "r-1".into(),
+            units: units.into(),
+            ..Organization::default()
+        }));
+        let find = |text| directory.find_units(text).into_iter().sorted().join(" ");
+        assert_eq!(["/Work/Prod", "work/prod/", " /ROOT/Work/Prod", "OU-2"].map(find), ["ou-2"; 4]);
+        assert_eq!(
+            ["/", "Root", "/Été", "été", "Prod", "/Work/Prd"].map(find),
+            ["r-1", "r-1", "ou-3", "ou-3 ou-4", "", ""]
+        );
     }
 }

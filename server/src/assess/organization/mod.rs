@@ -1,7 +1,9 @@
 //! The accounts and what was read in them, indexed for the questions that verdicts ask.
 
+mod area;
 mod directory;
 mod sites;
 
+pub use area::Area;
 pub use directory::Directory;
 pub use sites::{ExportRef, Site, Sites, StackRef};

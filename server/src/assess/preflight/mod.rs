@@ -12,6 +12,7 @@ use itertools::Itertools;
 
 use self::instance::Examiner;
 use self::prediction::{Affected, PredictedCause, RegionOutlook};
+use self::warnings::WarningKind;
 use super::snapshot::Snapshot;
 use super::stackset::AssessedSet;
 use super::stackset::rollout::InstanceState;
@@ -67,18 +68,23 @@ pub fn predict(
     let accounts = reached.iter().map(|&position| &set.instances()[position].place.region).counts();
     let regions = outlooks(accounts, &blocked, &undecided, proposal.preferences);
     let halt = regions.iter().find(|region| region.blocked > region.tolerated_failures);
-    let (verdict, summary) = conclude(set, reached.len(), halt, &blocked, &undecided);
+    let warnings = warnings::find(present, proposal);
+    let refusal = warnings.iter().find(|warning| warning.kind == WarningKind::ParameterMissing);
+    let (verdict, summary) = match refusal {
+        Some(refusal) => (PreflightVerdict::Halts, refusal.message.clone()),
+        None => conclude(set, reached.len(), halt, &blocked, &undecided),
+    };
     Ok(Prediction {
         verdict,
         summary,
         instances: reached.len(),
         halts_in: halt.map(|region| region.region.clone()),
-        masked_failures: if halt.is_none() { blocked.len() } else { 0 },
+        masked_failures: if verdict == PreflightVerdict::Partial { blocked.len() } else { 0 },
         causes: group(&blocked, true).chain(group(&undecided, false)).collect(),
         blocked,
         undecided,
         regions,
-        warnings: warnings::find(present, proposal),
+        warnings,
         checked: CHECKED.map(str::to_owned).into(),
         not_checked: NOT_CHECKED.map(str::to_owned).into(),
     })
@@ -108,7 +114,7 @@ fn conclude(
             PreflightVerdict::Undecided,
             format!("No blocker was found, but {} could not be decided: {reasons}.", of_all(undecided)),
         )
-    } else if !set.observed.read.is_ok() {
+    } else if !set.rollout().is_confirmed() {
         (PreflightVerdict::Undecided, "No blocker was found, but the set's instances could not be read.".to_owned())
     } else {
         (

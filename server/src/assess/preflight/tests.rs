@@ -38,7 +38,7 @@ fn predict_one(source: &str, parameters: &[(&str, &str)]) -> Result<Prediction, 
         Export { value: "subnet-1".into(), ..export("dev-subnet", "member", Some(&["app"])) },
         export("use1-zone", "app", Some(&[])),
     ];
-    world.inventory(1, Inventory { stacks, exports });
+    world.inventory(1, Inventory { stacks, exports, ..Inventory::default() });
     let (snapshot, running, template) = (world.snapshot(), Template::parse(NETWORK)?, Template::parse(source)?);
     let parameters = parameters.iter().map(|&(name, value)| (name.to_owned(), value.to_owned())).collect();
     let present = Present { template: Some(&running), parameters: &values.into() };
@@ -75,6 +75,12 @@ fn a_pinned_export_blocks_only_what_would_surely_remove_or_change_it() {
     assert_eq!(edited("Value: !Ref Subnet", "Value: subnet-2"), "halts export_in_use");
     assert_eq!(edited("Value: !Ref Subnet", "Value: !Ref Vpc"), "halts export_in_use");
     assert_eq!(edited("{Value:", "{Condition: Never, Value:"), "halts export_in_use");
+}
+
+#[test]
+fn an_update_that_aws_refuses_for_want_of_a_value_halts() {
+    let needing = NETWORK.replace("Parameters:\n", "Parameters:\n  Needed: {Type: String}\n");
+    assert_eq!([outcome(&needing, &[]), outcome(&needing, &[("Needed", "x")])], ["halts", "no_blockers"]);
 }
 
 #[test]

@@ -1,65 +1,98 @@
-//! Whether one account has every set that it should.
+//! Whether anything is wrong in one account.
 
-use crate::assess::stackset::AssessedSet;
-use crate::assess::stackset::coverage::CoverageState;
-use crate::assess::stackset::standing::Standing;
-use crate::model::Account;
+use super::Snapshot;
+use crate::assess::blind_spots::{BlindSpot, Question};
+use crate::assess::stackset::members::StackCheck;
+use crate::assess::stackset::placement::{Placement, TargetState};
+use crate::model::{AccountId, own_enum};
 
-#[derive(Debug, PartialEq)]
-pub enum AccountVerdict<'a> {
-    /// It is not usable, so rollouts pass it by.
-    Skipped,
-    /// It lacks the sets of these names.
-    Wanting(Vec<&'a str>),
-    /// It lacks nothing that is known, and this many sets have unknown targets.
-    Unjudged(usize),
-    Deploying(Vec<&'a str>),
-    Untargeted,
-    Complete,
+own_enum!(
+    /// Worst first.
+    AccountVerdict { Problems, Unverified, Ok }
+);
+
+/// Everything that an account's verdict rests on. Sets go by name.
+#[derive(Debug, Default)]
+pub struct AccountReport<'a> {
+    /// Missing, behind, or with a broken stack.
+    pub wanting: Vec<&'a str>,
+    pub drifted: Vec<&'a str>,
+    /// Critical and warning findings about its own stacks, muted or not.
+    pub stack_findings: usize,
+    pub deploying: Vec<&'a str>,
+    /// Current, in a region whose stacks Rollcall has not seen since.
+    pub unverified: Vec<&'a str>,
+    /// Left out on purpose, each with why.
+    pub left_out: Vec<(&'a str, &'a str)>,
+    pub current: usize,
+    /// False if it is closed, excluded by the settings, or has no region that can be read.
+    pub is_entered: bool,
+    pub blind_spot: Option<&'a BlindSpot>,
 }
 
-impl<'a> AccountVerdict<'a> {
-    pub fn of(account: &Account, sets: &'a [AssessedSet]) -> Self {
-        let names_where = |holds: fn(Standing) -> bool| -> Vec<&str> {
-            let concerns = |set: &&AssessedSet| set.standings(Some(&account.id)).any(|(_, standing)| holds(standing));
-            sets.iter().filter(concerns).map(|set| set.summary.name.as_str()).collect()
+impl<'a> AccountReport<'a> {
+    pub fn of(id: &'a AccountId, snapshot: &'a Snapshot, stack_findings: usize) -> Self {
+        let mut report = Self {
+            stack_findings,
+            is_entered: snapshot.sites.of_account(id).iter().any(|site| site.observed.read.is_ok()),
+            blind_spot: snapshot.blind_spots.hiding(Question::Account(id)).next(),
+            ..Self::default()
         };
-        let (wanting, deploying) = (names_where(Standing::is_wanting), names_where(Standing::is_deploying));
-        let is_unjudged = |set: &&AssessedSet| {
-            set.summary.is_service_managed() && set.verdict.coverage.state == CoverageState::Unknown
-        };
-        match sets.iter().filter(is_unjudged).count() {
-            _ if !account.is_usable() => Self::Skipped,
-            _ if !wanting.is_empty() => Self::Wanting(wanting),
-            unjudged @ 1.. => Self::Unjudged(unjudged),
-            _ if !deploying.is_empty() => Self::Deploying(deploying),
-            _ if names_where(|_| true).is_empty() => Self::Untargeted,
-            _ => Self::Complete,
+        for set in &snapshot.sets {
+            let (name, placements) = (set.summary.name.as_str(), set.placements(Some(id)).collect::<Vec<_>>());
+            let has = |holds: fn(&Placement) -> bool| placements.iter().any(holds);
+            let has_drifted = set.range_of(id).any(|at| set.verdict.drifted.binary_search(&at).is_ok());
+            report.wanting.extend(has(|it| it.standing.is_wanting()).then_some(name));
+            report.drifted.extend(has_drifted.then_some(name));
+            report.deploying.extend(has(|it| it.standing.is_deploying()).then_some(name));
+            report.unverified.extend(has(|it| it.check == Some(StackCheck::Unverified)).then_some(name));
+            report.current += usize::from(has(|it| it.state == TargetState::Current));
+            let left_out = placements.iter().find(|it| it.state == TargetState::Excluded);
+            report.left_out.extend(left_out.and_then(|it| Some((name, it.reason?))));
+        }
+        report
+    }
+
+    pub fn verdict(&self) -> AccountVerdict {
+        let is_settled = self.deploying.is_empty() && self.unverified.is_empty();
+        if !self.wanting.is_empty() || !self.drifted.is_empty() || self.stack_findings > 0 {
+            AccountVerdict::Problems
+        } else if self.blind_spot.is_some() || !self.is_entered || !is_settled {
+            AccountVerdict::Unverified
+        } else {
+            AccountVerdict::Ok
         }
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use super::AccountVerdict::{Ok, Problems, Unverified};
     use super::*;
     use crate::assess::fixture::*;
-    use crate::model::AccountState;
+    use crate::model::{DriftStatus, ReadState};
 
-    fn verdicts(world: &World) -> Vec<String> {
-        let snapshot = world.snapshot();
-        world.accounts.iter().map(|account| format!("{:?}", AccountVerdict::of(account, &snapshot.sets))).collect()
+    fn verdict(world: &World, stack_findings: usize) -> AccountVerdict {
+        AccountReport::of(&id(1), &world.snapshot(), stack_findings).verdict()
     }
 
     #[test]
-    fn an_account_is_judged_by_its_own_instances_stacks_and_gaps() {
-        let world = World::new(5).with_instances(&[CURRENT, FAILED, CURRENT, FAILED]).but(|world| {
-            world.stacks(3, Vec::new());
-            world.accounts[4].state = AccountState::Closed;
-        });
-        let wanting = r#"Wanting(["baseline"])"#;
-        assert_eq!(verdicts(&world), ["Untargeted", "Complete", wanting, wanting, "Skipped", wanting]);
-        let running = World::of(&[RUNNING]).after(operation("UPDATE", "RUNNING"));
-        assert_eq!(verdicts(&running)[1], r#"Deploying(["baseline"])"#);
-        assert_eq!(verdicts(&running.but(|world| world.set.targets = None))[1], "Unjudged(1)");
+    fn an_account_is_ok_only_if_all_of_it_was_seen_and_is_fine() {
+        let healthy = World::of(&[CURRENT, FAILED]);
+        let cases: [(Edit, AccountVerdict); 9] = [
+            (|_| (), Ok),
+            (|world| *world.read_of(2) = failing(ReadState::Denied), Ok),
+            (|world| *world = World::of(&[PENDING]), Problems),
+            (|world| *world = World::new(1), Problems),
+            (|world| world.stacks(1, Vec::new()), Problems),
+            (|world| world.instance(1).drift.status = DriftStatus::Drifted, Problems),
+            (|world| world.set.targets_error = lapse(), Unverified),
+            (|world| world.inventories.clear(), Unverified),
+            (|world| *world = World::of(&[RUNNING]).after(operation("UPDATE", "RUNNING")), Unverified),
+        ];
+        for (number, (change, expected)) in cases.into_iter().enumerate() {
+            assert_eq!(verdict(&healthy.but(change), 0), expected, "case {number}");
+        }
+        assert_eq!(verdict(&healthy.but(|world| world.set_read = failing(ReadState::Error)), 1), Problems);
     }
 }

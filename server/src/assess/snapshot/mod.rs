@@ -2,16 +2,20 @@
 
 pub mod account;
 pub mod links;
+pub mod ruling;
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use self::links::Links;
-use super::organization::{Directory, Sites, StackRef};
+use super::blind_spots::{BlindSpot, BlindSpots, Question, Sight};
+use super::organization::{Area, Directory, Site, Sites, StackRef};
+use super::stack::health::ExportState;
 use super::stackset::coverage::Declarations;
 use super::stackset::members::Members;
+use super::stackset::placement::{Placement, PlacementRef};
 use super::stackset::{AssessedSet, Verdict};
-use crate::model::{AccountId, Facts, ListedSet, Read, Route, SetId, same_document};
+use crate::model::{Export, Facts, ListedSet, Read, SetId, same_document};
 
 #[derive(Debug)]
 pub struct Snapshot {
@@ -21,9 +25,7 @@ pub struct Snapshot {
     /// Sorted by id, and so by name.
     pub sets: Vec<AssessedSet>,
     pub links: Arc<Links>,
-    pub set_lists: Vec<(Route, Read)>,
-    /// Accounts whose enabled regions could not be listed.
-    pub guessed_regions: Vec<(AccountId, Read)>,
+    pub blind_spots: BlindSpots,
     /// Sets that are stored, while the list that named them is not.
     pub unlisted: BTreeSet<SetId>,
 }
@@ -44,16 +46,16 @@ impl Snapshot {
             same_tree.iter().flat_map(|old| &old.sets).map(|set| (&set.summary.id, set)).collect();
         let listed = facts.listed_sets();
         let unlisted = facts.stacksets.keys().filter(|id| !listed.contains_key(id)).cloned().collect();
-        let assess = |ListedSet { summary, route }| {
-            let observed = facts.stacksets.get(&summary.id).cloned().unwrap_or_default();
-            let same_set = earlier.get(&summary.id).filter(|old| {
+        let judge = |listed: ListedSet| {
+            let observed = facts.stacksets.get(&listed.summary.id).cloned().unwrap_or_default();
+            let same_set = earlier.get(&listed.summary.id).filter(|old| {
                 same_document(&old.observed.data, &observed.data)
-                    && old.summary.permission_model == summary.permission_model
+                    && old.summary.permission_model == listed.summary.permission_model
             });
             let set = observed.data.as_deref();
             let verdict = match same_set {
                 Some(old) => old.verdict.clone(),
-                None => Arc::new(Verdict::of(&summary, set, &directory, declarations)),
+                None => Arc::new(Verdict::of(&listed.summary, set, &directory, declarations)),
             };
             let members = match same_sites.and(same_set) {
                 Some(old) => old.members.clone(),
@@ -61,28 +63,59 @@ impl Snapshot {
                     Arc::new(set.map(|set| Members::of(set, &verdict.states, &sites, &directory)).unwrap_or_default())
                 }
             };
+            (listed, observed, verdict, members)
+        };
+        let judged: Vec<_> = listed.into_values().map(judge).collect();
+
+        let awaiting = judged.iter().map(|(listed, _, verdict, _)| (&listed.summary, verdict.coverage.awaits_history));
+        let blind_spots = BlindSpots::find(facts, awaiting);
+        let sets = judged.into_iter().map(|(ListedSet { summary, route }, observed, verdict, members)| {
             // A service-managed set lives in the management account, whoever made it.
             let is_managements = summary.is_service_managed() && directory.is_known();
             let administrator =
                 if is_managements { &directory.organization.management_account } else { &route.account };
-            AssessedSet { administrator: administrator.clone(), summary, route, observed, verdict, members }
-        };
-        let sets: Vec<AssessedSet> = listed.into_values().map(assess).collect();
+            AssessedSet {
+                administrator: administrator.clone(),
+                rollout_sight: blind_spots.sight(Question::Rollout(&summary.id)),
+                coverage_sight: blind_spots.sight(Question::Coverage(&summary.id)),
+                summary,
+                route,
+                observed,
+                verdict,
+                members,
+            }
+        });
+        let sets: Vec<AssessedSet> = sets.collect();
 
         let same_links = same_sites.filter(|old| {
             old.sets.len() == sets.len() && old.sets.iter().zip(&sets).all(|(a, b)| Arc::ptr_eq(&a.members, &b.members))
         });
-        let guessed = facts.regions.iter().filter(|(_, regions)| regions.read.state.is_fault());
         Self {
             organization: facts.organization.read.clone(),
             links: same_links.map_or_else(|| Arc::new(Links::new(&sets, &sites)), |old| old.links.clone()),
-            set_lists: facts.set_lists.iter().map(|(route, list)| (route.clone(), list.read.clone())).collect(),
-            guessed_regions: guessed.map(|(account, regions)| (account.clone(), regions.read.clone())).collect(),
+            blind_spots,
             directory,
             sites,
             sets,
             unlisted,
         }
+    }
+
+    pub fn site_sight(&self, site: &Site) -> Sight {
+        self.blind_spots.sight(Question::Site(&site.place))
+    }
+
+    pub fn export_state(&self, site: &Site, export: &Export) -> ExportState {
+        ExportState::of(export, self.site_sight(site))
+    }
+
+    /// The blind spots that could hide the answer within this area.
+    pub fn blind_in<'a>(
+        &'a self,
+        question: Question<'a>,
+        area: &'a Area,
+    ) -> impl Iterator<Item = &'a BlindSpot> + Clone {
+        self.blind_spots.hiding(question).filter(|spot| spot.may_concern(area, &self.directory))
     }
 
     pub fn set_position(&self, id: &str) -> Option<usize> {
@@ -91,6 +124,10 @@ impl Snapshot {
 
     pub fn set(&self, id: &str) -> Option<&AssessedSet> {
         self.set_position(id).map(|position| &self.sets[position])
+    }
+
+    pub fn target(&self, target: TargetRef) -> Placement<'_> {
+        self.sets[target.set].placement(target.at)
     }
 
     pub fn owner(&self, stack: StackRef) -> Option<&AssessedSet> {
@@ -118,4 +155,11 @@ pub struct InstanceRef {
 pub struct OperationRef {
     pub set: usize,
     pub operation: usize,
+}
+
+/// A place that has or should have an instance, by its set's position and its own there.
+#[derive(Clone, Copy, Debug)]
+pub struct TargetRef {
+    pub set: usize,
+    pub at: PlacementRef,
 }

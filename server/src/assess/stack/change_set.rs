@@ -8,7 +8,7 @@ use crate::model::{ResourceChange, own_enum};
 own_enum!(Replacement { Always, Conditional, Never });
 own_enum!(Disposal { Destroyed, Snapshotted, Retained });
 
-#[derive(Debug, Serialize, utoipa::ToSchema)]
+#[derive(Clone, Debug, Serialize, utoipa::ToSchema)]
 pub struct Change {
     pub logical_id: String,
     pub resource_type: String,

@@ -4,6 +4,7 @@ use petgraph::algo::tarjan_scc;
 use petgraph::graphmap::DiGraphMap;
 use petgraph::visit::{Dfs, Walker};
 
+use crate::assess::blind_spots::Sight;
 use crate::model::Inventory;
 
 /// An edge runs from an exporting stack to one that imports from it, with the names of the exports.
@@ -32,7 +33,7 @@ pub struct Removal<'a> {
 }
 
 /// The stack and all that import from it, directly or not, each before the stacks it imports from.
-pub fn removal_order<'a>(inventory: &'a Inventory, stack: &'a str) -> Vec<Removal<'a>> {
+pub fn removal_order<'a>(inventory: &'a Inventory, stack: &'a str, sight: Sight) -> Vec<Removal<'a>> {
     let mut graph = import_graph(inventory);
     graph.add_node(stack);
     let reached: std::collections::HashSet<&str> = Dfs::new(&graph, stack).iter(&graph).collect();
@@ -41,7 +42,8 @@ pub fn removal_order<'a>(inventory: &'a Inventory, stack: &'a str) -> Vec<Remova
         .flat_map(|group| {
             let is_in_cycle = group.len() > 1;
             group.into_iter().map(move |name| {
-                let is_uncertain = inventory.exports_of(name).any(|export| export.importers.is_none());
+                let is_uncertain =
+                    inventory.exports_of(name).any(|export| export.importers.is_none() || !sight.is_clear());
                 Removal { name, is_uncertain, is_in_cycle }
             })
         })
@@ -56,6 +58,7 @@ pub fn is_generated(export_name: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::assess::blind_spots::{BlindSpots, Question};
     use crate::assess::fixture::export;
 
     #[test]
@@ -66,9 +69,11 @@ mod tests {
             export("vpc", "network", Some(&["app", "db"])),
             export("zone", "dns", Some(&["app", "mail"])),
         ];
-        let inventory = Inventory { stacks: Vec::new(), exports };
-        let order: Vec<_> =
-            removal_order(&inventory, "network").iter().map(|step| (step.name, step.is_uncertain)).collect();
+        let inventory = Inventory { stacks: Vec::new(), exports, ..Inventory::default() };
+        let order: Vec<_> = removal_order(&inventory, "network", BlindSpots::default().sight(Question::Anything))
+            .iter()
+            .map(|step| (step.name, step.is_uncertain))
+            .collect();
         assert_eq!(order, [("app", true), ("db", false), ("network", false)]);
     }
 }

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use crate::assess::blind_spots::Sight;
 use crate::model::{Export, Refusal, Stack, StackStatus, Time, own_enum};
 
 pub const HANGING_AFTER: Duration = Duration::from_secs(45 * 60);
@@ -80,10 +81,11 @@ pub fn left_resources_behind(stack: &Stack) -> bool {
 own_enum!(ExportState { Pinned, Unknown, Unpinned });
 
 impl ExportState {
-    pub fn of(export: &Export) -> Self {
+    /// `sight` is of its account and region, where an importer may have come since the last good read.
+    pub fn of(export: &Export, sight: Sight) -> Self {
         match export.importers.as_deref() {
-            None => Self::Unknown,
-            Some([]) => Self::Unpinned,
+            Some([]) if sight.is_clear() => Self::Unpinned,
+            None | Some([]) => Self::Unknown,
             Some(_) => Self::Pinned,
         }
     }

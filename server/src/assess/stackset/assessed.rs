@@ -2,10 +2,15 @@
 
 use std::sync::Arc;
 
+use itertools::Itertools;
+
+use super::coverage::CoverageState;
 use super::members::{Members, StackCheck};
-use super::rollout::{InstanceState, last_rollout};
+use super::placement::{Placement, PlacementRef};
+use super::rollout::{InstanceState, RolloutState, account_count, is_main_rollout, last_rollout};
 use super::standing::Standing;
 use super::verdict::Verdict;
+use crate::assess::blind_spots::Sight;
 use crate::model::{
     AccountId, AutoDeployment, Instance, ListedSet, Observed, Operation, OperationStatus, Place, Route, SetSummary,
     Stack, StackSet,
@@ -19,12 +24,73 @@ pub struct AssessedSet {
     pub observed: Observed<StackSet>,
     pub verdict: Arc<Verdict>,
     pub members: Arc<Members>,
+    pub(in crate::assess) rollout_sight: Sight,
+    pub(in crate::assess) coverage_sight: Sight,
+}
+
+/// A rollout's state as it was last read, and whether it is known to be so now.
+#[derive(Clone, Copy, Debug)]
+pub struct SeenRollout {
+    pub last_read: RolloutState,
+    sight: Sight,
+}
+
+impl SeenRollout {
+    pub fn is_confirmed(self) -> bool {
+        self.sight.is_clear()
+    }
+
+    /// Bad news is told however old it is, and good news only if it is fresh.
+    pub fn state(self) -> RolloutState {
+        match self.last_read {
+            RolloutState::Complete | RolloutState::Empty if !self.is_confirmed() => RolloutState::Unknown,
+            state => state,
+        }
+    }
 }
 
 impl AssessedSet {
     /// What it takes to read the set again.
     pub fn listed(&self) -> ListedSet {
         ListedSet { summary: self.summary.clone(), route: self.route.clone() }
+    }
+
+    pub fn rollout(&self) -> SeenRollout {
+        SeenRollout { last_read: self.verdict.state, sight: self.rollout_sight }
+    }
+
+    pub fn coverage(&self) -> CoverageState {
+        match self.verdict.coverage.state {
+            CoverageState::Full if !self.coverage_sight.is_clear() => CoverageState::Unknown,
+            state => state,
+        }
+    }
+
+    pub fn is_coverage_confirmed(&self) -> bool {
+        self.coverage_sight.is_clear()
+    }
+
+    /// Why its coverage is unknown, if it is.
+    pub fn coverage_doubt(&self) -> Option<&str> {
+        let is_stale = self.coverage() == CoverageState::Unknown;
+        let stale =
+            "Nothing was missing at the last read, but the set, its targets or the organization cannot be read now.";
+        self.verdict.coverage.why_unknown.as_deref().or(is_stale.then_some(stale))
+    }
+
+    /// Current instances whose stack is gone or broken.
+    pub fn broken_stacks(&self) -> usize {
+        [StackCheck::Missing, StackCheck::Unhealthy].iter().map(|&check| self.members.with_check(check).len()).sum()
+    }
+
+    /// Whether it is known to fall short anywhere, whatever is still running.
+    pub fn is_short(&self) -> bool {
+        self.verdict.counts.behind() + self.verdict.coverage.missing + self.broken_stacks() > 0
+    }
+
+    /// Every instance is current, and yet some account has none or has lost its stack.
+    pub fn is_complete_but_short(&self) -> bool {
+        self.verdict.state == RolloutState::Complete && self.is_short()
     }
 
     pub fn data(&self) -> Option<&StackSet> {
@@ -49,20 +115,36 @@ impl AssessedSet {
         (0..self.verdict.states.len()).filter(|&position| wanted(self.verdict.states[position])).collect()
     }
 
-    pub fn standing(&self, position: usize) -> Standing {
-        match self.members.checks[position] {
-            Some(check @ (StackCheck::Missing | StackCheck::Unhealthy)) => Standing::BrokenStack(check),
-            _ => Standing::Instance(self.verdict.states[position]),
-        }
+    /// Every place that has or should have an instance, in one account or in all, in order of place.
+    pub fn placement_refs(&self, account: Option<&AccountId>) -> impl Iterator<Item = PlacementRef> + use<'_> {
+        let coverage = &self.verdict.coverage;
+        let instances = account.map_or(0..self.instances().len(), |account| self.range_of(account));
+        let gaps = account.map_or(0..coverage.gaps.len(), |account| coverage.range_of(account));
+        let place = |at: &PlacementRef| match *at {
+            PlacementRef::Instance(at) => &self.instances()[at].place,
+            PlacementRef::Gap(at) => &coverage.gaps[at].place,
+        };
+        instances.map(PlacementRef::Instance).merge_by(gaps.map(PlacementRef::Gap), move |a, b| place(a) <= place(b))
     }
 
-    /// Every place that has or should have an instance, in one account or in all: the instances, then the gaps.
-    pub fn standings(&self, account: Option<&AccountId>) -> impl Iterator<Item = (&Place, Standing)> + use<'_> {
-        let coverage = &self.verdict.coverage;
-        let positions = account.map_or(0..self.instances().len(), |account| self.range_of(account));
-        let gaps = account.map_or(&coverage.gaps[..], |account| coverage.gaps_of(account));
-        let instances = positions.map(|at| (&self.instances()[at].place, self.standing(at)));
-        instances.chain(gaps.iter().map(|gap| (&gap.place, Standing::Gap(gap.state()))))
+    pub fn placements(&self, account: Option<&AccountId>) -> impl Iterator<Item = Placement<'_>> + use<'_> {
+        self.placement_refs(account).map(|at| self.placement(at))
+    }
+
+    pub fn placement(&self, at: PlacementRef) -> Placement<'_> {
+        let at = match at {
+            PlacementRef::Gap(at) => return Placement::of_gap(&self.verdict.coverage.gaps[at]),
+            PlacementRef::Instance(at) => at,
+        };
+        let (instance, state, check) = (&self.instances()[at], self.verdict.states[at], self.members.checks[at]);
+        let standing = match check {
+            Some(check @ (StackCheck::Missing | StackCheck::Unhealthy)) => Standing::BrokenStack(check),
+            // What a running deployment has just reached is checked when it ends.
+            Some(StackCheck::Unverified) if self.verdict.state != RolloutState::InProgress => Standing::Unverified,
+            Some(_) if !self.rollout_sight.is_clear() => Standing::Unverified,
+            _ => Standing::Instance(state),
+        };
+        Placement { place: &instance.place, state: state.into(), standing, check, reason: instance.reason.as_deref() }
     }
 
     pub fn last_operation(&self) -> Option<&Operation> {
@@ -84,11 +166,16 @@ impl AssessedSet {
         self.active_deployment().or(setback).or(self.last_operation())
     }
 
-    /// The deployment whose SUCCEEDED hides instances that are still failed.
+    /// The deployment whose SUCCEEDED hides the most instances that are still failed.
     pub fn masking_operation(&self) -> Option<&Operation> {
-        let newest_with_failures = self.data()?.deployments().find(|operation| operation.failures() > 0)?;
-        Some(newest_with_failures)
-            .filter(|operation| operation.status == OperationStatus::Succeeded && self.verdict.counts.failed > 0)
+        self.data()?.operation(self.verdict.masking.operation.as_ref()?)
+    }
+
+    /// The rollout whose settings the set really runs with: a retry of a few accounts does not replace them.
+    pub fn main_rollout(&self) -> Option<&Operation> {
+        let set = self.data()?;
+        let accounts = account_count(set);
+        set.deployments().find(|operation| is_main_rollout(operation, accounts)).or(self.last_rollout())
     }
 
     /// Whether the set was seen whole and at rest after the stack was made, and so would own it if it were its.

@@ -28,12 +28,14 @@ own_enum!(GapState { Missing, Excluded });
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Coverage {
-    pub state: CoverageState,
+    /// Going by what was last read. `AssessedSet::coverage` also asks whether that still holds.
+    pub(super) state: CoverageState,
     /// Sorted by place.
     pub gaps: Vec<Gap>,
     pub missing: usize,
     pub targets: Vec<Target>,
     pub why_unknown: Option<String>,
+    pub awaits_history: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -60,16 +62,16 @@ impl Coverage {
         let mut gaps = absences(summary, set, directory, &targets, declared);
         if summary.is_service_managed() && gaps.iter().any(|gap| gap.exclusion.is_none()) {
             if history(set).any(|operation| operation.request.is_none() || lacks_results(operation, &gaps)) {
-                let cause = set.details_error.as_deref().unwrap_or("It is about to be read.");
+                let cause = set.details_error.as_ref().map_or("It is about to be read.", |error| &error.message);
                 let reason =
                     format!("Some instances are absent, and only the set's history can say if that was meant. {cause}");
-                return Self { targets, ..Self::unknown(reason) };
+                return Self { targets, awaits_history: true, ..Self::unknown(reason) };
             }
             replay(set, directory, &mut gaps);
         }
         let missing = gaps.iter().filter(|gap| gap.exclusion.is_none()).count();
         let state = if missing > 0 { CoverageState::Gaps } else { CoverageState::Full };
-        Self { state, gaps, missing, targets, why_unknown: None }
+        Self { state, gaps, missing, targets, why_unknown: None, awaits_history: false }
     }
 
     pub fn unknown(reason: String) -> Self {
@@ -79,6 +81,7 @@ impl Coverage {
             missing: 0,
             targets: Vec::new(),
             why_unknown: Some(reason),
+            awaits_history: false,
         }
     }
 
@@ -90,9 +93,13 @@ impl Coverage {
         self.gaps.iter().filter(|gap| gap.exclusion.is_none())
     }
 
+    pub fn range_of(&self, account: &AccountId) -> std::ops::Range<usize> {
+        self.gaps.partition_point(|gap| gap.place.account < *account)
+            ..self.gaps.partition_point(|gap| gap.place.account <= *account)
+    }
+
     pub fn gaps_of(&self, account: &AccountId) -> &[Gap] {
-        let start = self.gaps.partition_point(|gap| gap.place.account < *account);
-        &self.gaps[start..self.gaps.partition_point(|gap| gap.place.account <= *account)]
+        &self.gaps[self.range_of(account)]
     }
 }
 
@@ -141,7 +148,8 @@ fn targets(
             None => Ok(targets.clone()),
         };
     }
-    let unread = || format!("Its targets could not be read. {}", set.targets_error.as_deref().unwrap_or_default());
+    let why = set.targets_error.as_ref().map_or("", |error| &error.message);
+    let unread = || format!("Its targets could not be read. {why}");
     let mut targets = set.targets.clone().ok_or_else(unread)?;
     // AWS need not list the targets of a set that does not deploy automatically. Its instances then show the regions.
     for ou in &set.definition.organizational_units {
@@ -190,7 +198,7 @@ fn replay(set: &StackSet, directory: &Directory, gaps: &mut [Gap]) {
             let Some(account) = directory.account(&gap.place.account) else { continue };
             if operation.action == Action::Delete {
                 if outcome.is_some_and(|outcome| outcome.removed.binary_search(&gap.place).is_ok()) {
-                    gap.exclusion = Some("Its instance was deleted");
+                    gap.exclusion = Some("Its instance was taken out of the set by a DELETE");
                 }
                 continue;
             }
@@ -252,6 +260,26 @@ mod tests {
         assert_eq!(gaps_after(&[("CREATE", only.clone(), &[1, 2])]), ["missing", "excluded"]);
         assert_eq!(gaps_after(&[("CREATE", None, &[]), ("CREATE", only.clone(), &[1])]), ["missing", "missing"]);
         assert_eq!(gaps_after(&[("CREATE", None, &[]), ("DELETE", only, &[3])]), ["missing", "excluded"]);
+    }
+
+    #[test]
+    fn an_ou_that_aws_lists_no_target_for_is_expected_in_the_regions_of_its_instances() {
+        let mut world = World::new(2).with_instances(&[("CURRENT", "SUCCEEDED")]);
+        world.set.definition.organizational_units = vec!["ou-work".into()];
+        let listed = world.snapshot().sets[0].verdict.coverage.clone();
+        assert_eq!((listed.targets.len(), listed.missing), (1, 1));
+        world.set.targets = Some(Vec::new());
+        assert_eq!(world.snapshot().sets[0].verdict.coverage, listed);
+    }
+
+    #[test]
+    fn a_declaration_goes_by_the_sets_id_before_its_name() {
+        let summary = World::new(1).summary;
+        let excluding = |n| Declaration { excluded_accounts: vec![id(n)], targets: Vec::new() };
+        let mut declarations = Declarations::from([(summary.name.to_string(), excluding(1))]);
+        assert_eq!(declared(&declarations, &summary).unwrap().excluded_accounts, [id(1)]);
+        declarations.insert(summary.id.to_string(), excluding(2));
+        assert_eq!(declared(&declarations, &summary).unwrap().excluded_accounts, [id(2)]);
     }
 
     #[test]

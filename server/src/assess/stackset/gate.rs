@@ -50,6 +50,7 @@ mod tests {
         assert_eq!(judge("SUCCEEDED", 0, &["SUCCEEDED"]), "complete");
         assert_eq!(judge("SUCCEEDED", 0, &[]), "empty");
         assert_eq!(judge("SUCCEEDED", 0, &["SUCCEEDED", "RUNNING"]), "in_progress");
+        assert_eq!(judge("SUCCEEDED", 0, &["PENDING", "RUNNING"]), "in_progress");
         assert_eq!(judge("RUNNING", 0, &["SUCCEEDED"]), "in_progress");
         assert_eq!(judge("SUCCEEDED", 1, &["SUCCEEDED"]), "partial");
         assert_eq!(judge("SUCCEEDED", 0, &["SUCCEEDED", "FAILED"]), "partial");

@@ -3,8 +3,10 @@
 mod assessed;
 pub mod coverage;
 pub mod gate;
+pub mod masking;
 pub mod members;
 pub mod outcome;
+pub mod placement;
 pub mod planner;
 pub mod progress;
 pub mod rollout;

@@ -49,20 +49,25 @@ pub fn with_totals(seen: Outcome, targeted: &Outcome) -> Outcome {
 
 fn tally<'a>(operation: &Operation, results: impl Iterator<Item = (&'a Place, ResultStatus)>) -> Outcome {
     let mut regions = BTreeMap::new();
-    let mut accounts = HashSet::new();
+    let (mut accounts, mut failed) = (HashSet::new(), Vec::new());
     for (place, status) in results {
         accounts.insert(&place.account);
         let tally = tally_of(&mut regions, &place.region);
         match status {
             ResultStatus::Succeeded => tally.succeeded += 1,
-            ResultStatus::Failed => tally.failed += 1,
+            ResultStatus::Failed => {
+                tally.failed += 1;
+                failed.push(place.clone());
+            }
             // A status never seen before is no success, and must not keep the operation open either.
             ResultStatus::Cancelled | ResultStatus::Other(_) => tally.cancelled += 1,
             ResultStatus::Running => tally.running += 1,
             ResultStatus::Pending => tally.pending += 1,
         }
     }
-    let outcome = Outcome { accounts: accounts.len(), regions: regions.into_values().collect(), ..Outcome::default() };
+    failed.sort();
+    let outcome =
+        Outcome { accounts: accounts.len(), regions: regions.into_values().collect(), failed, ..Outcome::default() };
     // Results lag, so they are whole only once none is open and they have as many failures as the operation counts.
     let has_open_results = outcome.sum(RegionTally::open) > 0;
     let has_every_failure = outcome.sum(|tally| tally.failed) >= operation.failed_instances.unwrap_or(0);

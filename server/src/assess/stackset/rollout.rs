@@ -1,5 +1,6 @@
 //! Judges instances and rollouts. An operation's own status plays no part: AWS says SUCCEEDED over failures.
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 
@@ -85,6 +86,20 @@ impl Counts {
     pub fn add(&mut self, state: InstanceState) {
         self.total += 1;
         *self.slot(state) += 1;
+    }
+
+    pub fn plus(self, other: Self) -> Self {
+        Self {
+            total: self.total + other.total,
+            current: self.current + other.current,
+            failed: self.failed + other.failed,
+            cancelled: self.cancelled + other.cancelled,
+            inoperable: self.inoperable + other.inoperable,
+            outdated: self.outdated + other.outdated,
+            running: self.running + other.running,
+            pending: self.pending + other.pending,
+            skipped: self.skipped + other.skipped,
+        }
     }
 
     pub fn of(mut self, state: InstanceState) -> usize {
@@ -177,17 +192,35 @@ pub fn last_rollout(set: &StackSet) -> Option<&Operation> {
         .filter(|operation| operation.outcome.is_some())
 }
 
+pub fn account_count(set: &StackSet) -> usize {
+    set.instances.iter().map(|instance| &instance.place.account).dedup().count()
+}
+
+/// Whether it is known to have reached most of a set that has so many accounts.
+pub fn is_main_rollout(operation: &Operation, accounts: usize) -> bool {
+    may_be_rollout(operation) && operation.outcome.as_ref().is_some_and(|outcome| outcome.accounts * 2 > accounts)
+}
+
 #[cfg(test)]
 mod tests {
     use super::InstanceState::*;
     use super::*;
-    use crate::assess::fixture::{account, instance};
+    use crate::assess::fixture::{World, account, instance};
     use crate::model::AccountState;
+
+    #[test]
+    fn a_rollout_is_unknown_without_its_set_or_without_the_tree() {
+        let (world, unknown) = (World::of(&[("CURRENT", "SUCCEEDED")]), RolloutState::Unknown);
+        assert_eq!(Rollout::of(Some(&world.set), &Directory::default()).state, unknown);
+        assert_eq!(Rollout::of(None, &world.snapshot().directory).state, unknown);
+    }
 
     #[test]
     fn an_instance_takes_the_first_state_that_matches() {
         let (active, closed) = (account(1), Account { state: AccountState::Closed, ..account(1) });
+        let novel = Account { state: "RESTRICTED".into(), ..account(1) };
         let cases = [
+            ("OUTDATED", "FAILED", Some(&novel), false, Failed),
             ("CURRENT", "SUCCEEDED", Some(&closed), false, Skipped),
             ("OUTDATED", "SKIPPED_SUSPENDED_ACCOUNT", None, false, Skipped),
             ("OUTDATED", "SKIPPED_SUSPENDED_ACCOUNT", Some(&active), false, Outdated),

@@ -11,6 +11,8 @@ pub enum Standing {
     Instance(InstanceState),
     /// AWS calls the instance current, and its stack is missing or unhealthy.
     BrokenStack(StackCheck),
+    /// The instance was current at the last look, and it or its stack cannot be seen now.
+    Unverified,
     Gap(GapState),
 }
 
@@ -35,9 +37,9 @@ impl Standing {
             Self::Instance(InstanceState::Outdated) => Urgency::Outdated,
             Self::Instance(InstanceState::Running) => Urgency::Running,
             Self::Instance(InstanceState::Pending) => Urgency::Waiting,
-            Self::Instance(InstanceState::Current | InstanceState::Skipped) | Self::Gap(GapState::Excluded) => {
-                Urgency::None
-            }
+            Self::Instance(InstanceState::Current | InstanceState::Skipped)
+            | Self::Gap(GapState::Excluded)
+            | Self::Unverified => Urgency::None,
         }
     }
 
@@ -56,6 +58,7 @@ impl fmt::Display for Standing {
         match self {
             Self::Instance(state) => write!(f, "{state}"),
             Self::BrokenStack(check) => write!(f, "stack {check}"),
+            Self::Unverified => write!(f, "unverified"),
             Self::Gap(state) => write!(f, "{state}"),
         }
     }

@@ -1,6 +1,7 @@
 //! What follows from a set's own document and the organization's tree.
 
 use super::coverage::{Coverage, Declarations, declared};
+use super::masking::Masking;
 use super::rollout::{Counts, InstanceState, Rollout, RolloutState};
 use crate::assess::organization::Directory;
 use crate::assess::reasons::causes::Cause;
@@ -8,12 +9,14 @@ use crate::model::{DriftStatus, SetSummary, StackSet};
 
 #[derive(Debug)]
 pub struct Verdict {
-    pub state: RolloutState,
+    /// Going by what was last read. `AssessedSet::rollout` also asks whether that still holds.
+    pub(in crate::assess) state: RolloutState,
     /// For each instance.
     pub states: Vec<InstanceState>,
     pub counts: Counts,
     pub coverage: Coverage,
     pub causes: Vec<Cause>,
+    pub masking: Masking,
     /// Positions of the instances whose last drift check found drift.
     pub drifted: Vec<usize>,
 }
@@ -35,7 +38,8 @@ impl Verdict {
             Some(set) => Coverage::of(summary, set, directory, declared(declarations, summary)),
             None => Coverage::unknown("The set has not been read.".to_owned()),
         };
+        let masking = set.map(|set| Masking::of(set, &rollout.states)).unwrap_or_default();
         let Rollout { state, states, counts, causes } = rollout;
-        Self { state, states, counts, coverage, causes, drifted }
+        Self { state, states, counts, coverage, causes, masking, drifted }
     }
 }

@@ -7,11 +7,10 @@ use itertools::Itertools;
 
 use crate::assess::organization::Site;
 use crate::assess::snapshot::Snapshot;
-use crate::assess::stack::health::ExportState;
 use crate::assess::stackset::rollout::RolloutState::{InProgress, Unknown};
 use crate::assess::stackset::{AssessedSet, Verdict};
 use crate::model::words::{count, list};
-use crate::model::{AccountId, Operation, Time, same_document};
+use crate::model::{AccountId, Export, Operation, Time, same_document};
 use crate::records::{Event, EventKind, Sample};
 
 #[derive(Debug, Default)]
@@ -99,12 +98,10 @@ impl Happenings {
                 before.sites.site(&site.place).filter(|old| !same_document(&old.observed.data, &site.observed.data));
             let Some(old) = old.and_then(Site::inventory) else { continue };
             for export in site.exports() {
-                let kind = match (
-                    old.export(&export.name).map_or(ExportState::Unpinned, ExportState::of),
-                    ExportState::of(export),
-                ) {
-                    (ExportState::Unpinned, ExportState::Pinned) => EventKind::ExportPinned,
-                    (ExportState::Pinned, ExportState::Unpinned) => EventKind::ExportUnpinned,
+                let is_pinned = |export: &Export| export.importers.as_ref().map(|importers| !importers.is_empty());
+                let kind = match (old.export(&export.name).map_or(Some(false), is_pinned), is_pinned(export)) {
+                    (Some(false), Some(true)) => EventKind::ExportPinned,
+                    (Some(true), Some(false)) => EventKind::ExportUnpinned,
                     _ => continue,
                 };
                 let owner = after.owner_of_named(position, &export.stack_name).map(|set| &set.summary.id);
@@ -194,7 +191,10 @@ mod tests {
             World::of(&[CURRENT, CURRENT]).but(|world| {
                 for n in [1, 2] {
                     let stacks = vec![stack("member", "CREATE_COMPLETE")];
-                    world.inventory(n, Inventory { stacks, exports: vec![export("vpc", "member", importers)] });
+                    world.inventory(
+                        n,
+                        Inventory { stacks, exports: vec![export("vpc", "member", importers)], ..Inventory::default() },
+                    );
                 }
             })
         };

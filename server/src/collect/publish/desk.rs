@@ -16,6 +16,7 @@ pub struct Desk {
     pub stores: bool,
     pub open: BTreeMap<String, Arc<OpenFinding>>,
     pub journal: Journal,
+    pub shown_at: Option<std::time::Instant>,
     pub pass_running_since: Option<Time>,
     /// Grows while the database fails, so that no event or alert is lost.
     pub batch: Batch,

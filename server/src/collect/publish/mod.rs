@@ -12,11 +12,12 @@ use super::Alerting;
 use super::board::Board;
 use super::ledger::Ledger;
 use super::settings::CollectSettings;
+use crate::assess::blind_spots::with_overdue_reads;
 use crate::assess::findings;
 use crate::assess::snapshot::Snapshot;
 use crate::assess::timeline::{Circumstances, Happenings, Reconciliation};
 use crate::fleet::Fleet;
-use crate::model::{Facts, Time};
+use crate::model::{Facts, Moment, Time};
 use crate::records::Journal;
 use crate::store::{Batch, Store, StoreError};
 
@@ -57,7 +58,7 @@ impl Publisher {
     /// Shows whatever another process has stored, and takes the lease if it is free. Says whether it has it.
     pub async fn try_to_lead(&self) -> bool {
         let attempt = async {
-            let has_lease = self.lease.take().await?;
+            let has_lease = self.lease.take(self.store.collector_row().await?.lease_until).await?;
             let revision = self.listen().await?;
             if self.desk.lock().await.loaded != Some(revision) {
                 self.reload().await?;
@@ -66,9 +67,18 @@ impl Publisher {
         };
         let outcome = attempt.await;
         let is_leader = outcome.as_ref().is_ok_and(|has_lease| *has_lease);
+        self.show_what_has_aged().await;
         self.set_leading(is_leader).await;
         self.board.update_status(|status| status.database_error = outcome.err().map(|error| error.to_string()));
         is_leader
+    }
+
+    /// Reads become overdue by the passing of time, in a process that only follows too.
+    async fn show_what_has_aged(&self) {
+        let mut desk = self.desk.lock().await;
+        if desk.shown_at.is_none_or(|shown| shown.elapsed() >= AT_LEAST_EVERY) {
+            self.show_without_storing(&mut desk, self.ledger.view(Facts::clone)).await;
+        }
     }
 
     pub async fn set_leading(&self, is_leader: bool) {
@@ -93,7 +103,8 @@ impl Publisher {
     }
 
     /// Asks for a pass, of whichever process collects. Gives the number that `passes` then reaches.
-    pub async fn request_refresh(&self, at: Time, is_full: bool) -> Result<u64, StoreError> {
+    pub async fn request_refresh(&self, is_full: bool) -> Result<u64, StoreError> {
+        let at = self.board.stamp();
         if !self.board.status().is_leader {
             self.store.want_refresh(at, is_full).await?;
         }
@@ -126,10 +137,26 @@ impl Publisher {
             journal: update.row.journal,
             ..Desk::default()
         };
-        let (before, declarations) = (self.board.fleet(), self.settings.declarations.clone());
-        let snapshot = blocking(move || Snapshot::new(&update.facts, &declarations, Some(&before.snapshot))).await;
-        self.show(&desk, snapshot);
+        self.show_without_storing(&mut desk, update.facts).await;
         Ok(())
+    }
+
+    async fn show_without_storing(&self, desk: &mut Desk, facts: Facts) {
+        let judge = self.judge(&desk.journal);
+        self.show(desk, blocking(move || judge(&facts)).await);
+    }
+
+    /// Makes the next snapshot, reusing the one on show.
+    fn judge(&self, journal: &Journal) -> impl FnOnce(&Facts) -> Snapshot + Send + 'static {
+        let (settings, shown, allowance) =
+            (self.settings.clone(), self.board.fleet(), self.settings.allowance(journal));
+        move |facts| {
+            Snapshot::new(
+                &with_overdue_reads(facts, Moment::now(), allowance),
+                &settings.declarations,
+                Some(&shown.snapshot),
+            )
+        }
     }
 
     pub async fn publish_forever(self: Arc<Self>) {
@@ -190,8 +217,9 @@ impl Publisher {
         desk.batch.documents.extend(dirty.documents);
 
         let (settings, open, earlier) = (self.settings.clone(), desk.open.clone(), before.snapshot.clone());
+        let judge = self.judge(&desk.journal);
         let (facts, snapshot, found, happenings) = blocking(move || {
-            let snapshot = Snapshot::new(&facts, &settings.declarations, Some(&earlier));
+            let snapshot = judge(&facts);
             let found = findings::find(&snapshot, open.values().map(|open| &open.finding), now);
             let happenings = Happenings::between(&earlier, &snapshot, now, now - settings.history_retention);
             (facts, snapshot, found, happenings)
@@ -237,7 +265,8 @@ impl Publisher {
         self.board.update_status(|status| status.database_error = error);
     }
 
-    fn show(&self, desk: &Desk, snapshot: Snapshot) {
+    fn show(&self, desk: &mut Desk, snapshot: Snapshot) {
+        desk.shown_at = Some(Instant::now());
         let fleet = Fleet::new(Arc::new(snapshot), desk.open.values().cloned().collect(), Some(&self.board.fleet()));
         self.board.show_fleet(fleet);
         self.board.show_journal(&desk.journal);

@@ -1,16 +1,21 @@
 //! Reads an operation's request and results, once, and only where a verdict depends on them.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use super::plan::LARGE;
 use super::reader::Reader;
 use crate::assess::findings::is_recent_delete;
 use crate::assess::organization::Directory;
 use crate::assess::stackset::coverage::{self, declared};
+use crate::assess::stackset::masking::known_failures;
 use crate::assess::stackset::outcome;
-use crate::assess::stackset::rollout::may_be_rollout;
+use crate::assess::stackset::rollout::{account_count, is_main_rollout, may_be_rollout};
 use crate::aws::{Failure, Priority, SetReader};
-use crate::model::{Action, DetailedStatus, Instance, ListedSet, Operation, RegionTally, SetId, StackSet, Time};
+use crate::model::{Action, DetailedStatus, Instance, ListedSet, Operation, Place, RegionTally, SetId, StackSet, Time};
+
+/// How many more operations' results are read to find a set's main rollout, or where its failures came from.
+const MAX_SEARCHED: usize = 10;
 
 pub struct Backfill<'a> {
     reader: &'a SetReader,
@@ -49,7 +54,46 @@ impl<'a> Backfill<'a> {
                 !(may_be_last_rollout && operation.outcome.as_ref().is_none_or(|outcome| outcome.accounts > 1));
             is_newest = false;
         }
-        set.details_error = error.map(|failure| failure.message);
+        let searched = async {
+            self.find_main_rollout(set).await?;
+            self.trace_failures(set).await
+        };
+        let error = error.or(searched.await.err());
+        set.details_error = error.map(|failure| failure.partial(set.details_error.as_ref()));
+    }
+
+    async fn find_main_rollout(&self, set: &mut StackSet) -> Result<(), Failure> {
+        let accounts = account_count(set);
+        for operation in set.operations.iter_mut().filter(|it| may_be_rollout(it)).take(MAX_SEARCHED) {
+            if operation.outcome.is_none() {
+                self.results(operation).await?;
+            }
+            if is_main_rollout(operation, accounts) {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// After a drift check, failed instances name that and not the deployment that they failed in.
+    async fn trace_failures(&self, set: &mut StackSet) -> Result<(), Failure> {
+        let names_deployment = |instance: &Instance| {
+            instance.last_operation.as_ref().and_then(|id| set.operation(id)).is_some_and(Operation::is_deployment)
+        };
+        let failed = set.instances.iter().filter(|it| it.detailed_status == Some(DetailedStatus::Failed));
+        let mut untraced: Vec<Place> = failed.filter(|it| !names_deployment(it)).map(|it| it.place.clone()).collect();
+        let may_have_failures =
+            |it: &&mut Operation| it.is_deployment() && !it.is_active() && it.failed_instances != Some(0);
+        for operation in set.operations.iter_mut().filter(may_have_failures).take(MAX_SEARCHED) {
+            if untraced.is_empty() {
+                break;
+            }
+            if known_failures(operation).is_none() && (operation.outcome.is_none() || operation.failures() > 0) {
+                self.results(operation).await?;
+            }
+            untraced.retain(|place| known_failures(operation).unwrap_or_default().binary_search(place).is_err());
+        }
+        Ok(())
     }
 
     async fn tally(&self, operation: &mut Operation, instances: &[Instance], is_newest: bool) -> Result<(), Failure> {
@@ -97,12 +141,23 @@ impl<'a> Backfill<'a> {
 
 /// Reads the set's CREATE and DELETE history, if it has absences that only that can explain.
 pub async fn explain_gaps(reader: &Reader, listed: &ListedSet, directory: &Directory) {
+    let observed = reader.ledger.view(|facts| facts.stacksets.get(&listed.summary.id).cloned()).unwrap_or_default();
+    if let Some(set) = observed.data.filter(|_| observed.read.is_ok()) {
+        with_gaps_explained(reader, listed, set, directory).await;
+    }
+}
+
+/// The same for one read of the set. The ledger gains it too, if it still holds that read.
+pub async fn with_gaps_explained(
+    reader: &Reader,
+    listed: &ListedSet,
+    old: Arc<StackSet>,
+    directory: &Directory,
+) -> Arc<StackSet> {
     let summary = &listed.summary;
-    let observed = reader.ledger.view(|facts| facts.stacksets.get(&summary.id).cloned()).unwrap_or_default();
-    let Some(old) = observed.data.filter(|_| observed.read.is_ok()) else { return };
     let gaps = coverage::unexplained(summary, &old, directory, declared(&reader.settings.declarations, summary));
     if gaps.is_empty() {
-        return;
+        return old;
     }
     let set_reader = SetReader::new(&reader.aws, &listed.route, Priority::Routine);
     let (backfill, mut set) = (Backfill::new(&set_reader, &summary.id), StackSet::clone(&old));
@@ -116,7 +171,8 @@ pub async fn explain_gaps(reader: &Reader, listed: &ListedSet, directory: &Direc
         Ok::<_, Failure>(())
     };
     if let Err(failure) = filled.await {
-        set.details_error = Some(failure.message);
+        set.details_error = Some(failure.partial(old.details_error.as_ref()));
     }
-    reader.ledger.amend(&summary.id, &old, set);
+    reader.ledger.amend(&summary.id, &old, set.clone());
+    Arc::new(set)
 }

@@ -8,33 +8,29 @@ use itertools::Itertools;
 use super::reader::Reader;
 use crate::assess::stack::health::{Health, is_export_refusal};
 use crate::aws::{Failure, PlaceReader, Priority};
-use crate::model::{Inventory, Observed, Place, Refusal, Stack, StackEvent, StackStatus, Time};
+use crate::model::{Inventory, Moment, Observed, Place, Refusal, Stack, StackEvent, StackStatus};
 
 const IMPORTS_AT_ONCE: usize = 4;
 
 /// Unless `is_full`, importers are asked for again only if a stack here has changed.
 pub async fn read_place(reader: &Reader, place: &Place, is_full: bool) {
-    let (old, began) = (reader.ledger.expect(place), Time::now());
+    let (old, began) = (reader.ledger.expect(place), Moment::now());
     let outcome = read(&PlaceReader::new(&reader.aws, place, Priority::Bulk), old, is_full).await;
     reader.ledger.record(place, began, outcome.map(Arc::new));
 }
 
 /// Reads again, in the background, the places that a deployment has just touched.
 pub fn revisit(reader: &Arc<Reader>, mut places: Vec<Place>) {
-    reader.ledger.view(|facts| {
-        places.retain(|place| {
-            facts
-                .inventories
-                .get(place)
-                .is_some_and(|it| it.read.tried_at.is_some() && !it.read.state.is_closed_region())
-        })
-    });
+    reader
+        .ledger
+        .view(|facts| places.retain(|place| facts.inventories.get(place).is_some_and(|it| it.read.tried_at.is_some())));
     let reader = reader.clone();
-    tokio::spawn(async move {
-        let reader = &reader;
-        let read = |place: Place| async move { read_place(reader, &place, false).await };
-        stream::iter(places).for_each_concurrent(reader.aws.settings.max_in_flight, read).await;
-    });
+    tokio::spawn(async move { read_places(&reader, places).await });
+}
+
+pub async fn read_places(reader: &Reader, places: Vec<Place>) {
+    let read = |place: Place| async move { read_place(reader, &place, false).await };
+    stream::iter(places).for_each_concurrent(reader.aws.settings.max_in_flight, read).await;
 }
 
 async fn read(reader: &PlaceReader, old: Observed<Inventory>, is_full: bool) -> Result<Inventory, Failure> {
@@ -50,10 +46,16 @@ async fn read(reader: &PlaceReader, old: Observed<Inventory>, is_full: bool) -> 
     for export in &mut inventory.exports {
         export.importers = unchanged.and_then(|earlier| earlier.export(&export.name)?.importers.clone());
         if export.importers.is_none() {
-            unknown.push(async { export.importers = reader.importers(&export.name).await.ok() });
+            unknown.push(async { reader.importers(&export.name).await.map(|names| export.importers = Some(names)) });
         }
     }
-    stream::iter(unknown).for_each_concurrent(IMPORTS_AT_ONCE, |read| read).await;
+    let outcomes: Vec<_> = stream::iter(unknown).buffer_unordered(IMPORTS_AT_ONCE).collect().await;
+    let earlier_error = old.data.as_ref().and_then(|old| old.importers_error.as_ref());
+    inventory.importers_error = outcomes
+        .into_iter()
+        .filter_map(Result::err)
+        .min_by(|a, b| a.message.cmp(&b.message))
+        .map(|failure| failure.partial(earlier_error));
 
     for stack in &mut inventory.stacks {
         let earlier = old.data.as_deref().and_then(|old| Some(&old.stacks[old.position_of_id(&stack.id)?]));

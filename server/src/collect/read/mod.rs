@@ -12,7 +12,9 @@ mod tree;
 mod turns;
 
 pub use backfill::explain_gaps;
-pub use pass::{Thoroughness, read_everything};
+pub use backfill::with_gaps_explained;
+pub use inventory::read_places;
+pub use pass::{PassOrder, Thoroughness, read_everything};
 pub use plan::{Depth, LARGE};
 pub use reader::{Reader, WrongOrganization};
 pub use stackset::{read_set, read_set_in_turn, read_set_list, watched_routes};

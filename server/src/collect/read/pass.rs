@@ -18,8 +18,10 @@ use super::reader::{Reader, WrongOrganization};
 use super::stackset::{read_set_in_turn, read_set_list};
 use crate::assess::organization::Directory;
 use crate::aws::{Failure, FailureKind, Header, Priority};
-use crate::collect::ledger::TheOrganization;
-use crate::model::{Account, AccountId, ListedSet, Organization, OuId, Place, Read, Region, Route, Scope, SetId, Time};
+use crate::collect::ledger::{Key, TheOrganization};
+use crate::model::{
+    Account, AccountId, ListedSet, Moment, Organization, OuId, Place, Region, Route, Scope, SetId, Time,
+};
 
 /// Enough to keep an administrator's rate limit full, and few enough that each set is done soon after it is begun.
 const SETS_AT_ONCE: usize = 16;
@@ -36,8 +38,7 @@ pub enum Thoroughness {
 struct Pass {
     reader: Arc<Reader>,
     header: Header,
-    thoroughness: Thoroughness,
-    last_pass_ended: Option<Time>,
+    order: PassOrder,
     /// Stand in for an account's own until those are known.
     callers_regions: Vec<Region>,
     account_slots: Semaphore,
@@ -46,13 +47,16 @@ struct Pass {
     visited: Mutex<HashSet<Scope>>,
 }
 
-/// `last_pass_ended` tells which lists of regions are fresh enough already.
-pub async fn read_everything(
-    reader: &Arc<Reader>,
-    thoroughness: Thoroughness,
-    last_pass_ended: Option<Time>,
-) -> Result<(), WrongOrganization> {
-    let began = Time::now();
+pub struct PassOrder {
+    pub thoroughness: Thoroughness,
+    /// Tells which lists of regions are fresh enough already.
+    pub last_pass_ended: Option<Time>,
+    /// Scopes that a verdict is waiting for, and that are tried again even if their region seems closed.
+    pub blind: HashSet<Scope>,
+}
+
+pub async fn read_everything(reader: &Arc<Reader>, order: PassOrder) -> Result<(), WrongOrganization> {
+    let began = Moment::now();
     reader.aws.begin_afresh();
     reader.turns.tidy();
     reader.progress.found.store(0, Ordering::Relaxed);
@@ -71,8 +75,7 @@ pub async fn read_everything(
     let mut pass = Pass {
         reader: reader.clone(),
         header,
-        thoroughness,
-        last_pass_ended,
+        order,
         callers_regions: reader.aws.default_regions(),
         account_slots: Semaphore::new(reader.aws.settings.max_in_flight),
         members: Mutex::default(),
@@ -95,13 +98,16 @@ impl Drop for CancelMembers<'_> {
 }
 
 impl Pass {
-    async fn run(self: &Arc<Self>, began: Time, stored: Option<Arc<Organization>>, failure: Option<Failure>) {
+    async fn run(self: &Arc<Self>, began: Moment, stored: Option<Arc<Organization>>, failure: Option<Failure>) {
         let (reader, caller) = (&self.reader, &self.header.caller);
         let others = async {
             let tree = match failure {
                 Some(failure) => Err(failure),
                 None => self.read_tree(stored.as_deref()).await.map(Arc::new),
             };
+            if let Ok(tree) = &tree {
+                self.expect_set_lists(&Directory::new(tree.clone()));
+            }
             let observed = reader.ledger.record(&TheOrganization, began, tree);
             let directory = Directory::new(observed.data?);
             let enterable =
@@ -149,6 +155,15 @@ impl Pass {
         Ok(tree)
     }
 
+    /// Comes before the tree is shown, so that no list is missing without being known to be.
+    fn expect_set_lists(&self, directory: &Directory) {
+        for (account, as_delegate) in self.reader.settings.administrators(directory) {
+            for region in self.known_regions(&account) {
+                self.reader.ledger.expect(&Route { account: account.clone(), region, as_delegate });
+            }
+        }
+    }
+
     /// Starts on a member account in the background, unless this pass already has.
     fn visit(self: &Arc<Self>, account: &AccountId) {
         if !self.visited.lock().insert(Scope::Regions(account.clone())) {
@@ -170,12 +185,17 @@ impl Pass {
         let places: Vec<Place> =
             self.regions_of(account).await.iter().map(|region| Place::new(account, region)).collect();
         self.visited.lock().extend(places.iter().cloned().map(Scope::Inventory));
-        let due = places.iter().filter(|place| self.is_worth_trying(&self.reader.ledger.expect(*place).read));
-        join_all(due.map(|place| read_place(&self.reader, place, self.thoroughness == Thoroughness::Full))).await;
+        let due = places.iter().filter(|place| self.is_worth_trying(*place));
+        join_all(due.map(|place| read_place(&self.reader, place, self.order.thoroughness == Thoroughness::Full))).await;
     }
 
-    fn is_worth_trying(&self, read: &Read) -> bool {
-        self.thoroughness > Thoroughness::Scheduled || !read.state.is_closed_region()
+    /// Each call to a closed region is a refusal in CloudTrail, so a scheduled pass makes it only with a reason.
+    fn is_worth_trying(&self, key: &impl Key) -> bool {
+        let read = self.reader.ledger.expect(key).read;
+        self.order.thoroughness > Thoroughness::Scheduled
+            || !read.state.is_closed_region()
+            || read.may_reopen()
+            || self.order.blind.contains(&key.scope())
     }
 
     fn known_regions(&self, account: &AccountId) -> Vec<Region> {
@@ -187,10 +207,11 @@ impl Pass {
     async fn regions_of(&self, account: &AccountId) -> Vec<Region> {
         let reader = &self.reader;
         if reader.settings.regions.is_none() {
-            let (known, began) = (reader.ledger.expect(account), Time::now());
+            let (known, began) = (reader.ledger.expect(account), Moment::now());
 
             if !known.read.is_ok()
-                || (self.thoroughness > Thoroughness::Scheduled && known.read.tried_at <= self.last_pass_ended)
+                || (self.order.thoroughness > Thoroughness::Scheduled
+                    && known.read.tried_at <= self.order.last_pass_ended)
             {
                 let listed = reader.aws.session(account, Priority::Bulk).enabled_regions().await;
                 let listed = listed.map_err(|failure| match failure.kind {
@@ -213,7 +234,7 @@ impl Pass {
     async fn read_route(self: &Arc<Self>, route: Route) {
         self.visited.lock().insert(Scope::SetList(route.clone()));
         let mut list = self.reader.ledger.expect(&route);
-        if self.is_worth_trying(&list.read) {
+        if self.is_worth_trying(&route) {
             list = read_set_list(&self.reader, &route, Priority::Routine).await;
         }
         let Some(summaries) = list.data.filter(|summaries| !summaries.is_empty()) else { return };
@@ -225,7 +246,7 @@ impl Pass {
             // The poller leaves a pending set to the pass.
             self.reader.ledger.expect(&set.summary.id);
         }
-        let depth = if self.thoroughness == Thoroughness::Full { Depth::Full } else { Depth::Pass };
+        let depth = if self.order.thoroughness == Thoroughness::Full { Depth::Full } else { Depth::Pass };
         let mut reads = JoinSet::new();
         for set in sets {
             if reads.len() >= SETS_AT_ONCE {

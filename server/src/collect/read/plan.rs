@@ -55,8 +55,8 @@ pub enum Listing {
     Nothing,
     /// The next few pages, and whatever is running or has failed.
     Slice,
-    /// All of them if one is running, which is how an operation that is not listed yet would show.
-    AllIfAnyIsRunning,
+    /// All of them, if a few small listings show the work of an operation that is not listed yet.
+    AllIfAnyDiffers,
     All,
 }
 
@@ -74,7 +74,7 @@ pub fn plan(situation: Situation) -> Option<ReadPlan> {
         (_, Deploying, _) if is_large => Listing::Slice,
         (_, Deploying | Settling, _) => Listing::All,
         // Listing a large set takes longer than a request may, so the gate would never answer.
-        (_, Idle, Depth::Gate) if is_large => Listing::AllIfAnyIsRunning,
+        (_, Idle, Depth::Gate) if is_large => Listing::AllIfAnyDiffers,
         (_, Idle, Depth::Gate) => Listing::All,
         (_, Idle, _) => Listing::Nothing,
     };
@@ -114,7 +114,7 @@ mod tests {
             (Pass, Unchanged, Idle, SMALL, Some(Nothing)),
             (Pass, Unchanged, Deploying, BIG, Some(Slice)),
             (Gate, Unchanged, Idle, SMALL, Some(All)),
-            (Gate, Unchanged, Idle, BIG, Some(AllIfAnyIsRunning)),
+            (Gate, Unchanged, Idle, BIG, Some(AllIfAnyDiffers)),
             (Gate, Unchanged, Settling, BIG, Some(All)),
             (Gate, Unchanged, Deploying, SMALL, Some(All)),
             (Gate, Unchanged, Deploying, BIG, Some(Nothing)),

@@ -9,7 +9,9 @@ use super::plan::{Activity, Depth, Listing, Operations, Situation, plan};
 use super::reader::Reader;
 use super::turns::Bookmark;
 use crate::aws::{Failure, FailureKind, InstanceFilter, Priority, SetReader};
-use crate::model::{DetailedStatus, Instance, ListedSet, MINUTE, Observed, Operation, Place, StackSet, Text, Time};
+use crate::model::{
+    DetailedStatus, Instance, ListedSet, MINUTE, Moment, Observed, Operation, Place, StackSet, Text, Time,
+};
 
 const PAGES_PER_POLL: usize = 6;
 
@@ -18,7 +20,7 @@ pub struct Reading<'a> {
     pub listed: &'a ListedSet,
     pub old: &'a Observed<StackSet>,
     pub depth: Depth,
-    pub began: Time,
+    pub began: Moment,
 }
 
 impl Reading<'_> {
@@ -43,15 +45,15 @@ impl Reading<'_> {
         match plan.instances {
             Listing::Nothing => {}
             Listing::Slice => self.update_some_instances(&calls, &mut set, bookmark).await?,
-            Listing::AllIfAnyIsRunning if !self.is_any_running(&calls).await? => {}
-            Listing::AllIfAnyIsRunning | Listing::All => {
+            Listing::AllIfAnyDiffers if !self.has_unlisted_work(&calls, &old).await? => {}
+            Listing::AllIfAnyDiffers | Listing::All => {
                 bookmark.next_page = None;
                 set.instances = sorted(calls.instances(id, InstanceFilter::All).await?.0, &old);
                 self.catch_unlisted_operations(&calls, &mut set, &old).await?;
             }
         }
-        Backfill::new(&calls, id).outcomes(&mut set, self.began).await;
-        set.progressed_at = progressed_at(self.old.data.as_deref(), &set, self.began);
+        Backfill::new(&calls, id).outcomes(&mut set, self.began.at).await;
+        set.progressed_at = progressed_at(self.old.data.as_deref(), &set, self.began.at);
         Ok(Arc::new(set))
     }
 
@@ -65,16 +67,30 @@ impl Reading<'_> {
         };
         let activity = match set.active_deployment() {
             Some(_) => Activity::Deploying,
-            None if has_lagging_instances(old, self.began) => Activity::Settling,
+            None if has_lagging_instances(old, self.began.at) => Activity::Settling,
             None => Activity::Idle,
         };
         let lacks_targets = set.targets_error.is_some();
         Situation { depth: self.depth, operations, activity, instances: old.instances.len(), lacks_targets }
     }
 
-    async fn is_any_running(&self, calls: &SetReader) -> Result<bool, Failure> {
-        let (running, _) = calls.instances(&self.listed.summary.id, InstanceFilter::DetailedStatus("RUNNING")).await?;
-        Ok(!running.is_empty())
+    /// Whether the instances that have not simply succeeded differ from those that are stored. An operation that is
+    /// not listed yet shows there, unless it has left every instance current, which changes no verdict for the worse.
+    async fn has_unlisted_work(&self, calls: &SetReader, old: &StackSet) -> Result<bool, Failure> {
+        use DetailedStatus::*;
+        // In the order in which an instance goes through them, so that none can slip past between two calls.
+        for status in [Pending, Running, Failed, Cancelled, Inoperable, FailedImport, SkippedSuspendedAccount] {
+            let (seen, more) = calls.instances(&self.listed.summary.id, InstanceFilter::FirstWith(&status)).await?;
+            let stored = old.instances.iter().filter(|it| it.detailed_status.as_ref() == Some(&status)).count();
+            let is_as_stored = |it: &Instance| old.position(&it.place).is_some_and(|at| old.instances[at] == *it);
+            if !seen.iter().all(is_as_stored)
+                || (more.is_none() && seen.len() != stored)
+                || (more.is_some() && stored == 0)
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     async fn update_operations(&self, calls: &SetReader, operations: &mut Vec<Operation>) -> Result<(), Failure> {
@@ -108,7 +124,7 @@ impl Reading<'_> {
         let (described, targets) = tokio::join!(calls.describe(&summary.id), targets);
         let described = described.map(|(definition, _template)| set.definition = definition);
         let targets = targets.map(|targets| set.targets = targets);
-        set.targets_error = targets.and(described).err().map(|failure| failure.message);
+        set.targets_error = targets.and(described).err().map(|failure| failure.partial(set.targets_error.as_ref()));
     }
 
     async fn update_some_instances(
@@ -122,8 +138,8 @@ impl Reading<'_> {
             .instances(id, InstanceFilter::Pages { from: bookmark.next_page.take(), most: PAGES_PER_POLL })
             .await?;
         bookmark.next_page = next_page;
-        for status in ["RUNNING", "FAILED"] {
-            fresh.extend(calls.instances(id, InstanceFilter::DetailedStatus(status)).await?.0);
+        for status in [DetailedStatus::Running, DetailedStatus::Failed] {
+            fresh.extend(calls.instances(id, InstanceFilter::With(&status)).await?.0);
         }
         set.instances = sorted(set.instances.iter().cloned().chain(fresh).collect(), set);
         Ok(())

@@ -8,15 +8,15 @@ use super::plan::{Depth, LARGE};
 use super::reader::Reader;
 use super::reading::Reading;
 use super::turns::Bookmark;
-use crate::aws::{Priority, SetReader};
+use crate::aws::{Failure, Priority, SetReader};
 use crate::collect::settings::Administrators;
 use crate::model::{
-    AccountId, ListedSet, Observed, Operation, Place, Read, Route, Scope, SetSummary, StackSet, Text, Time,
+    AccountId, ListedSet, Moment, Observed, Operation, Place, Route, Scope, SetSummary, StackSet, Text,
 };
 
 /// Gives the list as it now stands. A set that has gone from every list is forgotten.
 pub async fn read_set_list(reader: &Reader, route: &Route, priority: Priority) -> Observed<Vec<SetSummary>> {
-    let (old, began) = (reader.ledger.expect(route), Time::now());
+    let (old, began) = (reader.ledger.expect(route), Moment::now());
     let outcome = SetReader::new(&reader.aws, route, priority).list().await;
     let list = reader.ledger.record(route, began, outcome.map(Arc::new));
     if let Some(old) = old.data.filter(|old| Some(old) != list.data.as_ref()) {
@@ -28,33 +28,36 @@ pub async fn read_set_list(reader: &Reader, route: &Route, priority: Priority) -
     list
 }
 
+/// Gives what this very read found. The ledger may hold a later one that looked at less.
 pub async fn read_set(
     reader: &Arc<Reader>,
     listed: &ListedSet,
     depth: Depth,
     bookmark: &mut Bookmark,
-) -> Observed<StackSet> {
+) -> Result<Arc<StackSet>, Failure> {
     let id = &listed.summary.id;
-    let (old, began) = (reader.ledger.expect(id), Time::now());
+    let (old, began) = (reader.ledger.expect(id), Moment::now());
     let is_urgent = depth == Depth::Gate || old.data.as_ref().is_some_and(|set| set.active_deployment().is_some());
     let reading = Reading { reader, listed, old: &old, depth, began };
-    let outcome = reading.read(if is_urgent { Priority::Urgent } else { Priority::Routine }, bookmark).await;
+    let priority = if is_urgent { Priority::Urgent } else { Priority::Routine };
+    let outcome = reading.read(priority, bookmark).await;
     if let (Some(old), Ok(new)) = (&old.data, &outcome) {
         // The gate seldom lists the instances of a large set, and must not displace the poller's listing.
         if depth == Depth::Gate && old.instances.len() > LARGE && Arc::ptr_eq(&old.instances, &new.instances) {
-            return Observed { data: Some(new.clone()), read: Read::succeeded(began) };
+            return outcome;
         }
         let touched = touched_by_ended_deployments(old, new);
         if !touched.is_empty() {
             revisit(reader, touched);
         }
     }
-    reader.ledger.record(id, began, outcome)
+    reader.ledger.record(id, began, outcome.clone());
+    outcome
 }
 
 /// Waits until nobody else is reading the set.
 pub async fn read_set_in_turn(reader: &Arc<Reader>, listed: &ListedSet, depth: Depth) {
-    read_set(reader, listed, depth, &mut *reader.turns.of(&listed.summary.id).lock().await).await;
+    read_set(reader, listed, depth, &mut *reader.turns.of(&listed.summary.id).lock().await).await.ok();
 }
 
 /// The lists worth reading between passes: the usual administrators', and any other that has sets.
@@ -66,7 +69,8 @@ pub fn watched_routes(reader: &Reader) -> Vec<Route> {
                 [&it.caller, &it.management_account].contains(&account) || it.delegates.contains(account)
             })
         };
-        let open = facts.set_lists.iter().filter(|(_, list)| !list.read.state.is_closed_region());
+        let open =
+            facts.set_lists.iter().filter(|(_, list)| !list.read.state.is_closed_region() || list.read.may_reopen());
         let watched = open.filter(|(route, list)| {
             let has_sets = list.data.as_ref().is_some_and(|sets| !sets.is_empty());
             !looks_everywhere || is_usual(&route.account) || has_sets

@@ -3,18 +3,20 @@
 mod poll;
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use futures::future::join_all;
+use parking_lot::Mutex;
 use tokio::task::JoinSet;
 
 use self::poll::Poller;
 use super::board::Board;
 use super::publish::{LEASE, Publisher};
-use super::read::{Depth, Reader, Thoroughness, WrongOrganization, read_everything, read_set_in_turn};
+use super::read::{Depth, PassOrder, Reader, Thoroughness, WrongOrganization, read_everything, read_set_in_turn};
+use crate::assess::blind_spots::Question;
 use crate::assess::stackset::members::StackCheck;
 use crate::fleet::Fleet;
-use crate::model::{MINUTE, Time, words};
+use crate::model::{MINUTE, words};
 
 const TICK: Duration = Duration::from_secs(1);
 const TICKS_PER_RENEWAL: u64 = 3;
@@ -23,11 +25,13 @@ pub struct Scheduler {
     reader: Arc<Reader>,
     publisher: Arc<Publisher>,
     board: Arc<Board>,
+    /// None until this process has begun one.
+    last_full_pass: Mutex<Option<Instant>>,
 }
 
 impl Scheduler {
     pub fn new(reader: Arc<Reader>, publisher: Arc<Publisher>, board: Arc<Board>) -> Self {
-        Self { reader, publisher, board }
+        Self { reader, publisher, board, last_full_pass: Mutex::default() }
     }
 
     /// Collects or follows for ever, unless the credentials turn out to belong to another organization.
@@ -55,8 +59,8 @@ impl Scheduler {
     /// One pass. It is stored unless a live process holds the lease.
     pub async fn scan(&self) -> Result<(), WrongOrganization> {
         self.verify_if_stored().await?;
-        let lapsed = tokio::time::Instant::now() + LEASE + TICK;
-        while !self.publisher.try_to_lead().await && tokio::time::Instant::now() < lapsed {
+        let lapsed = Instant::now() + LEASE + TICK * 2;
+        while !self.publisher.try_to_lead().await && Instant::now() < lapsed {
             tokio::time::sleep(TICK).await;
         }
         let _tasks = self.board.status().is_leader.then(|| self.start_leading());
@@ -98,18 +102,31 @@ impl Scheduler {
     }
 
     async fn pass(&self, least: Thoroughness) -> Result<(), WrongOrganization> {
-        // A request made in this very millisecond must count as earlier than the pass.
-        tokio::time::sleep(Duration::from_millis(2)).await;
-        let (began, journal) = (Time::now(), self.board.status().journal);
-        let is_full_due =
-            journal.full_pass_began_at.is_none_or(|last| began.since(last) >= self.reader.settings.full_pass_interval);
+        let (began, started, journal) = (self.board.stamp(), Instant::now(), self.board.status().journal);
+        let interval = self.reader.settings.full_pass_interval;
+        let last_full = *self.last_full_pass.lock();
+        let since_full =
+            last_full.map(|last| last.elapsed()).or(journal.full_pass_began_at.map(|last| began.since(last)));
+        let is_full_due = since_full.is_none_or(|rested| rested >= interval);
         let thoroughness = if is_full_due { Thoroughness::Full } else { self.board.wanted().max(least) };
+        if thoroughness == Thoroughness::Full {
+            *self.last_full_pass.lock() = Some(started);
+        }
         self.publisher.begin_pass(began).await;
-        read_everything(&self.reader, thoroughness, journal.pass_ended_at).await?;
+        let blind = self
+            .board
+            .fleet()
+            .snapshot
+            .blind_spots
+            .hiding(Question::Anything)
+            .map(|spot| spot.unseen.scope())
+            .collect();
+        read_everything(&self.reader, PassOrder { thoroughness, last_pass_ended: journal.pass_ended_at, blind })
+            .await?;
         self.publisher.publish().await;
         self.confirm_missing_stacks().await;
         self.publisher.end_pass(began, thoroughness == Thoroughness::Full).await;
-        log_pass(&self.board.fleet(), began);
+        log_pass(&self.board.fleet(), started.elapsed());
         Ok(())
     }
 
@@ -135,7 +152,7 @@ async fn keep_lease(publisher: Arc<Publisher>) {
     }
 }
 
-fn log_pass(fleet: &Fleet, began: Time) {
+fn log_pass(fleet: &Fleet, took: Duration) {
     match &fleet.snapshot.organization.error {
         Some(error) => tracing::error!("The organization cannot be read. {error}"),
         None => tracing::info!(
@@ -144,7 +161,7 @@ fn log_pass(fleet: &Fleet, began: Time) {
             unreadable_accounts = fleet.unread().faulty_accounts,
             findings = fleet.findings.len(),
             "pass finished in {}",
-            words::span(Time::now().since(began)),
+            words::span(took),
         ),
     }
 }

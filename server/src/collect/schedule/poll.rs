@@ -7,7 +7,6 @@ use std::time::Duration;
 use tokio::task::JoinSet;
 
 use crate::assess::stackset::AssessedSet;
-use crate::assess::stackset::coverage::CoverageState;
 use crate::aws::Priority;
 use crate::collect::board::Board;
 use crate::collect::read::{Depth, Reader, explain_gaps, read_set, read_set_list, watched_routes};
@@ -36,7 +35,7 @@ impl Poller {
             let (fleet, now) = (self.board.fleet(), Time::now());
             for route in watched_routes(&self.reader) {
                 let scope = Scope::SetList(route.clone());
-                if !busy.contains_key(&scope) && self.is_due(&scope, self.reader.settings.poll_interval, now) {
+                if !busy.contains_key(&scope) && self.is_due(&scope, self.reader.settings.poll_interval) {
                     let reader = self.reader.clone();
                     busy.insert(
                         scope,
@@ -46,7 +45,7 @@ impl Poller {
             }
             for (set, interval) in self.intervals(&fleet, now) {
                 let scope = Scope::StackSet(set.summary.id.clone());
-                if !busy.contains_key(&scope) && self.is_due(&scope, interval, now) {
+                if !busy.contains_key(&scope) && self.is_due(&scope, interval) {
                     busy.insert(scope, reads.spawn(self.clone().poll(set.listed())));
                 }
             }
@@ -64,9 +63,9 @@ impl Poller {
         if !is_listed {
             return;
         }
-        let Some(new) = read_set(&self.reader, &listed, Depth::Poll, &mut bookmark).await.data else { return };
+        let Ok(new) = read_set(&self.reader, &listed, Depth::Poll, &mut bookmark).await else { return };
         let is_settled = fleet.snapshot.set(id).is_some_and(|old| {
-            old.verdict.coverage.state != CoverageState::Unknown
+            old.verdict.coverage.why_unknown.is_none()
                 && old.observed.data.as_ref().is_some_and(|old| Arc::ptr_eq(old, &new))
         });
         if !is_settled && new.details_error.is_none() && new.active_deployment().is_none() {
@@ -74,12 +73,12 @@ impl Poller {
         }
     }
 
-    fn is_due(&self, scope: &Scope, interval: Duration, now: Time) -> bool {
+    fn is_due(&self, scope: &Scope, interval: Duration) -> bool {
         let is_collecting = self.board.status().journal.is_collecting;
         self.reader.ledger.view(|facts| match facts.get(scope).map(|stored| stored.read()) {
             None => true,
             Some(Read { state: ReadState::Pending, .. }) => !is_collecting,
-            Some(read) => read.tried_at.is_none_or(|tried| now.since(tried) + TICK / 2 >= interval),
+            Some(read) => read.tick.is_none_or(|tried| tried.elapsed() + TICK / 2 >= interval),
         })
     }
 

@@ -4,9 +4,10 @@ use axum::Json;
 use axum::extract::Path;
 use axum::response::Response;
 
-use super::list::{Listing, Paging};
-use crate::fleet::{AccountQuery, SiteQuery};
-use crate::service::{Result, Viewer, find_account};
+use super::list::{Located, Paging};
+use crate::assess::blind_spots::Question;
+use crate::fleet::{AccountQuery, Part, SiteQuery};
+use crate::service::{AreaQuery, Result, Viewer, find_account};
 use crate::web::params::{NoFilter, Query};
 use crate::wire::{Account, AccountRegion, List};
 
@@ -15,15 +16,16 @@ use crate::wire::{Account, AccountRegion, List};
     get,
     path = "/accounts",
     tag = "Accounts",
-    params(AccountQuery, Paging),
+    params(AreaQuery, AccountQuery, Paging),
     responses((status = OK, body = List<Account>)),
 )]
 pub async fn list_accounts(
     Viewer { fleet, .. }: Viewer,
-    Listing(paging, query): Listing<AccountQuery>,
+    Located(paging, area, query): Located<AccountQuery>,
 ) -> Result<Response> {
-    let rows = fleet.select_accounts(&query);
-    paging.respond(rows.len(), move |at| Account::new(&fleet, rows[at]))
+    let rows = fleet.select_accounts(&area, &query);
+    let paging = paging.with_unread(fleet.blind_count(Question::Tree, &area));
+    paging.respond(&fleet, rows, |fleet, &row| fleet.rank(query.sort, row), |fleet, &row| Account::new(fleet, row))
 }
 
 /// One account.
@@ -33,7 +35,7 @@ pub async fn show_account(
     Path(id): Path<String>,
     _: Query<NoFilter>,
 ) -> Result<Json<Account>> {
-    let account = find_account(&fleet, &id.as_str().into())?;
+    let account = find_account(&fleet, &id.replace('-', "").as_str().into())?;
     Ok(Json(Account::new(&fleet, fleet.snapshot.directory.accounts().partition_point(|other| other.id < account.id))))
 }
 
@@ -42,13 +44,18 @@ pub async fn show_account(
     get,
     path = "/account-regions",
     tag = "Accounts",
-    params(SiteQuery, Paging),
+    params(AreaQuery, SiteQuery, Paging),
     responses((status = OK, body = List<AccountRegion>)),
 )]
 pub async fn list_account_regions(
     Viewer { fleet, .. }: Viewer,
-    Listing(paging, query): Listing<SiteQuery>,
+    Located(paging, area, query): Located<SiteQuery>,
 ) -> Result<Response> {
-    let rows = fleet.select_sites(&query);
-    paging.respond(rows.len(), move |at| AccountRegion::new(&fleet, rows[at]))
+    let rows = fleet.select_sites(&area, &query);
+    paging.with_unread(fleet.blind_count(Question::Tree, &area)).respond(
+        &fleet,
+        rows,
+        |fleet, &site| Part::of_place(&fleet.snapshot.sites.all[site].place).into(),
+        |fleet, &site| AccountRegion::new(fleet, site),
+    )
 }

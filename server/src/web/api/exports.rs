@@ -2,21 +2,23 @@
 
 use axum::response::Response;
 
-use super::list::{Listing, Paging};
+use super::list::{Located, Paging};
 use crate::fleet::ExportQuery;
-use crate::service::{Result, Viewer};
+use crate::service::{AreaQuery, Result, Viewer};
 use crate::wire::{Export, List};
 
 /// The exports of every account and region.
 #[utoipa::path(
-    get, path = "/exports", tag = "Stacks", params(ExportQuery, Paging), responses((status = OK, body = List<Export>)),
+    get,
+    path = "/exports",
+    tag = "Stacks",
+    params(AreaQuery, ExportQuery, Paging),
+    responses((status = OK, body = List<Export>)),
 )]
 pub async fn list_exports(
     Viewer { fleet, .. }: Viewer,
-    Listing(paging, query): Listing<ExportQuery>,
+    Located(paging, area, query): Located<ExportQuery>,
 ) -> Result<Response> {
-    let rows = fleet.select_exports(&query);
-    paging
-        .with_unread(fleet.unread_in(&query.account, &query.region))
-        .respond(rows.len(), move |at| Export::new(&fleet, rows[at]))
+    let (rows, paging) = (fleet.select_exports(&area, &query), paging.with_unread(fleet.unread_in(&area)));
+    paging.respond(&fleet, rows, |fleet, &row| fleet.rank(query.sort, row), |fleet, &row| Export::new(fleet, row))
 }

@@ -5,26 +5,52 @@ use axum::extract::Path;
 use axum::http::StatusCode;
 use axum::response::Response;
 
-use super::list::{Listing, Paging};
-use crate::fleet::FindingQuery;
-use crate::service::{Operator, Result, Viewer};
-use crate::web::params::Body;
-use crate::wire::{Finding, List, MuteRequest};
+use super::list::{Located, Paging};
+use crate::assess::blind_spots::Question;
+use crate::fleet::{FindingQuery, Part, rank_of_finding};
+use crate::service::{AreaQuery, Operator, Result, Viewer, find_finding};
+use crate::web::params::{Body, NoFilter};
+use crate::wire::{Affected, Finding, List, MuteRequest};
 
 /// Open findings, worst first.
 #[utoipa::path(
     get,
     path = "/findings",
     tag = "Findings",
-    params(FindingQuery, Paging),
+    params(AreaQuery, FindingQuery, Paging),
     responses((status = OK, body = List<Finding>)),
 )]
 pub async fn list_findings(
     Viewer { fleet, .. }: Viewer,
-    Listing(paging, query): Listing<FindingQuery>,
+    Located(paging, area, query): Located<FindingQuery>,
 ) -> Result<Response> {
-    let rows = fleet.select_findings(&query);
-    paging.respond(rows.len(), move |at| Finding::new(&fleet, &fleet.findings[rows[at]]))
+    paging.with_unread(fleet.blind_count(Question::Anything, &area)).respond(
+        &fleet,
+        fleet.select_findings(&area, &query),
+        |fleet, &row| rank_of_finding(&fleet.findings[row].finding),
+        |fleet, &row| Finding::new(fleet, &fleet.findings[row]),
+    )
+}
+
+/// Every account and region that a finding covers.
+#[utoipa::path(
+    get,
+    path = "/findings/{id}/affected",
+    tag = "Findings",
+    params(AreaQuery, Paging),
+    responses((status = OK, body = List<Affected>)),
+)]
+pub async fn list_affected(
+    Viewer { fleet, .. }: Viewer,
+    Path(id): Path<String>,
+    Located(paging, area, _): Located<NoFilter>,
+) -> Result<Response> {
+    paging.respond(
+        &fleet,
+        Affected::all(&fleet, &find_finding(&fleet, &id)?.finding, &area),
+        |_, row| vec![Part::text(&row.account_id), row.region.as_deref().map_or(Part::Absent, Part::text)],
+        |_, row| row.clone(),
+    )
 }
 
 /// Mute a finding until a time, or until it spreads. Needs the operator role.

@@ -8,8 +8,9 @@ use serde::Deserialize;
 use tokio_util::sync::CancellationToken;
 use utoipa::IntoParams;
 
+use crate::assess::snapshot::ruling::Requirement;
 use crate::model::Time;
-use crate::service::{Error, GateRequest, Result, Viewer};
+use crate::service::{Brief, Error, GateRequest, Result, Viewer};
 use crate::web::params::Query;
 use crate::wire::Gate;
 
@@ -23,6 +24,9 @@ pub struct GateQuery {
     operation: Option<String>,
     /// Answer `unknown` unless a deployment was created after this time.
     since: Option<Time>,
+    /// What must hold too, separated by commas: `coverage` (no instance is missing), `stacks` (no current instance's
+    /// stack is gone or broken).
+    require: Option<String>,
     /// Seconds to wait while the answer is `in_progress` or `unknown`. 10 unless given.
     #[param(maximum = 50)]
     wait: Option<u64>,
@@ -45,9 +49,12 @@ pub async fn gate(
     if query.operation.as_ref().is_some_and(|id| !(1..=128).contains(&id.len())) {
         return Err(Error::BadRequest("operation must be an operation's id, of 1 to 128 characters.".to_owned()));
     }
+    let required = query.require.iter().flat_map(|names| names.split(',')).map(Requirement::parse);
+    let required =
+        required.collect::<Result<_, _>>().map_err(|why| Error::BadRequest(format!("require is not valid: {why}.")))?;
     let request = GateRequest {
         set,
-        operation: query.operation.map(Into::into),
+        brief: Brief { operation: query.operation.map(Into::into), required },
         since: query.since,
         wait: Duration::from_secs(wait),
     };

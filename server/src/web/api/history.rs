@@ -17,7 +17,7 @@ use crate::wire::{Event, List};
     responses((status = OK, body = List<Event>)),
 )]
 pub async fn list_history(viewer: Viewer, Listing(paging, query): Listing<HistoryQuery>) -> Result<Response> {
-    let filter = query.resolve(&viewer.fleet)?;
+    let filter = query.resolve(&viewer).await?;
     if paging.cursor.as_deref().is_some_and(|cursor| !records::Event::is_id(cursor)) {
         return Err(list::bad_cursor());
     }

@@ -1,6 +1,7 @@
 //! Every list: a page of JSON with a cursor, or all rows as streamed CSV. Only the rows that are sent are built.
 
 use std::convert::Infallible;
+use std::sync::Arc;
 
 use axum::Json;
 use axum::body::Body;
@@ -8,6 +9,8 @@ use axum::extract::FromRequestParts;
 use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
 use axum::http::request::Parts;
 use axum::response::{IntoResponse, Response};
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use futures::{Stream, StreamExt, stream};
 use itertools::Itertools;
 use serde::Deserialize;
@@ -15,15 +18,18 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use utoipa::IntoParams;
 
-use crate::model::{digest, own_enum};
-use crate::service::{Error, Result};
+use crate::assess::organization::Area;
+use crate::fleet::{Fleet, Part, Rank};
+use crate::model::{own_enum, to_json};
+use crate::service::{AreaQuery, Error, Result, Viewer};
+use crate::web::app::App;
 use crate::web::params::Pairs;
 use crate::wire::{List, Row};
 
 const DEFAULT_LIMIT: usize = 100;
 pub const MAX_LIMIT: usize = 1000;
-/// How far a cursor's row is looked for, if the list has changed since it was given out.
-const MAX_SHIFT: usize = 2000;
+/// Says for a CSV what `unread` says in JSON.
+const UNREAD: &str = "rollcall-unread";
 
 own_enum!(Format { Json, Csv });
 
@@ -49,7 +55,26 @@ impl<F: DeserializeOwned, S: Sync> FromRequestParts<S> for Listing<F> {
     type Rejection = Error;
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self> {
+        Self::parse(Pairs::of(parts))
+    }
+}
+
+/// The same for a list whose rows lie in accounts.
+pub struct Located<F>(pub Paging, pub Area, pub F);
+
+impl<F: DeserializeOwned + Send> FromRequestParts<App> for Located<F> {
+    type Rejection = Error;
+
+    async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self> {
         let mut pairs = Pairs::of(parts);
+        let area: AreaQuery = pairs.split_off(AreaQuery::NAMES).parse()?;
+        let Listing(paging, filters) = Listing::parse(pairs)?;
+        Ok(Self(paging, area.resolve(&Viewer::from_request_parts(parts, app).await?).await?, filters))
+    }
+}
+
+impl<F: DeserializeOwned> Listing<F> {
+    fn parse(mut pairs: Pairs) -> Result<Self> {
         let paging: Paging = pairs.split_off(&["limit", "cursor", "format"]).parse()?;
         if !(1..=MAX_LIMIT).contains(&paging.limit()) {
             return Err(Error::BadRequest(format!(
@@ -77,34 +102,51 @@ impl Paging {
         Self { unread: Some(unread), ..self }
     }
 
-    pub fn respond<T: Row>(self, total: usize, row: impl Fn(usize) -> T + Send + 'static) -> Result<Response> {
-        let mark = |position: usize| digest(&[&row(position).key()]);
-        let start = self.cursor.as_deref().map_or(Ok(0), |cursor| resume(cursor, total, mark))?;
+    /// `rows` are in order of `rank`.
+    pub fn respond<R: Send + Sync + 'static, T: Row>(
+        self,
+        fleet: &Arc<Fleet>,
+        rows: impl Into<Arc<[R]>>,
+        rank: impl for<'a> Fn(&'a Fleet, &'a R) -> Rank<'a>,
+        present: impl Fn(&Fleet, &R) -> T + Send + 'static,
+    ) -> Result<Response> {
+        let (fleet, rows) = (fleet.clone(), rows.into());
+        let last_given = self.cursor.as_deref().map(read_cursor).transpose()?;
         if self.is_csv() {
-            let chunks = (0..total)
-                .step_by(MAX_LIMIT)
-                .map(move |start| Ok((start..total.min(start + MAX_LIMIT)).map(&row).collect()));
-            return Ok(csv::<T, Infallible>(stream::iter(chunks)));
+            let chunks = (0..rows.len()).step_by(MAX_LIMIT);
+            let chunks = chunks
+                .map(move |start| Ok(rows[start..].iter().take(MAX_LIMIT).map(|row| present(&fleet, row)).collect()));
+            let unread = self.unread.map(|unread| [(UNREAD, unread.to_string())]);
+            return Ok((unread, csv::<T, Infallible>(stream::iter(chunks))).into_response());
         }
-        let end = total.min(start + self.limit());
-        let next_cursor = (end < total).then(|| format!("{end}-{}", mark(end - 1)));
-        Ok(Json(List { items: (start..end).map(row).collect(), total, next_cursor, unread: self.unread })
-            .into_response())
+        let start = last_given.map_or(0, |last| rows.partition_point(|row| rank(&fleet, row) <= last));
+        let end = rows.len().min(start + self.limit());
+        let list = List {
+            items: rows[start..end].iter().map(|row| present(&fleet, row)).collect(),
+            total: rows.len(),
+            next_cursor: (end < rows.len()).then(|| URL_SAFE_NO_PAD.encode(to_json(&rank(&fleet, &rows[end - 1])))),
+            unread: self.unread,
+        };
+        Ok(Json(list).into_response())
     }
 
-    pub fn respond_with<T: Row + Clone>(self, rows: Vec<T>) -> Result<Response> {
-        self.respond(rows.len(), move |position| rows[position].clone())
+    /// For a short list with an order of its own. Rows are ranked from its end, so those that go before a cursor
+    /// shift nothing.
+    pub fn respond_in_order<T: Row + Clone + Sync>(
+        self,
+        fleet: &Arc<Fleet>,
+        rows: impl DoubleEndedIterator<Item = T>,
+    ) -> Result<Response> {
+        let mut rows: Vec<(usize, T)> = rows.rev().enumerate().collect();
+        rows.reverse();
+        self.respond(fleet, rows, |_, (from_end, _)| vec![Part::count(*from_end).falling()], |_, (_, row)| row.clone())
     }
 }
 
-/// A cursor holds a position and a mark of the row before it, so rows that come or go meanwhile shift no page.
-fn resume(cursor: &str, total: usize, mark: impl Fn(usize) -> String) -> Result<usize> {
-    let (position, last) =
-        cursor.split_once('-').filter(|(_, last)| last.len() == digest(&[]).len()).ok_or_else(bad_cursor)?;
-    let position = position.parse::<usize>().map_err(|_| bad_cursor())?.min(total);
-    let mut nearby = (0..position).rev().interleave(position..total).take(MAX_SHIFT);
-    // If that row has itself gone, its successor now stands in its place.
-    Ok(nearby.find(|&candidate| mark(candidate) == last).map_or(position.saturating_sub(1), |found| found + 1))
+/// A cursor is the rank of the last row that was given out, so rows that come or go meanwhile shift no page.
+fn read_cursor(cursor: &str) -> Result<Rank<'static>> {
+    let rank = URL_SAFE_NO_PAD.decode(cursor).ok().and_then(|json| serde_json::from_slice::<Rank>(&json).ok());
+    rank.filter(|rank| !rank.is_empty()).ok_or_else(bad_cursor)
 }
 
 pub fn csv<T: Row, E: Into<axum::BoxError> + Send + 'static>(
@@ -156,16 +198,6 @@ fn defuse(cell: String) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn a_cursor_finds_its_place_after_rows_come_and_go() {
-        let cursor = format!("2-{}", digest(&["b"]));
-        let next = |rows: &[&'static str]| rows[resume(&cursor, rows.len(), |at| digest(&[rows[at]])).unwrap()];
-        assert_eq!(
-            [next(&["a", "b", "c"]), next(&["b", "c"]), next(&["_", "a", "b", "c"]), next(&["a", "c"])],
-            ["c"; 4]
-        );
-    }
 
     #[test]
     fn cells_that_look_like_formulas_are_defused() {

@@ -7,7 +7,9 @@ use axum::extract::Path;
 use axum::response::Response;
 
 use super::list::{Listing, Paging};
-use crate::fleet::{Fleet, OperationQuery};
+use crate::assess::blind_spots::Question;
+use crate::assess::organization::Area;
+use crate::fleet::{Fleet, OperationQuery, rank_of_operation};
 use crate::service::{Result, Viewer, find_set};
 use crate::web::params::{NoFilter, Query};
 use crate::wire::{List, Operation, OperationDetail};
@@ -41,11 +43,17 @@ pub async fn list_operations_of_set(
 }
 
 fn list(fleet: Arc<Fleet>, set: Option<usize>, Listing(paging, query): Listing<OperationQuery>) -> Result<Response> {
-    let rows = fleet.select_operations(set, &query);
-    paging.respond(rows.len(), move |at| {
-        let (set, operation) = fleet.operation(rows[at]);
-        Operation::new(set, operation)
-    })
+    let question = set.map_or(Question::Sets, |set| Question::Rollout(&fleet.snapshot.sets[set].summary.id));
+    let paging = paging.with_unread(fleet.blind_count(question, &Area::default()));
+    paging.respond(
+        &fleet,
+        fleet.select_operations(set, &query),
+        |fleet, &row| rank_of_operation(fleet, row),
+        |fleet, &row| {
+            let (set, operation) = fleet.operation(row);
+            Operation::new(set, operation)
+        },
+    )
 }
 
 /// One operation, with its tolerance and concurrency in each region. May ask AWS for its results.

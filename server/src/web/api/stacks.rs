@@ -4,25 +4,29 @@ use axum::Json;
 use axum::extract::Path;
 use axum::response::Response;
 
+use super::list::Located;
 use super::list::{Listing, Paging};
 use crate::assess::stack::exports::removal_order;
 use crate::fleet::StackQuery;
+use crate::service::AreaQuery;
 use crate::service::{self, Result, Viewer};
 use crate::web::params::{NoFilter, Query, StackPath};
 use crate::wire::{ChangeSet, List, Removal, ResourceDrift, Stack, StackDetail};
 
 /// The live stacks of every account and region.
 #[utoipa::path(
-    get, path = "/stacks", tag = "Stacks", params(StackQuery, Paging), responses((status = OK, body = List<Stack>)),
+    get,
+    path = "/stacks",
+    tag = "Stacks",
+    params(AreaQuery, StackQuery, Paging),
+    responses((status = OK, body = List<Stack>)),
 )]
 pub async fn list_stacks(
     Viewer { fleet, .. }: Viewer,
-    Listing(paging, query): Listing<StackQuery>,
+    Located(paging, area, query): Located<StackQuery>,
 ) -> Result<Response> {
-    let rows = fleet.select_stacks(&query);
-    paging
-        .with_unread(fleet.unread_in(&query.account, &query.region))
-        .respond(rows.len(), move |at| Stack::new(&fleet, rows[at]))
+    let (rows, paging) = (fleet.select_stacks(&area, &query), paging.with_unread(fleet.unread_in(&area)));
+    paging.respond(&fleet, rows, |fleet, &row| fleet.rank(query.sort, row), |fleet, &row| Stack::new(fleet, row))
 }
 
 /// One stack, with its root cause and what to do. Asks AWS for its events.
@@ -52,14 +56,17 @@ pub async fn list_removal_order(
 ) -> Result<Response> {
     let stack_ref = path.find(&fleet)?;
     let (site, stack) = fleet.snapshot.sites.stack(stack_ref);
+    let sight = fleet.snapshot.site_sight(site);
     let order =
-        site.inventory().into_iter().flat_map(|inventory| removal_order(inventory, &stack.name)).map(|step| Removal {
-            name: step.name.to_owned(),
-            stackset_id: fleet.snapshot.owner_of_named(stack_ref.site, step.name).map(|set| set.summary.id.clone()),
-            uncertain: step.is_uncertain,
-            in_cycle: step.is_in_cycle,
+        site.inventory().into_iter().flat_map(|inventory| removal_order(inventory, &stack.name, sight)).map(|step| {
+            Removal {
+                name: step.name.to_owned(),
+                stackset_id: fleet.snapshot.owner_of_named(stack_ref.site, step.name).map(|set| set.summary.id.clone()),
+                uncertain: step.is_uncertain,
+                in_cycle: step.is_in_cycle,
+            }
         });
-    paging.with_unread(site.observed.read.state.is_unread().into()).respond_with(order.collect())
+    paging.with_unread((!sight.is_clear()).into()).respond_in_order(&fleet, order)
 }
 
 /// What its pending change sets would replace or delete. Asks AWS.
@@ -78,7 +85,7 @@ pub async fn list_change_sets(
     let fleet = &viewer.fleet;
     let (site, stack) = fleet.snapshot.sites.stack(path.find(fleet)?);
     let found = viewer.details().change_sets(site, stack).await?;
-    paging.respond(found.len(), move |at| ChangeSet::from(&found[at]))
+    paging.respond_in_order(fleet, found.iter().map(ChangeSet::from))
 }
 
 /// What the last drift check found in each resource. Asks AWS, and starts no check.
@@ -97,5 +104,5 @@ pub async fn list_drifts(
     let fleet = &viewer.fleet;
     let (site, stack) = fleet.snapshot.sites.stack(path.find(fleet)?);
     let found = viewer.details().stack_drift(site, stack).await?;
-    paging.respond(found.len(), move |at| ResourceDrift::from(&found[at]))
+    paging.respond_in_order(fleet, found.iter().map(ResourceDrift::from))
 }

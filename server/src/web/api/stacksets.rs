@@ -3,13 +3,16 @@
 use axum::Json;
 use axum::extract::Path;
 use axum::response::Response;
+use itertools::Itertools;
 use serde::Deserialize;
 use utoipa::IntoParams;
 
-use super::list::{Listing, Paging};
-use crate::assess::stackset::coverage::GapState;
-use crate::fleet::SetQuery;
-use crate::service::{Result, Viewer, find_set};
+use super::list::{Listing, Located, Paging};
+use crate::assess::blind_spots::Question;
+use crate::assess::organization::Area;
+use crate::assess::stackset::coverage::{self, GapState};
+use crate::fleet::{Part, SetQuery};
+use crate::service::{AreaQuery, Result, Viewer, find_set};
 use crate::web::params::{NoFilter, Query};
 use crate::wire::{Cause, Dependency, Gap, List, StackSet};
 
@@ -25,10 +28,12 @@ pub async fn list_stacksets(
     Viewer { fleet, .. }: Viewer,
     Listing(paging, query): Listing<SetQuery>,
 ) -> Result<Response> {
-    let rows = fleet.select_sets(&query);
-    paging
-        .with_unread(fleet.unread_set_lists())
-        .respond(rows.len(), move |at| StackSet::from(&fleet.snapshot.sets[rows[at]]))
+    paging.with_unread(fleet.blind_count(Question::SetLists, &Area::default())).respond(
+        &fleet,
+        fleet.select_sets(&query),
+        |fleet, &row| fleet.rank(query.sort, row),
+        |fleet, &row| StackSet::from(&fleet.snapshot.sets[row]),
+    )
 }
 
 /// One StackSet.
@@ -53,19 +58,24 @@ pub struct GapQuery {
     get,
     path = "/stacksets/{set}/gaps",
     tag = "StackSets",
-    params(GapQuery, Paging),
+    params(AreaQuery, GapQuery, Paging),
     responses((status = OK, body = List<Gap>)),
 )]
 pub async fn list_gaps(
     Viewer { fleet, .. }: Viewer,
     Path(set): Path<String>,
-    Listing(paging, query): Listing<GapQuery>,
+    Located(paging, area, query): Located<GapQuery>,
 ) -> Result<Response> {
-    let verdict = find_set(&fleet, &set)?.1.verdict.clone();
-    let gaps = &verdict.coverage.gaps;
-    let rows: Vec<usize> =
-        (0..gaps.len()).filter(|&at| query.state.is_none_or(|state| gaps[at].state() == state)).collect();
-    paging.respond(rows.len(), move |at| Gap::new(&fleet, &verdict.coverage.gaps[rows[at]]))
+    let (position, set) = find_set(&fleet, &set)?;
+    let is_wanted = |gap: &coverage::Gap| {
+        query.state.is_none_or(|state| gap.state() == state) && area.holds(&gap.place, &fleet.snapshot.directory)
+    };
+    paging.with_unread(fleet.coverage_doubts(set)).respond(
+        &fleet,
+        set.verdict.coverage.gaps.iter().positions(is_wanted).collect_vec(),
+        |fleet, &row| Part::of_place(&fleet.snapshot.sets[position].verdict.coverage.gaps[row].place).into(),
+        move |fleet, &row| Gap::new(fleet, &fleet.snapshot.sets[position].verdict.coverage.gaps[row]),
+    )
 }
 
 /// Its failed and inoperable instances, grouped by cause, largest first.
@@ -81,8 +91,18 @@ pub async fn list_causes(
     Path(set): Path<String>,
     Listing(paging, _): Listing<NoFilter>,
 ) -> Result<Response> {
-    let set = find_set(&fleet, &set)?.1.clone();
-    paging.respond(set.verdict.causes.len(), move |at| Cause::new(&fleet, &set, &set.verdict.causes[at]))
+    let (position, set) = find_set(&fleet, &set)?;
+    let (causes, unread) =
+        (set.verdict.causes.len(), fleet.blind_count(Question::Rollout(&set.summary.id), &Area::default()));
+    paging.with_unread(unread).respond(
+        &fleet,
+        (0..causes).collect_vec(),
+        |_, &row| vec![Part::count(causes - row).falling()],
+        move |fleet, &row| {
+            let set = &fleet.snapshot.sets[position];
+            Cause::new(fleet, set, &set.verdict.causes[row])
+        },
+    )
 }
 
 /// The StackSets that import this one's exports, and those whose exports it imports.
@@ -98,5 +118,8 @@ pub async fn list_dependencies(
     Path(set): Path<String>,
     Listing(paging, _): Listing<NoFilter>,
 ) -> Result<Response> {
-    paging.respond_with(Dependency::all(&fleet, find_set(&fleet, &set)?.0))
+    let rows = Dependency::all(&fleet, find_set(&fleet, &set)?.0);
+    paging
+        .with_unread(fleet.blind_count(Question::Exports, &Area::default()))
+        .respond_in_order(&fleet, rows.into_iter())
 }

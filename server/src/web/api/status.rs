@@ -1,13 +1,18 @@
-//! How far collection has come, and asking for more.
+//! How far collection has come, what it cannot see, and asking for more.
 
 use axum::Json;
 use axum::http::StatusCode;
+use axum::response::Response;
+use itertools::Itertools;
 use serde::Deserialize;
 use utoipa::IntoParams;
 
-use crate::service::{self, Operator, Result, Viewer};
+use super::list::{Located, Paging};
+use crate::assess::blind_spots::Question;
+use crate::fleet::{Part, Rank};
+use crate::service::{self, AreaQuery, Operator, Result, Viewer};
 use crate::web::params::{NoFilter, Query};
-use crate::wire::{Refresh, Status};
+use crate::wire::{BlindSpot, List, Refresh, Status};
 
 /// How far collection has come.
 #[utoipa::path(get, path = "/status", tag = "Collection", responses((status = OK, body = Status)))]
@@ -30,4 +35,30 @@ pub struct RefreshQuery {
 pub async fn refresh(operator: Operator, Query(query): Query<RefreshQuery>) -> Result<(StatusCode, Json<Refresh>)> {
     let pass = operator.refresh(query.full.unwrap_or(false)).await?;
     Ok((StatusCode::ACCEPTED, Json(Refresh { pass })))
+}
+
+/// What a verdict needs and could not be read: its latest read failed, is still to come or is overdue.
+#[utoipa::path(
+    get,
+    path = "/blind-spots",
+    tag = "Collection",
+    params(AreaQuery, Paging),
+    responses((status = OK, body = List<BlindSpot>)),
+)]
+pub async fn list_blind_spots(
+    Viewer { fleet, .. }: Viewer,
+    Located(paging, area, _): Located<NoFilter>,
+) -> Result<Response> {
+    let spots = fleet.snapshot.blind_in(Question::Anything, &area).map(|spot| BlindSpot::new(&fleet, spot));
+    paging.respond(
+        &fleet,
+        spots.sorted_by(|a, b| rank(a).cmp(&rank(b))).collect_vec(),
+        |_, row| rank(row),
+        |_, row| row.clone(),
+    )
+}
+
+fn rank(spot: &BlindSpot) -> Rank<'_> {
+    let names = [spot.account_id.as_deref(), spot.region.as_deref(), spot.stackset_id.as_deref(), Some(&spot.what)];
+    names.map(|name| name.map_or(Part::Absent, Part::text)).into()
 }

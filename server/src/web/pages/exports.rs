@@ -10,11 +10,12 @@ use super::render::{Page, render};
 use super::table::{Choice, Pager};
 use super::ui::Ui;
 use super::widgets as w;
+use crate::assess::blind_spots::Question;
 use crate::assess::fixes::stack::WAY_OUT_OF_A_PIN;
-use crate::assess::organization::Site;
+use crate::assess::organization::{Area, Site};
 use crate::assess::stack::exports::{Removal, is_generated, removal_order};
 use crate::assess::stack::health::ExportState;
-use crate::fleet::{ExportName, ExportQuery};
+use crate::fleet::{ExportName, ExportQuery, select_export_names};
 use crate::model::{AccountId, Export, Place, Region};
 use crate::service::Error;
 
@@ -22,22 +23,23 @@ use crate::service::Error;
 #[template(path = "exports.html")]
 struct ExportsPage<'a> {
     ui: &'a Ui,
-    state: Choice<'a>,
+    choices: [Choice<'a>; 3],
     names: &'a [&'a ExportName],
     folded: usize,
     pager: Pager,
 }
 
 pub async fn list(ui: Ui) -> Page {
-    let query: ExportQuery = ui.filters(&["generated"])?;
+    let query: ExportQuery = ui.filters_in_area(&["generated"])?;
     let is_wanted = |name: &&ExportName| match query.state {
         Some(ExportState::Pinned) => name.pinned > 0,
         Some(ExportState::Unknown) => name.unknown > 0,
         Some(ExportState::Unpinned) => name.pinned + name.unknown < name.total,
         None => true,
     };
-    let found =
-        ui.fleet().select_export_names(&query.q).into_iter().map(|at| &ui.fleet().export_names()[at]).filter(is_wanted);
+    let all = ui.fleet().export_names_in(&ui.area);
+    let found = select_export_names(&all, &query.q).into_iter().map(|at| &all[at]).filter(is_wanted);
+    let found = found.filter(|it| query.name.as_ref().is_none_or(|name| it.name == **name));
     let (folded, mut names): (Vec<_>, Vec<_>) =
         found.partition(|it| ui.param("generated").is_empty() && is_generated(&it.name));
     match query.sort {
@@ -48,13 +50,11 @@ pub async fn list(ui: Ui) -> Page {
         None => {}
     }
     let pager = ui.pager(names.len());
-    render(&ExportsPage {
-        ui: &ui,
-        state: ui.choice_of::<ExportState>("state", "State"),
-        names: pager.cut(&names),
-        folded: folded.len(),
-        pager,
-    })
+    render(&ExportsPage { ui: &ui, choices: choices(&ui), names: pager.cut(&names), folded: folded.len(), pager })
+}
+
+fn choices(ui: &Ui) -> [Choice<'_>; 3] {
+    [ui.choice_of::<ExportState>("state", "State"), ui.ou_choice(), ui.region_choice()]
 }
 
 #[derive(Template)]
@@ -78,7 +78,12 @@ widget!(ExportTable<'_>, RemovalOrder<'_>);
 
 impl<'a> RemovalOrder<'a> {
     pub fn new(ui: &'a Ui, site: &'a Site, stack: &'a str) -> Self {
-        Self { ui, site, steps: site.inventory().map(|inventory| removal_order(inventory, stack)).unwrap_or_default() }
+        let sight = ui.snapshot().site_sight(site);
+        Self {
+            ui,
+            site,
+            steps: site.inventory().map(|inventory| removal_order(inventory, stack, sight)).unwrap_or_default(),
+        }
     }
 }
 
@@ -87,10 +92,12 @@ impl<'a> RemovalOrder<'a> {
 struct ExportPage<'a> {
     ui: &'a Ui,
     export: &'a ExportName,
+    /// Whether every account-region that could export it was read, whatever the table is narrowed to.
+    is_sure: bool,
     way_out: &'static str,
     /// Where most stacks import it.
     hardest: Option<(&'a Site, RemovalOrder<'a>)>,
-    choices: [Choice<'a>; 2],
+    choices: [Choice<'a>; 3],
     table: ExportTable<'a>,
     pager: Pager,
 }
@@ -99,13 +106,12 @@ pub async fn show(ui: Ui) -> Page {
     let name = ui.param("name");
     let export = ui.fleet().export_names().iter().find(|it| it.name == name);
     let export = export.ok_or_else(|| Error::NotFound(format!("No account that could be read exports {name}.")))?;
-    let rows = ui.fleet().select_exports(&ui.filters(&[])?);
+    let rows = ui.fleet().select_exports(&ui.area, &ui.filters_in_area(&[])?);
     let pager = ui.pager(rows.len());
-    let pinned = ui.fleet().select_exports(&ExportQuery {
-        name: Some(name.to_owned()),
-        state: Some(ExportState::Pinned),
-        ..ExportQuery::default()
-    });
+    let pinned = ui.fleet().select_exports(
+        &Area::default(),
+        &ExportQuery { name: Some(name.to_owned()), state: Some(ExportState::Pinned), ..ExportQuery::default() },
+    );
     let hardest = pinned
         .iter()
         .map(|&export| ui.snapshot().sites.export(export))
@@ -113,9 +119,10 @@ pub async fn show(ui: Ui) -> Page {
     render(&ExportPage {
         ui: &ui,
         export,
+        is_sure: ui.snapshot().blind_spots.sight(Question::Stacks).is_clear(),
         way_out: WAY_OUT_OF_A_PIN,
         hardest: hardest.map(|(site, export)| (site, RemovalOrder::new(&ui, site, &export.stack_name))),
-        choices: [ui.choice_of::<ExportState>("state", "State"), ui.region_choice()],
+        choices: choices(&ui),
         table: ExportTable {
             ui: &ui,
             rows: pager.cut(&rows).iter().map(|&export| ui.snapshot().sites.export(export)).collect(),

@@ -6,36 +6,42 @@ use axum::extract::Path;
 use axum::response::Redirect;
 use serde::Deserialize;
 
+use super::blind::BlindNotice;
 use super::render::{Page, render};
 use super::table::{Choice, Pager};
 use super::ui::Ui;
 use super::widgets as w;
+use crate::assess::blind_spots::Question;
 use crate::model::{HOUR, Time};
 use crate::records::{FindingKind, OpenFinding, Severity};
-use crate::service::{Error, Operator, Result};
+use crate::service::{Operator, Result, find_finding};
 use crate::web::links::redirect_within;
 
 #[derive(Template)]
 #[template(path = "findings.html")]
 struct FindingsPage<'a> {
     ui: &'a Ui,
-    choices: [Choice<'a>; 3],
+    choices: [Choice<'a>; 5],
     findings: Vec<&'a OpenFinding>,
+    blind: BlindNotice,
     pager: Pager,
 }
 
 pub async fn list(ui: Ui) -> Page {
-    let rows = ui.fleet().select_findings(&ui.filters(&[])?);
+    let rows = ui.fleet().select_findings(&ui.area, &ui.filters_in_area(&[])?);
     let pager = ui.pager(rows.len());
     let choices = [
         ui.choice_of::<Severity>("severity", "Severity"),
         ui.choice_of::<FindingKind>("kind", "Kind"),
         ui.choice("muted", "Muted", [true, false]),
+        ui.ou_choice(),
+        ui.region_choice(),
     ];
     render(&FindingsPage {
         ui: &ui,
         choices,
         findings: pager.cut(&rows).iter().map(|&at| &*ui.fleet().findings[at]).collect(),
+        blind: ui.blind_to(Question::Anything),
         pager,
     })
 }
@@ -48,10 +54,7 @@ struct FindingPage<'a> {
 }
 
 pub async fn show(ui: Ui, Path(id): Path<String>) -> Page {
-    let open = ui
-        .fleet()
-        .finding(&id)
-        .ok_or_else(|| Error::NotFound("This finding is not open. History says when it was resolved.".to_owned()))?;
+    let open = find_finding(ui.fleet(), &id)?;
     render(&FindingPage { ui: &ui, open })
 }
 

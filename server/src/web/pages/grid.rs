@@ -76,7 +76,7 @@ impl<'a> GridTable<'a> {
 
     fn path_to(&self, account: &GridAccount, column: &usize) -> String {
         match account.cells[*column] {
-            Some(Standing::Gap(_)) => format!("{}/coverage", self.base),
+            Some(Standing::Gap(_)) => format!("{}/coverage?account={}", self.base, account.id),
             _ => format!("{}/instances/{}/{}", self.base, account.id, self.grid.regions[*column]),
         }
     }
@@ -85,18 +85,15 @@ impl<'a> GridTable<'a> {
         self.folded.iter().map(|unit| unit.accounts.len()).sum()
     }
 
-    /// For each region: how many of the folded OUs' instances are current, and how many there are.
-    fn folded_totals(&self) -> impl Iterator<Item = (usize, usize)> {
-        (0..self.grid.regions.len()).map(|column| {
-            let counts = self.folded.iter().map(|unit| unit.totals[column].counts);
-            counts.fold((0, 0), |(current, all), counts| (current + counts.current, all + counts.reachable()))
-        })
+    /// For each region.
+    fn folded_totals(&self) -> impl Iterator<Item = GridTotal> {
+        (0..self.grid.regions.len()).map(|column| self.folded.iter().map(|unit| &unit.totals[column]).sum())
     }
 }
 
 fn tone_of_total(total: &GridTotal) -> Tone {
     match total.counts.present().next() {
-        _ if total.missing > 0 => Tone::Bad,
-        worst => worst.map_or(Tone::Idle, |(state, _)| w::tone(state)),
+        _ if total.missing + total.broken > 0 => Tone::Bad,
+        worst => worst.map_or(Tone::Idle, |(state, _)| w::tone(state)).unless_sure(total.unverified == 0),
     }
 }

@@ -47,7 +47,7 @@ struct HistoryPage<'a> {
 }
 
 pub async fn list(ui: Ui) -> Page {
-    let filter = ui.filters::<HistoryQuery>(&["before"])?.resolve(ui.fleet())?;
+    let filter = ui.filters::<HistoryQuery>(&["before"])?.resolve(&ui.viewer).await?;
     let table = EventTable::load(&ui, &filter).await?;
     render(&HistoryPage { ui: &ui, filter: &filter, kind: ui.choice_of::<EventKind>("kind", "Kind"), table })
 }

@@ -1,4 +1,4 @@
-//! A set's instances, and one instance with the root cause of its failure.
+//! A set's targets, and one instance with the root cause of its failure.
 
 use std::sync::Arc;
 
@@ -14,30 +14,28 @@ use super::widgets as w;
 use crate::assess::fixes::Fix;
 use crate::assess::fixes::set::SetFixes;
 use crate::assess::reasons::causes::{Cause, is_noise, unwrap_reason};
-use crate::assess::snapshot::InstanceRef;
+use crate::assess::snapshot::TargetRef;
 use crate::assess::stackset::AssessedSet;
 use crate::assess::stackset::members::StackCheck;
+use crate::assess::stackset::placement::{Placement, TargetState};
 use crate::assess::stackset::rollout::InstanceState;
 use crate::model::{AccountId, Action, DriftStatus, Instance, Place, Region, words};
 use crate::service::{DetailError, Error, find_set};
 
 #[derive(Template)]
-#[template(path = "widgets/instances.html")]
-pub struct InstanceTable<'a> {
+#[template(path = "widgets/targets.html")]
+pub struct TargetTable<'a> {
     ui: &'a Ui,
     set: &'a AssessedSet,
-    pub rows: Vec<(&'a Instance, InstanceState, Option<StackCheck>)>,
+    pub rows: Vec<Placement<'a>>,
     is_sortable: bool,
 }
 
-widget!(InstanceTable<'_>);
+widget!(TargetTable<'_>);
 
-impl<'a> InstanceTable<'a> {
-    pub fn new(ui: &'a Ui, set: &'a AssessedSet, rows: &[InstanceRef], is_sortable: bool) -> Self {
-        let row = |&InstanceRef { instance: at, .. }: &InstanceRef| {
-            (&set.instances()[at], set.verdict.states[at], set.members.checks[at])
-        };
-        Self { ui, set, rows: rows.iter().map(row).collect(), is_sortable }
+impl<'a> TargetTable<'a> {
+    pub fn new(ui: &'a Ui, set: &'a AssessedSet, rows: &[TargetRef], is_sortable: bool) -> Self {
+        Self { ui, set, rows: rows.iter().map(|&row| ui.snapshot().target(row)).collect(), is_sortable }
     }
 }
 
@@ -54,30 +52,31 @@ pub fn brief_reason(reason: Option<&str>) -> String {
 struct InstancesPage<'a> {
     ui: &'a Ui,
     set: &'a AssessedSet,
-    choices: [Choice<'a>; 4],
+    choices: [Choice<'a>; 5],
     csv: String,
-    table: InstanceTable<'a>,
+    table: TargetTable<'a>,
     pager: Pager,
 }
 
 pub async fn list(ui: Ui, Path(key): Path<String>) -> Page {
     let (position, set) = find_set(ui.fleet(), &key)?;
-    let rows = ui.fleet().select_instances(Some(position), &ui.filters(&[])?);
+    let rows = ui.fleet().select_targets(position, &ui.area, &ui.filters_in_area(&[])?);
     let pager = ui.pager(rows.len());
     let regions = ui.choice("region", "Region", &ui.fleet().grid(position).regions);
     let choices = [
-        ui.choice_of::<InstanceState>("state", "State"),
+        ui.choice("behind", "Behind", [true, false]),
+        ui.choice_of::<TargetState>("state", "State"),
         ui.choice_of::<StackCheck>("stack_check", "Stack"),
         regions,
         ui.ou_choice(),
     ];
-    let csv = ui.csv(&format!("/stacksets/{}/instances", set.summary.id));
+    let csv = ui.csv(&format!("/stacksets/{}/targets", set.summary.id));
     render(&InstancesPage {
         ui: &ui,
         set,
         choices,
         csv,
-        table: InstanceTable::new(&ui, set, pager.cut(&rows), true),
+        table: TargetTable::new(&ui, set, pager.cut(&rows), true),
         pager,
     })
 }
@@ -91,6 +90,8 @@ struct InstancePage<'a> {
     state: InstanceState,
     check: Option<StackCheck>,
     stack: Option<w::Link>,
+    /// Why its account cannot say whether the stack is there.
+    unread: Option<&'a str>,
     fix: Option<Fix>,
     diagnosis: Option<Diagnosis<'a>>,
     drift: Option<DriftTable>,
@@ -99,8 +100,8 @@ struct InstancePage<'a> {
 pub async fn show(ui: Ui, Path((key, account, region)): Path<(String, AccountId, Region)>) -> Page {
     let ((_, set), place) = (find_set(ui.fleet(), &key)?, Place { account, region });
     let position = set.data().and_then(|data| data.position(&place));
-    let position =
-        position.ok_or_else(|| Error::NotFound(format!("{} has no instance for {place}.", set.summary.name)))?;
+    let position = position
+        .ok_or_else(|| Error::NotFound(format!("No instance of {} is known for {place}.", set.summary.name)))?;
     let (instance, state, check) =
         (&set.instances()[position], set.verdict.states[position], set.members.checks[position]);
     let details = ui.viewer.details();
@@ -130,6 +131,12 @@ pub async fn show(ui: Ui, Path((key, account, region)): Path<(String, AccountId,
     let stack = set.members.stacks[position]
         .map(|stack_ref| ui.snapshot().sites.stack(stack_ref))
         .map(|(site, stack)| w::Link { text: stack.name.to_string(), ..ui.stack_link(site, &stack.name) });
+    let unread = match ui.snapshot().sites.site(&place).map(|site| &site.observed.read) {
+        None => Some("Rollcall does not enter this account and region."),
+        Some(read) if !read.is_ok() => Some(read.error.as_deref().unwrap_or("Its first read is still to come.")),
+        Some(_) if check == Some(StackCheck::Unverified) => Some("It has not been read since the deployment."),
+        Some(_) => None,
+    };
     render(&InstancePage {
         ui: &ui,
         set,
@@ -137,6 +144,7 @@ pub async fn show(ui: Ui, Path((key, account, region)): Path<(String, AccountId,
         state,
         check,
         stack,
+        unread,
         fix,
         diagnosis: trail.as_ref().map(|trail| Diagnosis::new(&ui, trail)),
         drift,

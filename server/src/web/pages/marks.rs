@@ -97,6 +97,13 @@ pub struct Badge {
     pub text: String,
 }
 
+impl Badge {
+    /// Takes the green out of good news that may no longer hold.
+    pub fn unless_sure(self, is_sure: bool) -> Self {
+        Self { tone: self.tone.unless_sure(is_sure), ..self }
+    }
+}
+
 pub fn tone(state: impl Toned) -> Tone {
     state.tone()
 }
@@ -172,6 +179,13 @@ pub struct Bar {
     label: String,
     /// Each with its tone, start and width, in percent.
     parts: Vec<(Tone, f64, f64)>,
+}
+
+impl Bar {
+    pub fn unless_sure(mut self, is_sure: bool) -> Self {
+        self.parts.iter_mut().for_each(|(tone, ..)| *tone = tone.unless_sure(is_sure));
+        self
+    }
 }
 
 pub fn bar(counts: &Counts) -> Bar {

@@ -2,6 +2,7 @@
 
 mod accounts;
 mod aws_console;
+mod blind;
 mod chart;
 mod exports;
 mod findings;

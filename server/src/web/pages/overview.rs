@@ -7,6 +7,8 @@ use super::render::{Page, render};
 use super::stacksets::SetTable;
 use super::ui::Ui;
 use super::widgets as w;
+use crate::assess::blind_spots::Question;
+use crate::assess::organization::Area;
 use crate::assess::stack::exports::is_generated;
 use crate::assess::stackset::AssessedSet;
 use crate::assess::stackset::rollout::RolloutState;
@@ -33,6 +35,7 @@ struct Overview<'a> {
     behind: usize,
     instances: usize,
     hidden_failures: usize,
+    blind_spots: usize,
     sets: SetTable<'a>,
 }
 
@@ -45,12 +48,12 @@ pub async fn show(ui: Ui) -> Page {
     let running = ui.snapshot().sets.iter().filter_map(|set| Some((set, set.active_deployment()?)));
     let is_new = |(account, _): &(&Account, _)| account.joined_at > Some(Time::now() - DAY * 7);
     let newcomers = ui.snapshot().directory.accounts().iter().zip(ui.fleet().account_summaries()).filter(is_new);
-    let masking =
-        ui.snapshot().sets.iter().filter(|set| set.active_deployment().is_none() && set.masking_operation().is_some());
-    let sets =
-        ui.snapshot().sets.iter().sorted_by_key(|set| {
-            (set.verdict.state, set.verdict.coverage.missing == 0, set.verdict.counts.broken() == 0)
-        });
+    let masking = ui.snapshot().sets.iter().filter(|set| set.active_deployment().is_none());
+    let sets = ui
+        .snapshot()
+        .sets
+        .iter()
+        .sorted_by_key(|set| (set.rollout().state(), !set.is_short(), set.verdict.counts.broken() == 0));
     render(&Overview {
         ui: &ui,
         headline: headline(&ui),
@@ -70,25 +73,26 @@ pub async fn show(ui: Ui) -> Page {
             .filter(|it| it.pinned > 0 && !is_generated(&it.name))
             .take(SIDE_ROWS)
             .collect(),
-        complete: ui.snapshot().sets.iter().filter(|set| set.verdict.state == RolloutState::Complete).count(),
+        complete: ui.snapshot().sets.iter().filter(|set| set.rollout().state() == RolloutState::Complete).count(),
         behind: ui.snapshot().sets.iter().map(|set| set.verdict.counts.behind()).sum(),
         instances: ui.snapshot().sets.iter().map(|set| set.verdict.counts.reachable()).sum(),
-        hidden_failures: masking.map(|set| set.verdict.counts.failed).sum(),
+        hidden_failures: masking.map(|set| set.verdict.masking.instances.len()).sum(),
+        blind_spots: ui.fleet().blind_count(Question::Anything, &Area::default()),
         sets: SetTable { ui: &ui, sets: sets.take(SETS_SHOWN).collect(), is_sortable: false },
     })
 }
 
 /// It gives the all-clear only for what has been read.
 fn headline(ui: &Ui) -> String {
-    let in_state =
-        |wanted: &[RolloutState]| ui.snapshot().sets.iter().filter(|set| wanted.contains(&set.verdict.state)).count();
-    let is_short = |set: &&AssessedSet| set.verdict.state <= RolloutState::Partial || set.verdict.coverage.missing > 0;
-    let short = ui.snapshot().sets.iter().filter(is_short).count();
-    let is_unsure = in_state(&[RolloutState::Unknown]) > 0
-        || ui.blind_spots().is_some()
-        || !ui.snapshot().organization.is_ok()
-        || ui.fleet().unread().pending > 0;
-    match (short, in_state(&[RolloutState::InProgress]), ui.alarms().count()) {
+    let in_state = |wanted| ui.snapshot().sets.iter().filter(|set| set.rollout().state() == wanted).count();
+    let short = ui.snapshot().sets.iter().filter(|set| set.is_short()).count();
+    let is_unsure = !ui.snapshot().blind_spots.sight(Question::Anything).is_clear();
+    let all_complete = match in_state(RolloutState::Empty) {
+        0 => "Every rollout is complete".to_owned(),
+        empty if empty == ui.snapshot().sets.len() => "No StackSet has any instance".to_owned(),
+        empty => format!("Every rollout is complete apart from {} with no instance", count(empty, "StackSet")),
+    };
+    match (short, in_state(RolloutState::InProgress), ui.alarms().count()) {
         _ if !ui.snapshot().directory.is_known() && ui.snapshot().organization.error.is_some() => {
             "The organization cannot be read".to_owned()
         }
@@ -102,11 +106,9 @@ fn headline(ui: &Ui) -> String {
         _ if is_unsure => "No rollout is known to be behind, but not everything has been read".to_owned(),
         _ if ui.snapshot().sets.is_empty() => "No StackSets were found".to_owned(),
         (_, running @ 1.., _) => format!("{} in progress, and none is behind", count(running, "rollout")),
-        (.., alarms @ 1..) => format!(
-            "Every rollout is complete, but {} {} attention",
-            count(alarms, "finding"),
-            agree(alarms, "needs", "need")
-        ),
-        _ => "Every rollout is complete".to_owned(),
+        (.., alarms @ 1..) => {
+            format!("{all_complete}, but {} {} attention", count(alarms, "finding"), agree(alarms, "needs", "need"))
+        }
+        _ => all_complete,
     }
 }

@@ -24,8 +24,8 @@ pub struct PreferenceFields {
 widget!(PreferenceFields);
 
 impl PreferenceFields {
-    pub fn of_last_rollout(set: &AssessedSet) -> Self {
-        let asked = set.last_rollout().and_then(|operation| operation.preferences.clone()).unwrap_or_default();
+    pub fn of_main_rollout(set: &AssessedSet) -> Self {
+        let asked = set.main_rollout().and_then(|operation| operation.preferences.clone()).unwrap_or_default();
         let amount = |count: Option<u32>, share: Option<u32>, default: u32| {
             share.map_or(count.unwrap_or(default).to_string(), |share| format!("{share}%"))
         };
@@ -88,7 +88,7 @@ pub async fn show(ui: Ui) -> Page {
             let in_region =
                 |column: usize| grid.units.iter().map(|unit| unit.totals[column].counts.reachable()).sum::<usize>();
             let accounts = (0..grid.regions.len()).map(in_region).fold(1, usize::max);
-            (accounts.to_string(), grid.regions.len().max(1).to_string(), PreferenceFields::of_last_rollout(set))
+            (accounts.to_string(), grid.regions.len().max(1).to_string(), PreferenceFields::of_main_rollout(set))
         }
         None if ui.is_filtered() => (
             ui.param("accounts").to_owned(),

@@ -36,7 +36,7 @@ pub async fn form(ui: Ui, Path(key): Path<String>) -> Page {
         set,
         template,
         parameters: "",
-        fields: PreferenceFields::of_last_rollout(set),
+        fields: PreferenceFields::of_main_rollout(set),
         outcome: None,
     })
 }

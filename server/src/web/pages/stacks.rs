@@ -18,7 +18,7 @@ use crate::assess::stack::change_set::Change;
 use crate::assess::stack::health::Health;
 use crate::assess::stack::root_cause::{RootCause, Trail};
 use crate::assess::stackset::AssessedSet;
-use crate::fleet::StackQuery;
+use crate::fleet::{Sort, StackColumn, StackQuery};
 use crate::model::{ChangeSet, DriftStatus, Export, ResourceDrift, Stack, StackEvent};
 use crate::records::OpenFinding;
 use crate::service::DetailError;
@@ -31,22 +31,22 @@ const ROWS_SHOWN: usize = 100;
 #[template(path = "stacks.html")]
 struct StacksPage<'a> {
     ui: &'a Ui,
-    choices: [Choice<'a>; 2],
+    choices: [Choice<'a>; 3],
     rows: Vec<(&'a Site, &'a Stack)>,
     unread: usize,
     pager: Pager,
 }
 
 pub async fn list(ui: Ui) -> Page {
-    let mut query: StackQuery = ui.filters(&[])?;
-    query.sort.get_or_insert(crate::fleet::Sort { key: crate::fleet::StackColumn::Health, is_reversed: false });
-    let rows = ui.fleet().select_stacks(&query);
+    let mut query: StackQuery = ui.filters_in_area(&[])?;
+    query.sort.get_or_insert(Sort::by(StackColumn::Health));
+    let rows = ui.fleet().select_stacks(&ui.area, &query);
     let pager = ui.pager(rows.len());
     render(&StacksPage {
         ui: &ui,
-        choices: [ui.choice_of::<Health>("health", "Health"), ui.region_choice()],
+        choices: [ui.choice_of::<Health>("health", "Health"), ui.ou_choice(), ui.region_choice()],
         rows: pager.cut(&rows).iter().map(|&stack_ref| ui.snapshot().sites.stack(stack_ref)).collect(),
-        unread: ui.fleet().unread_in(&query.account, &query.region),
+        unread: ui.fleet().unread_in(&ui.area),
         pager,
     })
 }

@@ -3,27 +3,31 @@
 use askama::Template;
 use axum::extract::Path;
 
+use super::blind::BlindNotice;
 use super::grid::GridTable;
-use super::instance::InstanceTable;
+use super::instance::TargetTable;
 use super::marks::widget;
 use super::render::{Page, render};
 use super::table::{Choice, Pager};
 use super::ui::Ui;
 use super::widgets as w;
+use crate::assess::blind_spots::Question;
 use crate::assess::fixes::Fix;
 use crate::assess::fixes::set::SetFixes;
 use crate::assess::fixes::stack::WAY_OUT_OF_A_PIN;
+use crate::assess::organization::Area;
 use crate::assess::reasons::causes::Cause;
 use crate::assess::snapshot::links::{Dependency, Relation};
 use crate::assess::stackset::AssessedSet;
 use crate::assess::stackset::coverage::{CoverageState, Gap};
 use crate::assess::stackset::members::StackCheck;
 use crate::assess::stackset::rollout::RolloutState;
-use crate::fleet::{InstanceColumn, InstanceQuery, Sort};
+use crate::fleet::{Sort, TargetColumn, TargetQuery};
 use crate::model::Operation;
 use crate::records::OpenFinding;
 use crate::service::find_set;
 use crate::web::links::link;
+use crate::web::params::NoFilter;
 
 const CAUSES_SHOWN: usize = 5;
 const BEHIND_SHOWN: usize = 10;
@@ -37,6 +41,12 @@ pub struct SetTable<'a> {
 }
 
 widget!(SetTable<'_>);
+
+impl SetTable<'_> {
+    fn blind(&self) -> BlindNotice {
+        self.ui.blind_to(Question::SetLists)
+    }
+}
 
 #[derive(Template)]
 #[template(path = "stacksets.html")]
@@ -70,7 +80,8 @@ struct SummaryPage<'a> {
     /// The operation whose settings explain the present state.
     rollout: Option<&'a Operation>,
     grid: GridTable<'a>,
-    behind: InstanceTable<'a>,
+    behind: TargetTable<'a>,
+    all_behind: usize,
     unverified: usize,
     plan: String,
 }
@@ -78,11 +89,9 @@ struct SummaryPage<'a> {
 pub async fn show(ui: Ui, Path(key): Path<String>) -> Page {
     let (position, set) = find_set(ui.fleet(), &key)?;
     let fixes = SetFixes { set, directory: &ui.snapshot().directory };
-    let worst_first = Some(Sort { key: InstanceColumn::State, is_reversed: false });
-    let behind = ui.fleet().select_instances(
-        Some(position),
-        &InstanceQuery { behind: Some(true), sort: worst_first, ..InstanceQuery::default() },
-    );
+    let worst_first =
+        TargetQuery { behind: Some(true), sort: Some(Sort::by(TargetColumn::State)), ..TargetQuery::default() };
+    let behind = ui.fleet().select_targets(position, &Area::default(), &worst_first);
     render(&SummaryPage {
         ui: &ui,
         set,
@@ -91,10 +100,11 @@ pub async fn show(ui: Ui, Path(key): Path<String>) -> Page {
         rollout: set
             .masking_operation()
             .filter(|it| it.outcome.is_some())
-            .or(set.last_rollout())
+            .or(set.main_rollout())
             .filter(|it| !it.is_active()),
         grid: GridTable::new(&ui, position),
-        behind: InstanceTable::new(&ui, set, &behind[..behind.len().min(BEHIND_SHOWN)], false),
+        behind: TargetTable::new(&ui, set, &behind[..behind.len().min(BEHIND_SHOWN)], false),
+        all_behind: behind.len(),
         unverified: set.members.with_check(StackCheck::Unverified).len(),
         plan: link("/plan", &[("set", &set.summary.id)]),
     })
@@ -106,16 +116,41 @@ struct CoveragePage<'a> {
     ui: &'a Ui,
     set: &'a AssessedSet,
     gaps: Vec<&'a Gap>,
+    /// In the area, as is `left_out`.
+    missing: usize,
+    left_out: usize,
+    /// For those that are missing, if the page is narrowed to an area.
+    fix: Option<Fix>,
+    choices: [Choice<'a>; 2],
+    csv: String,
     pager: Pager,
 }
 
 pub async fn coverage(ui: Ui, Path(key): Path<String>) -> Page {
-    let (_, set) = find_set(ui.fleet(), &key)?;
-    let coverage = &set.verdict.coverage;
-    let gaps: Vec<&Gap> =
-        coverage.missing_gaps().chain(coverage.gaps.iter().filter(|gap| gap.exclusion.is_some())).collect();
+    let ((position, set), NoFilter {}) = (find_set(ui.fleet(), &key)?, ui.filters_in_area(&[])?);
+    let directory = &ui.snapshot().directory;
+    let in_area = set.verdict.coverage.gaps.iter().filter(|gap| ui.area.holds(&gap.place, directory));
+    let (missing, left_out): (Vec<&Gap>, Vec<&Gap>) = in_area.partition(|gap| gap.exclusion.is_none());
+    let fix = (!missing.is_empty() && !ui.area.is_everywhere()).then(|| {
+        let (fixes, summary) = (
+            SetFixes { set, directory },
+            format!("It is missing in {} here.", w::count(missing.len(), "account-region")),
+        );
+        fixes.fix(summary, || fixes.create(missing.iter().map(|gap| (&gap.place, &gap.ou))))
+    });
+    let gaps = [&missing[..], &left_out].concat();
     let pager = ui.pager(gaps.len());
-    render(&CoveragePage { ui: &ui, set, gaps: pager.cut(&gaps).to_vec(), pager })
+    render(&CoveragePage {
+        ui: &ui,
+        set,
+        gaps: pager.cut(&gaps).to_vec(),
+        missing: missing.len(),
+        left_out: left_out.len(),
+        fix,
+        choices: [ui.ou_choice(), ui.choice("region", "Region", &ui.fleet().grid(position).regions)],
+        csv: ui.csv(&format!("/stacksets/{}/gaps", set.summary.id)),
+        pager,
+    })
 }
 
 #[derive(Template)]
@@ -126,6 +161,7 @@ struct DependenciesPage<'a> {
     /// Each with its heading and what to say if it is empty.
     sections: [(&'static str, &'static str, Vec<Tie<'a>>); 2],
     way_out: Option<&'static str>,
+    blind: BlindNotice,
 }
 
 /// None stands for the stacks that no set owns.
@@ -141,7 +177,13 @@ pub async fn dependencies(ui: Ui, Path(key): Path<String>) -> Page {
         ("Pinned by", "No stack that could be read imports its exports.", of(Relation::PinnedBy)),
         ("Imports from", "None of its stacks that could be read imports anything.", of(Relation::ImportsFrom)),
     ];
-    render(&DependenciesPage { ui: &ui, set, sections, way_out: (!ties.pinned.is_empty()).then_some(WAY_OUT_OF_A_PIN) })
+    render(&DependenciesPage {
+        ui: &ui,
+        set,
+        sections,
+        blind: ui.blind_to(Question::Exports),
+        way_out: (!ties.pinned.is_empty()).then_some(WAY_OUT_OF_A_PIN),
+    })
 }
 
 #[derive(Template)]

@@ -46,6 +46,26 @@ pub struct Choice<'a> {
     options: Vec<String>,
 }
 
+impl<'a> Choice<'a> {
+    /// What is chosen is always among the options, so that a filter in force never shows as "any".
+    fn new(name: &'a str, text: &'a str, chosen: &'a str, options: impl IntoIterator<Item = impl Display>) -> Self {
+        let mut options: Vec<String> = options.into_iter().map(|option| option.to_string()).collect();
+        if !chosen.is_empty() && !options.iter().any(|option| option == chosen) {
+            options.push(chosen.to_owned());
+        }
+        Self { name, text, chosen, options }
+    }
+
+    fn label(&self, option: &str) -> String {
+        match option {
+            "true" => format!("{}: yes", self.text),
+            "false" => format!("{}: no", self.text),
+            path if path.starts_with('/') => path.to_owned(),
+            name => w::label(name),
+        }
+    }
+}
+
 impl Ui {
     /// A page past the end is the last one, since a live list may shrink under its reader.
     pub fn pager(&self, total: usize) -> Pager {
@@ -73,12 +93,7 @@ impl Ui {
         text: &'a str,
         options: impl IntoIterator<Item = impl Display>,
     ) -> Choice<'a> {
-        Choice {
-            name,
-            text,
-            chosen: self.param(name),
-            options: options.into_iter().map(|option| option.to_string()).collect(),
-        }
+        Choice::new(name, text, self.param(name), options)
     }
 
     pub fn choice_of<'a, T: VariantArray + Display>(&'a self, name: &'a str, text: &'a str) -> Choice<'a> {
@@ -97,6 +112,7 @@ impl Ui {
             .units
             .iter()
             .filter_map(|unit| self.snapshot().directory.path(&unit.id));
-        self.choice("ou", "OU", itertools::sorted(paths))
+        let chosen = self.area.ou.as_ref().and_then(|ou| self.snapshot().directory.path(ou));
+        Choice::new("ou", "OU", chosen.unwrap_or_default(), itertools::sorted(paths))
     }
 }

@@ -1,6 +1,7 @@
 //! The colour and mark of each state. They follow from verdicts, and no verdict follows from them.
 
 use crate::assess::preflight::PreflightVerdict;
+use crate::assess::snapshot::account::AccountVerdict;
 use crate::assess::stack::change_set::Replacement;
 use crate::assess::stack::health::{ExportState, Health};
 use crate::assess::stackset::coverage::{CoverageState, GapState};
@@ -25,6 +26,13 @@ pub enum Tone {
     Idle,
 }
 
+impl Tone {
+    /// Bad news is told however old it is, and good news only if it is fresh.
+    pub fn unless_sure(self, is_sure: bool) -> Self {
+        if self == Self::Good && !is_sure { Self::Unsure } else { self }
+    }
+}
+
 pub trait Toned {
     fn tone(&self) -> Tone;
 }
@@ -41,6 +49,7 @@ impl Toned for Standing {
         match self {
             Self::Instance(state) => state.tone(),
             Self::BrokenStack(check) => check.tone(),
+            Self::Unverified => Tone::Unsure,
             Self::Gap(state) => state.tone(),
         }
     }
@@ -77,6 +86,7 @@ tones! {
     ExportState { Good: Unpinned, Note: Pinned, Unsure: Unknown }
     Replacement { Good: Never, Bad: Always, Warn: Conditional }
     PreflightVerdict { Good: NoBlockers, Bad: Halts, Warn: Partial, Unsure: Undecided }
+    AccountVerdict { Good: Ok, Warn: Problems, Unsure: Unverified }
     Severity { Bad: Critical, Warn: Warning, Note: Info }
     ReadState { Good: Ok, Bad: Denied | Error, Wait: Pending, Idle: RegionDisabled | RegionDenied }
     AccountState { Good: Active, Idle: PendingActivation | PendingClosure | Suspended | Closed | Other(_) }

@@ -1,19 +1,21 @@
 //! What every page knows: the fleet, who is looking, and the address with its filters.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use axum::extract::FromRequestParts;
 use axum::http::request::Parts;
 use serde::de::DeserializeOwned;
 
 use super::marks::{AccountLink, Link};
-use crate::assess::organization::Site;
+use crate::assess::organization::{Area, Site};
 use crate::assess::snapshot::Snapshot;
 use crate::assess::stackset::AssessedSet;
+use crate::assess::stackset::placement::Placement;
 use crate::collect::Status;
 use crate::fleet::{Fleet, SetOrStack};
-use crate::model::words::count;
 use crate::model::{AccountId, Place, Time};
 use crate::records::{Identity, OpenFinding, Role, Severity};
-use crate::service::{Error, Result, Viewer};
+use crate::service::{AreaQuery, Error, Result, Viewer};
 use crate::web::app::App;
 use crate::web::links::link;
 use crate::web::params::Pairs;
@@ -29,6 +31,9 @@ pub struct Ui {
     pub path: String,
     /// Without the empty ones, which forms send for filters that are not set.
     pub query: Pairs,
+    /// What the query's `account`, `ou` and `region` come to.
+    pub area: Area,
+    has_read_filters: AtomicBool,
 }
 
 impl FromRequestParts<App> for Ui {
@@ -38,7 +43,10 @@ impl FromRequestParts<App> for Ui {
         let mut query = Pairs::of(parts);
         query.0.retain(|(_, value)| !value.trim().is_empty());
         let viewer = Viewer::from_request_parts(parts, app).await?;
+        let area: AreaQuery = query.clone().split_off(AreaQuery::NAMES).parse()?;
         Ok(Self {
+            area: area.resolve(&viewer).await?,
+            has_read_filters: false.into(),
             status: viewer.board().status(),
             progress: viewer.progress(),
             user: app.authenticator().and(parts.extensions.get::<Identity>().cloned()),
@@ -61,9 +69,20 @@ impl Ui {
 
     /// The list's filters, leaving out `page` and the parameters that only the page itself knows.
     pub fn filters<T: DeserializeOwned>(&self, own: &[&str]) -> Result<T> {
+        self.has_read_filters.store(true, Ordering::Relaxed);
         let mut pairs = self.query.clone();
         pairs.split_off(&[own, &["page"]].concat());
         pairs.parse()
+    }
+
+    /// The same for a page that narrows itself to `area`.
+    pub fn filters_in_area<T: DeserializeOwned>(&self, own: &[&str]) -> Result<T> {
+        self.filters(&[own, AreaQuery::NAMES].concat())
+    }
+
+    /// Whether the address names an area that this page takes no notice of.
+    pub fn ignores_area(&self) -> bool {
+        !self.area.is_everywhere() && !self.has_read_filters.load(Ordering::Relaxed)
     }
 
     pub fn param(&self, name: &str) -> &str {
@@ -117,22 +136,11 @@ impl Ui {
             .filter(|open| open.finding.severity != Severity::Info && self.fleet().mute_of(open).is_none())
     }
 
-    /// When the stalest of what can be read was read.
+    /// When the stalest of what is shown was read.
     pub fn read_at(&self) -> Option<Time> {
-        self.snapshot()
-            .organization
-            .last_success_at
-            .map(|tree| self.fleet().unread().oldest.map_or(tree, |oldest| oldest.min(tree)))
-    }
-
-    /// What cannot be read by accident, in a few words; none if that is nothing.
-    pub fn blind_spots(&self) -> Option<String> {
-        let sets = self.snapshot().sets.iter().filter(|set| set.observed.read.error.is_some()).count();
-        let lists = self.snapshot().set_lists.iter().filter(|(_, read)| read.state.is_fault()).count();
-        let parts = [(self.fleet().unread().faulty_accounts, "account"), (sets, "StackSet"), (lists, "StackSet list")];
-        let parts: Vec<String> =
-            parts.into_iter().filter(|(found, _)| *found > 0).map(|(found, noun)| count(found, noun)).collect();
-        (!parts.is_empty()).then(|| parts.join(", "))
+        let unread = self.fleet().unread();
+        let blind = unread.groups.iter().filter(|group| group.is_blind).filter_map(|group| group.last_read_at);
+        blind.chain(unread.oldest).chain([self.snapshot().organization.last_success_at?]).min()
     }
 
     pub fn account<'a>(&'a self, id: &'a AccountId) -> AccountLink<'a> {
@@ -157,6 +165,14 @@ impl Ui {
 
     pub fn instance_path(&self, set: &AssessedSet, place: &Place) -> String {
         format!("{}/instances/{}/{}", self.set_path(set), place.account, place.region)
+    }
+
+    /// Where to learn more of a target: its instance, or why it has none.
+    pub fn target_path(&self, set: &AssessedSet, target: &Placement) -> String {
+        if target.has_instance() {
+            return self.instance_path(set, target.place);
+        }
+        link(&format!("{}/coverage", self.set_path(set)), &[("account", &target.place.account)])
     }
 
     /// A set's stack goes by the set's name, since its own is mostly a UUID.

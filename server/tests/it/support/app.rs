@@ -56,11 +56,7 @@ impl Drop for InProcess {
 impl App {
     /// Not started yet.
     pub fn new(aws_url: &str) -> Self {
-        Self::on_port(aws_url, free_port())
-    }
-
-    fn on_port(aws_url: &str, port: u16) -> Self {
-        let folder = tempfile::tempdir().unwrap();
+        let (folder, port) = (tempfile::tempdir().unwrap(), free_port());
         let home = folder.path().display().to_string();
         let environment = vec![
             ("AWS_ENDPOINT_URL", aws_url.to_owned()),
@@ -88,14 +84,25 @@ impl App {
 
     /// Serves in this process, and waits for a pass. A test that needs a log, a signal or a variable uses `spawn`.
     pub async fn serve(aws_url: &str, flags: &[&str]) -> Self {
+        let mut app = Self::new(aws_url);
+        app.serve_again(aws_url, flags).await;
+        app
+    }
+
+    /// The same on the database that it had before, and on a new port.
+    pub async fn serve_again(&mut self, aws_url: &str, flags: &[&str]) {
         let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
         listener.set_nonblocking(true).unwrap();
-        let mut app = Self::on_port(aws_url, listener.local_addr().unwrap().port());
-        let database = format!("--database-url=sqlite://{}/rollcall.db", app.folder.path().display());
+        self.url = format!("http://{}", listener.local_addr().unwrap());
+        self.set("ROLLCALL_URL", self.url.clone());
+        let database = format!("--database-url={}", self.database_url());
         let flags = [&database, "--aws-rate=500"].iter().chain(flags).map(ToString::to_string).collect();
-        app.in_process = Some(InProcess::start(flags, aws_url.to_owned(), listener));
-        app.wait_for_pass(1).await;
-        app
+        self.in_process = Some(InProcess::start(flags, aws_url.to_owned(), listener));
+        self.wait_for_pass(1).await;
+    }
+
+    fn database_url(&self) -> &str {
+        &self.environment.iter().find(|(name, _)| *name == "ROLLCALL_DATABASE_URL").unwrap().1
     }
 
     /// Serves as the binary, and waits for a pass.
@@ -113,9 +120,13 @@ impl App {
     }
 
     pub fn with(mut self, name: &'static str, value: impl Into<String>) -> Self {
-        self.environment.retain(|(other, _)| *other != name);
-        self.environment.push((name, value.into()));
+        self.set(name, value.into());
         self
+    }
+
+    fn set(&mut self, name: &'static str, value: String) {
+        self.environment.retain(|(other, _)| *other != name);
+        self.environment.push((name, value));
     }
 
     /// Any program, with this app's environment and the binary on its path.

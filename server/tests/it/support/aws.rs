@@ -27,6 +27,12 @@ pub enum Fault {
     Denied,
     /// Throttles calls that come faster than this many a second.
     Limit(u32),
+    /// Sends this many hundredths of the answer, with a length to match.
+    Cut(usize),
+    /// Answers this many more calls as a region that is not enabled would.
+    InvalidToken(usize),
+    /// Leaves each set's newest operation out.
+    Lag,
 }
 
 #[derive(Clone)]
@@ -98,18 +104,26 @@ impl Aws {
 
 async fn answer(State(state): State<Arc<Mutex<Inner>>>, headers: HeaderMap, body: String) -> Response {
     let call = Call::parse(&headers, &body).unwrap();
-    let response = state.lock().respond(&call);
-    match response {
-        Some(response) => response,
-        None => std::future::pending().await,
-    }
+    let response = {
+        let mut inner = state.lock();
+        (inner.respond(&call), inner.fault_in(&call))
+    };
+    let (Some(response), fault) = response else { return std::future::pending().await };
+    let Some(Fault::Cut(share)) = fault else { return response };
+    let (head, body) = response.into_parts();
+    let body = axum::body::to_bytes(body, usize::MAX).await.unwrap();
+    Response::from_parts(head, body.slice(..body.len() * share / 100).into())
 }
 
 impl Inner {
+    fn fault_in(&self, call: &Call) -> Option<Fault> {
+        self.fault.filter(|(calls, _)| call.action.starts_with(calls)).map(|(_, fault)| fault)
+    }
+
     fn respond(&mut self, call: &Call) -> Option<Response> {
         *self.calls.entry(call.action.clone()).or_default() += 1;
         let refuse = |status, code| Some(call.encode(Err(Refusal::new(status, code, "Refused by the test"))));
-        match self.fault.filter(|(calls, _)| call.action.starts_with(calls)).map(|(_, fault)| fault) {
+        match self.fault_in(call) {
             Some(Fault::Limit(rate)) if self.last_admitted.elapsed() >= Duration::from_secs(1) / rate => {
                 self.last_admitted = Instant::now()
             }
@@ -130,7 +144,17 @@ impl Inner {
                 );
             }
             Some(Fault::Hang) => return None,
-            None => {}
+            Some(Fault::InvalidToken(left @ 1..)) => {
+                self.fault = self.fault.map(|(calls, _)| (calls, Fault::InvalidToken(left - 1)));
+                return refuse(StatusCode::FORBIDDEN, "InvalidClientTokenId");
+            }
+            Some(Fault::Lag) => {
+                let mut answer = self.world.answer(call);
+                let listed = answer.as_mut().ok().and_then(|answer| answer["Summaries"].as_array_mut());
+                listed.filter(|listed| !listed.is_empty()).map(|listed| listed.remove(0));
+                return Some(call.encode(answer));
+            }
+            Some(Fault::Cut(_) | Fault::InvalidToken(0)) | None => {}
         }
         Some(call.encode(self.world.answer(call)))
     }

@@ -89,6 +89,14 @@ impl Database {
         sqlx::raw_sql(AssertSqlSafe(sql)).execute(&mut self.connect().await).await.unwrap();
     }
 
+    /// Makes the stored reads and passes lie a year ahead, as they would after the clock was set back.
+    pub async fn set_the_clock_back(&self) {
+        let year: u16 = jiff::Timestamp::now().strftime("%Y").to_string().parse().unwrap();
+        let later = |column| format!(r#"{column} = REPLACE({column}, '"{year}-', '"{}-')"#, year + 1);
+        self.execute(&format!("UPDATE reads SET {}", later("document"))).await;
+        self.execute(&format!("UPDATE collector SET {}", later("journal"))).await;
+    }
+
     pub async fn number(&self, sql: &str) -> i64 {
         sqlx::query_scalar(AssertSqlSafe(sql)).fetch_one(&mut self.connect().await).await.unwrap()
     }

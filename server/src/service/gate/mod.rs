@@ -1,5 +1,7 @@
 //! The pipeline gate. It answers only from a read begun after it was asked, and waiting callers share those reads.
 
+mod surroundings;
+
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -7,16 +9,18 @@ use futures::future::join_all;
 use moka::future::Cache;
 use tokio::time::{Instant, timeout_at};
 
+use self::surroundings::Surroundings;
 use super::error::Error;
 use super::shared::SharedReads;
 use crate::assess::reasons::causes::Cause;
+use crate::assess::snapshot::ruling::{Requirement, Ruling};
 use crate::assess::stackset::gate::judge_operation;
 use crate::assess::stackset::rollout::{Counts, Rollout, RolloutState};
 use crate::aws::{FailureKind, Priority, SetReader};
 use crate::collect::Board;
 use crate::collect::read::{Bookmark, Depth, LARGE, Reader, read_set, read_set_list, watched_routes};
 use crate::fleet::{SetLookupError, pick_set};
-use crate::model::{ListedSet, Operation, OperationReport, ReadState, RegionTally, SetId, Text, Time};
+use crate::model::{Action, ListedSet, Operation, OperationReport, ReadState, RegionTally, SetId, Text, Time};
 use crate::wire::Gate;
 
 /// Even a caller that will not wait gets the time that one read takes.
@@ -27,7 +31,7 @@ const MAX_CAUSES: usize = 10;
 pub struct Gatekeeper {
     reader: Arc<Reader>,
     board: Arc<Board>,
-    sets: SharedReads<(SetId, Option<Text>), Reading>,
+    sets: SharedReads<(SetId, Brief), Reading>,
     /// Whether the lists were read well enough to call a set not found.
     lists: SharedReads<(), bool>,
     /// Verdicts on large operations that have ended. They cannot change, and take longer to read than a request may.
@@ -36,9 +40,17 @@ pub struct Gatekeeper {
 
 pub struct GateRequest {
     pub set: String,
-    pub operation: Option<Text>,
+    pub brief: Brief,
     pub since: Option<Time>,
     pub wait: Duration,
+}
+
+/// What is to be judged of a set.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Brief {
+    /// Only this operation, rather than all of its instances.
+    pub operation: Option<Text>,
+    pub required: Vec<Requirement>,
 }
 
 /// One read for the gate: when it began and what it found, or why it found nothing.
@@ -51,6 +63,24 @@ struct Judged {
     causes: Arc<[Cause]>,
     /// When the deployment that it is about was created.
     deployed_at: Option<Time>,
+    /// Of the operation, if one was asked about.
+    action: Option<Action>,
+    reason: Option<String>,
+    notes: Vec<String>,
+}
+
+impl Judged {
+    fn new(result: RolloutState, counts: Counts, causes: Vec<Cause>) -> Self {
+        Self { result, counts, causes: causes.into(), deployed_at: None, action: None, reason: None, notes: Vec::new() }
+    }
+
+    fn of_operation(self, operation: &Operation) -> Self {
+        Self { deployed_at: Some(operation.created_at), action: Some(operation.action.clone()), ..self }
+    }
+
+    fn ruled(self, Ruling { result, reason, notes }: Ruling) -> Self {
+        Self { result, reason, notes, ..self }
+    }
 }
 
 impl Gatekeeper {
@@ -100,8 +130,8 @@ impl Gatekeeper {
         }
         let mut listed = find()?;
         loop {
-            let key = (listed.summary.id.clone(), request.operation.clone());
-            let read = self.sets.get(key, after, self.clone().read(listed.clone(), request.operation.clone()));
+            let key = (listed.summary.id.clone(), request.brief.clone());
+            let read = self.sets.get(key, after, self.clone().read(listed.clone(), request.brief.clone()));
             let Some((began, reading)) = read.await else { return unknown("The read was interrupted.") };
             // A deleted set still answers, as an empty one, and its name may since have gone to a new set.
             let result = reading.as_ref().map_or(RolloutState::Unknown, |(_, judged)| judged.result);
@@ -129,24 +159,34 @@ impl Gatekeeper {
             && lists.iter().all(|list| list.read.state != ReadState::Error)
     }
 
-    async fn read(self: Arc<Self>, listed: ListedSet, operation: Option<Text>) -> Reading {
+    async fn read(self: Arc<Self>, listed: ListedSet, brief: Brief) -> Reading {
         let began = Time::now();
-        let judged = match operation {
-            Some(operation) => self.judge_one(&listed, &operation).await?,
-            None => self.judge_whole(listed).await?,
+        let surroundings =
+            Surroundings { reader: &self.reader, board: &self.board, listed: &listed, required: &brief.required };
+        let judged = match &brief.operation {
+            Some(operation) => match self.judge_one(&listed, operation).await? {
+                judged if judged.result.is_settled() => {
+                    let ruling = surroundings.rule_on_operation(judged.result).await;
+                    judged.ruled(ruling)
+                }
+                judged => judged,
+            },
+            None => self.judge_whole(&listed, &surroundings).await?,
         };
         Ok((began, judged))
     }
 
-    async fn judge_whole(&self, listed: ListedSet) -> Result<Judged, String> {
-        let observed = read_set(&self.reader, &listed, Depth::Gate, &mut Bookmark::default()).await;
-        let directory = self.board.fleet().snapshot.directory.clone();
-        if !observed.read.is_ok() || !directory.is_known() {
-            return Err(observed.read.error.unwrap_or_else(|| "The organization has not been read yet.".to_owned()));
+    async fn judge_whole(&self, listed: &ListedSet, surroundings: &Surroundings<'_>) -> Result<Judged, String> {
+        let read = read_set(&self.reader, listed, Depth::Gate, &mut Bookmark::default()).await;
+        let (set, directory) =
+            (read.map_err(|failure| failure.message)?, self.board.fleet().snapshot.directory.clone());
+        if !directory.is_known() {
+            return Err("The organization has not been read yet.".to_owned());
         }
-        let rollout = Rollout::of(observed.data.as_deref(), &directory);
-        let deployed_at = observed.data.as_ref().and_then(|set| Some(set.deployments().next()?.created_at));
-        Ok(Judged { result: rollout.state, counts: rollout.counts, causes: rollout.causes.into(), deployed_at })
+        let Rollout { state, counts, causes, .. } = Rollout::of(Some(&set), &directory);
+        let deployed_at = set.deployments().next().map(|operation| operation.created_at);
+        let judged = Judged { deployed_at, ..Judged::new(state, counts, causes) };
+        Ok(if state.is_settled() { judged.ruled(surroundings.rule_on_rollout(set, state).await) } else { judged })
     }
 
     async fn judge_one(&self, listed: &ListedSet, id: &str) -> Result<Judged, String> {
@@ -155,9 +195,8 @@ impl Gatekeeper {
             FailureKind::NotFound => format!("The set has no operation {id}."),
             _ => failure.message,
         })?;
-        let deployed_at = Some(operation.created_at);
         if let Some(counts) = self.polled_counts(set, &operation) {
-            return Ok(Judged { result: RolloutState::InProgress, counts, causes: Arc::default(), deployed_at });
+            return Ok(Judged::new(RolloutState::InProgress, counts, Vec::new()).of_operation(&operation));
         }
         let key = (set.clone(), operation.id.clone());
         if let Some((_, judged)) = self.settled.get(&key).await.filter(|(it, _)| it.reports_same_as(&operation)) {
@@ -166,7 +205,7 @@ impl Gatekeeper {
         let results = reader.results(set, id).await.map_err(|failure| failure.message)?;
         let report = OperationReport { operation, results };
         let (result, counts, causes) = judge_operation(&report);
-        let judged = Judged { result, counts, causes: causes.into(), deployed_at };
+        let judged = Judged::new(result, counts, causes).of_operation(&report.operation);
         if result.is_settled() && counts.total > LARGE {
             self.settled.insert(key, (report.operation, judged.clone())).await;
         }
@@ -193,7 +232,7 @@ impl Gatekeeper {
 }
 
 fn answer(reading: Reading, since: Option<Time>) -> Gate {
-    let (began, Judged { result, counts, causes, deployed_at }) = match reading {
+    let (began, Judged { result, counts, causes, deployed_at, action, reason, notes }) = match reading {
         Ok(read) => read,
         Err(reason) => return Gate::unknown(reason),
     };
@@ -202,7 +241,8 @@ fn answer(reading: Reading, since: Option<Time>) -> Gate {
         Some(since) => Gate { counts, read_at, ..Gate::unknown(format!("No deployment was created after {since}.")) },
         None => {
             let causes = causes.iter().take(MAX_CAUSES).map(Into::into).collect();
-            Gate { result, counts, read_at, stackset_id: None, reason: None, causes }
+            let action = action.map(|action| action.to_string());
+            Gate { result, counts, read_at, stackset_id: None, reason, causes, action, notes }
         }
     }
 }

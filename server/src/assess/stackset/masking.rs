@@ -1,0 +1,81 @@
+//! Which failed instances AWS hides under SUCCEEDED. Each goes by the deployment that it failed in.
+
+use std::collections::HashMap;
+
+use itertools::Itertools;
+
+use super::rollout::InstanceState;
+use crate::model::{Instance, Operation, OperationStatus, Place, StackSet, Text};
+
+#[derive(Debug, Default, PartialEq)]
+pub struct Masking {
+    /// Positions of the instances.
+    pub instances: Vec<usize>,
+    /// The deployment that hides the most of them.
+    pub operation: Option<Text>,
+}
+
+impl Masking {
+    pub fn of(set: &StackSet, states: &[InstanceState]) -> Self {
+        let deployments: HashMap<&Text, &Operation> = set.deployments().map(|it| (&it.id, it)).collect();
+        let failed_in = |instance: &Instance| {
+            let named = instance.last_operation.as_ref().and_then(|id| deployments.get(id).copied());
+            named.or_else(|| last_failure_at(set, &instance.place))
+        };
+        let failed = (0..states.len()).filter(|&at| states[at] == InstanceState::Failed);
+        let hidden: Vec<(usize, &Operation)> = failed
+            .filter_map(|at| Some((at, failed_in(&set.instances[at])?)))
+            .filter(|(_, operation)| operation.status == OperationStatus::Succeeded)
+            .collect();
+        let tallies = hidden.iter().counts_by(|(_, operation)| (operation.created_at, &operation.id));
+        let most = tallies.into_iter().max_by_key(|&(operation, hides)| (hides, operation));
+        Self { instances: hidden.iter().map(|&(at, _)| at).collect(), operation: most.map(|((_, id), _)| id.clone()) }
+    }
+}
+
+/// For an instance that no longer names its deployment, as after a drift check. A deployment whose failures are not
+/// known by place is taken to include it.
+fn last_failure_at<'a>(set: &'a StackSet, place: &Place) -> Option<&'a Operation> {
+    set.deployments()
+        .filter(|operation| operation.failures() > 0)
+        .find(|operation| known_failures(operation).is_none_or(|places| places.binary_search(place).is_ok()))
+}
+
+/// None until its results have been read.
+pub fn known_failures(operation: &Operation) -> Option<&[Place]> {
+    operation.outcome.as_ref().map(|outcome| &outcome.failed[..]).filter(|places| !places.is_empty())
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::assess::fixture::*;
+    use crate::model::Operation;
+
+    fn failing_in(status: &str, accounts: &[usize]) -> Operation {
+        let mut operation = update(status, preferences("9", ""), [0, accounts.len(), 0, 0, 0]);
+        operation.outcome.as_mut().unwrap().failed = accounts.iter().copied().map(place).collect();
+        operation
+    }
+
+    /// All three instances failed in the first deployment, and the last of them again in the second.
+    fn retried(first: &str, second: &str) -> World {
+        World::of(&[FAILED; 3]).after(failing_in(first, &[1, 2, 3])).but(|world| {
+            world.set.operations.insert(0, failing_in(second, &[3]));
+            world.instance(3).last_operation = Some(world.set.operations[0].id.clone());
+        })
+    }
+
+    fn masked(world: &World) -> Vec<usize> {
+        world.snapshot().sets[0].verdict.masking.instances.clone()
+    }
+
+    #[test]
+    fn each_failure_goes_by_its_own_deployment_even_after_a_drift_check() {
+        for (world, expected) in
+            [(retried("SUCCEEDED", "FAILED"), vec![0, 1]), (retried("FAILED", "SUCCEEDED"), vec![2])]
+        {
+            assert_eq!(masked(&world), expected);
+            assert_eq!(masked(&world.after(operation("DETECT_DRIFT", "SUCCEEDED"))), expected);
+        }
+    }
+}

@@ -1,0 +1,111 @@
+//! Looks up the filters that name something: an account, an OU, a region or a set. One that names nothing is refused,
+//! since the empty list that it would give looks like an all-clear.
+
+use itertools::Itertools;
+use serde::Deserialize;
+
+use super::caller::Viewer;
+use super::error::{Error, Result};
+use super::lookup::find_set;
+use crate::assess::organization::{Area, Directory};
+use crate::fleet::Fleet;
+use crate::model::{AccountId, OuId, Region};
+use crate::records::EventKind;
+use crate::store::HistoryFilter;
+
+#[derive(Default, Deserialize, utoipa::IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct AreaQuery {
+    /// An account's id, with or without dashes.
+    #[param(value_type = Option<AccountId>)]
+    pub account: Option<String>,
+    #[param(value_type = Option<Region>)]
+    pub region: Option<String>,
+    /// An OU's id or path, in any letter case. Includes the OUs below it.
+    pub ou: Option<String>,
+}
+
+impl AreaQuery {
+    pub const NAMES: &[&str] = &["account", "region", "ou"];
+
+    pub async fn resolve(&self, viewer: &Viewer) -> Result<Area> {
+        let refuse = |name: &'static str| move |why| Error::BadRequest(format!("{name} is not valid: {why}."));
+        let area = Area {
+            account: self.account.as_deref().map(AccountId::parse).transpose().map_err(refuse("account"))?,
+            region: self.region.as_deref().map(Region::parse).transpose().map_err(refuse("region"))?,
+            ou: self.ou.as_deref().map(|text| find_unit(&viewer.fleet.snapshot.directory, text)).transpose()?,
+        };
+        // Until a pass has ended, anything may yet be found; lists say meanwhile that they are incomplete.
+        if !viewer.board().status().journal.has_baseline {
+            return Ok(area);
+        }
+        if let Some(id) = &area.account
+            && !has_seen_account(viewer, id).await?
+        {
+            return Err(Error::BadRequest(format!(
+                "Rollcall has never seen the account {id}; check its id, or refresh if it is new."
+            )));
+        }
+        if let Some(region) = area.region.as_ref().filter(|region| !has_seen_region(&viewer.fleet, region)) {
+            return Err(Error::BadRequest(format!(
+                "Rollcall reads nothing in {region}; check its name, and --regions."
+            )));
+        }
+        Ok(area)
+    }
+}
+
+#[derive(Default, Deserialize, utoipa::IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct HistoryQuery {
+    /// A set's name, or its id, which also works after the set is deleted.
+    pub stackset: Option<String>,
+    #[param(value_type = Option<AccountId>)]
+    pub account: Option<String>,
+    pub kind: Option<EventKind>,
+}
+
+impl HistoryQuery {
+    pub async fn resolve(self, viewer: &Viewer) -> Result<HistoryFilter> {
+        let Area { account, .. } = AreaQuery { account: self.account, ..AreaQuery::default() }.resolve(viewer).await?;
+        let id_of = |key: String| {
+            if key.contains(':') {
+                Ok(key.as_str().into())
+            } else {
+                find_set(&viewer.fleet, &key).map(|(_, set)| set.summary.id.clone())
+            }
+        };
+        Ok(HistoryFilter { stackset: self.stackset.map(id_of).transpose()?, account, kind: self.kind })
+    }
+}
+
+fn find_unit(directory: &Directory, text: &str) -> Result<OuId> {
+    match directory.find_units(text)[..] {
+        [only] => Ok(only.clone()),
+        [] if !directory.is_known() => {
+            Err(Error::Unavailable("The organization has not been read yet, so no OU is known; ask again.".to_owned()))
+        }
+        [] => Err(Error::BadRequest(format!(
+            "The organization has no OU {text:?}; give its id or its whole path, such as /Workloads/Prod."
+        ))),
+        ref several => Err(Error::BadRequest(format!(
+            "Several OUs match {text:?}; use one of their ids: {}.",
+            several.iter().sorted().join(", ")
+        ))),
+    }
+}
+
+/// One that has left the organization may still have instances, and has a history.
+async fn has_seen_account(viewer: &Viewer, id: &AccountId) -> Result<bool> {
+    let snapshot = &viewer.fleet.snapshot;
+    if snapshot.directory.account(id).is_some() || snapshot.sets.iter().any(|set| !set.range_of(id).is_empty()) {
+        return Ok(true);
+    }
+    Ok(viewer.history().count(&HistoryFilter { account: Some(id.clone()), ..HistoryFilter::default() }).await? > 0)
+}
+
+fn has_seen_region(fleet: &Fleet, region: &Region) -> bool {
+    fleet.unread().regions.contains(region)
+        || (0..fleet.snapshot.sets.len()).any(|set| fleet.grid(set).regions.contains(region))
+}

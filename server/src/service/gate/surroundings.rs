@@ -1,0 +1,139 @@
+//! Looks around a rollout that has settled: afresh at what the caller requires, and at what else is known.
+
+use std::sync::Arc;
+
+use crate::assess::blind_spots::{Question, with_overdue_reads};
+use crate::assess::organization::Directory;
+use crate::assess::snapshot::Snapshot;
+use crate::assess::snapshot::ruling::{Requirement, Ruling};
+use crate::assess::stackset::rollout::RolloutState;
+use crate::collect::Board;
+use crate::collect::read::{Bookmark, Depth, LARGE, Reader, read_places, read_set, read_tree, with_gaps_explained};
+use crate::model::{Facts, ListedSet, Moment, Observed, Organization, Place, Read, StackSet, Time};
+
+/// A tree that takes more listings than this takes longer to read than a request may.
+const MAX_TREE_PAGES: usize = 50;
+const ACCOUNTS_PER_PAGE: usize = 20;
+
+pub struct Surroundings<'a> {
+    pub reader: &'a Arc<Reader>,
+    pub board: &'a Board,
+    pub listed: &'a ListedSet,
+    pub required: &'a [Requirement],
+}
+
+impl Surroundings<'_> {
+    /// `set` has just been read, and `result` is its rollout's state.
+    pub async fn rule_on_rollout(&self, set: Arc<StackSet>, result: RolloutState) -> Ruling {
+        let (snapshot, mut ruling) =
+            self.rule(Observed { data: Some(set), read: Read::succeeded(Time::now()) }, result).await;
+        // An instance is skipped on the tree's word that its account is closed.
+        let doubt =
+            snapshot.blind_spots.hiding(Question::Tree).next().filter(|_| snapshot.sets[0].verdict.counts.skipped > 0);
+        if let Some(spot) = doubt.filter(|_| ruling.result == RolloutState::Complete) {
+            let reason = format!(
+                "Some instances are skipped, and their accounts may be active again. {}",
+                spot.sentence(&snapshot.directory)
+            );
+            ruling = Ruling { result: RolloutState::Unknown, reason: Some(reason), ..ruling };
+        }
+        ruling
+    }
+
+    /// `result` is the operation's own, which says nothing of the instances that it did not touch.
+    pub async fn rule_on_operation(&self, result: RolloutState) -> Ruling {
+        let mut set = self.reader.ledger.expect(&self.listed.summary.id);
+        let is_large = set.data.as_ref().is_some_and(|set| set.instances.len() > LARGE);
+        let is_afresh = !is_large || !self.required.is_empty();
+        if is_afresh {
+            let (began, depth) = (Moment::now(), if self.required.is_empty() { Depth::Poll } else { Depth::Gate });
+            set.record(
+                began,
+                read_set(self.reader, self.listed, depth, &mut Bookmark::default()).await.map_err(Into::into),
+            );
+        }
+        let (snapshot, mut ruling) = self.rule(set, result).await;
+        let (whole, when) = (&snapshot.sets[0], if is_afresh { "is" } else { "was, at its last poll," });
+        let note = match whole.rollout().state() {
+            RolloutState::Complete | RolloutState::Empty => None,
+            RolloutState::Unknown => Some("The set as a whole could not be judged.".to_owned()),
+            state => Some(format!(
+                "The set as a whole {when} {}: {}.",
+                state.to_string().replace('_', " "),
+                whole.verdict.counts.sentence()
+            )),
+        };
+        ruling.notes.splice(..0, note);
+        ruling
+    }
+
+    async fn rule(&self, mut set: Observed<StackSet>, result: RolloutState) -> (Snapshot, Ruling) {
+        let (mut tree, mut old_news) = (self.reader.ledger.view(|facts| facts.organization.clone()), Vec::new());
+        if self.required.contains(&Requirement::Coverage) {
+            old_news.extend(self.refresh_tree(&mut tree).await);
+            if let (Some(read), Some(tree)) = (set.data.clone(), tree.data.clone()) {
+                set.data = Some(with_gaps_explained(self.reader, self.listed, read, &Directory::new(tree)).await);
+            }
+        }
+        let places: Vec<Place> =
+            set.data.iter().flat_map(|set| set.instances.iter().map(|it| it.place.clone())).collect();
+        if self.required.contains(&Requirement::Stacks) {
+            old_news.extend(self.refresh_stacks(&places).await);
+        }
+        let snapshot = self.judge(tree, set, &places);
+        let mut ruling = Ruling::on(result, &snapshot, &snapshot.sets[0], self.required);
+        ruling.notes.extend(old_news);
+        (snapshot, ruling)
+    }
+
+    /// Says so if it is too large. The ledger is left to the pass, which also reads what a new account holds.
+    async fn refresh_tree(&self, tree: &mut Observed<Organization>) -> Option<String> {
+        let pages = tree.data.as_ref().map_or(0, |tree| tree.units.len() + tree.accounts.len() / ACCOUNTS_PER_PAGE);
+        if pages > MAX_TREE_PAGES {
+            let read_at = tree.read.last_success_at?.readable();
+            return Some(format!(
+                "The organization is too large to read for the gate; its accounts are as of {read_at}."
+            ));
+        }
+        let (aws, began) = (&self.reader.aws, Moment::now());
+        let outcome = async { read_tree(aws, &aws.header().await?, &|_, _| ()).await }.await;
+        tree.record(began, outcome.map(Arc::new).map_err(Into::into));
+        None
+    }
+
+    /// Says so if they are too many.
+    async fn refresh_stacks(&self, places: &[Place]) -> Option<String> {
+        let (entered, oldest): (Vec<Place>, Vec<Option<Time>>) = self.reader.ledger.view(|facts| {
+            places
+                .iter()
+                .filter_map(|place| Some((place.clone(), facts.inventories.get(place)?.read.last_success_at)))
+                .unzip()
+        });
+        if entered.len() > LARGE {
+            let oldest = oldest.into_iter().flatten().min()?.readable();
+            return Some(format!(
+                "The set is too large to read its stacks for the gate; the oldest read is of {oldest}."
+            ));
+        }
+        read_places(self.reader, entered).await;
+        None
+    }
+
+    /// A snapshot of this set alone, which need not wait for the next one of the whole organization.
+    fn judge(&self, organization: Observed<Organization>, set: Observed<StackSet>, places: &[Place]) -> Snapshot {
+        let ListedSet { summary, route } = self.listed.clone();
+        let facts = Facts {
+            organization,
+            stacksets: [(summary.id.clone(), set)].into(),
+            set_lists: [(route, Observed { data: Some(Arc::new(vec![summary])), read: Read::succeeded(Time::now()) })]
+                .into(),
+            inventories: self.reader.ledger.view(|facts| {
+                places.iter().filter_map(|place| Some((place.clone(), facts.inventories.get(place)?.clone()))).collect()
+            }),
+            ..Facts::default()
+        };
+        let settings = &self.reader.settings;
+        let facts = with_overdue_reads(&facts, Moment::now(), settings.allowance(&self.board.status().journal));
+        Snapshot::new(&facts, &settings.declarations, None)
+    }
+}

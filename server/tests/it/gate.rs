@@ -1,0 +1,59 @@
+//! The gate says what it judged, what else is known, and judges more when asked to.
+
+use serde_json::json;
+
+use crate::support::app::App;
+use crate::support::aws::{Aws, Fault, masked_failure, small_world};
+use rollcall::demo::rollout::Request;
+use rollcall::demo::world::{HOME, ROOT, key};
+
+#[tokio::test]
+async fn what_is_required_is_read_afresh_and_what_is_not_is_mentioned() {
+    let (world, accounts) = small_world(2);
+    let unit = world.units[0].id.clone();
+    let aws = Aws::serve(world).await;
+    let app = App::serve(&aws.url, &[]).await;
+    let wait = async |required| app.run(&["wait", "baseline", "--timeout", "1s", "--require", required]).await;
+    wait("coverage,stacks").await.exits(0);
+    assert!(wait("drift").await.exits(2).err.contains("use coverage or stacks"));
+
+    let newcomer = aws.world().add_account("newcomer", &unit);
+    assert!(wait("coverage").await.exits(1).out.contains(&newcomer));
+    wait("stacks").await.exits(0);
+    aws.world().member_stack(0, &key(&accounts[0], HOME)).status = "DELETE_COMPLETE";
+    assert!(wait("stacks").await.exits(1).out.contains(&accounts[0]));
+
+    app.refresh(false).await;
+    let plain = app.run(&["wait", "baseline"]).await.exits(0).out;
+    assert!(plain.contains("--require coverage") && plain.contains("--require stacks"), "{plain}");
+}
+
+#[tokio::test]
+async fn one_operation_is_not_passed_off_as_the_set() {
+    let (mut world, accounts) = small_world(4);
+    world.roll_out(0, Request::new("UPDATE").failing(&accounts[0], HOME, "Rate exceeded"));
+    world.roll_out(0, Request::new("CREATE").only(&accounts[..1]));
+    world.roll_out(0, Request::new("DETECT_DRIFT"));
+    world.instance(0, &key(&accounts[0], HOME)).drifts.push(json!({}));
+    let [retry, check] = [2, 3].map(|n| world.sets[0].operations[n].id.clone());
+    let aws = Aws::serve(world).await;
+    let app = App::serve(&aws.url, &[]).await;
+    let out = app.run(&["wait", "baseline", "--operation", &retry]).await.exits(0).out;
+    assert!(out.starts_with(&format!("baseline: CREATE operation {retry} is complete")), "{out}");
+    assert!(out.contains("The set as a whole is partial") && out.contains("3 cancelled"), "{out}");
+    let out = app.run(&["wait", "baseline", "--operation", &check]).await.exits(0).out;
+    assert!(out.contains("found drift in 1") && !out.contains("complete"), "{out}");
+}
+
+#[tokio::test]
+async fn a_large_set_does_not_pass_while_an_unlisted_operation_is_failing() {
+    let (mut world, accounts) = small_world(60);
+    let regions: Vec<String> = (1..=20).map(|n| format!("xx-test-{n}")).collect();
+    let set = world.add_set("large", &[ROOT], &regions.iter().map(String::as_str).collect::<Vec<_>>());
+    world.roll_out(set, Request::new("CREATE"));
+    let aws = Aws::serve(world).await;
+    let app = App::serve(&aws.url, &["--poll-interval", "1h"]).await;
+    aws.fail("ListStackSetOperations", Fault::Lag);
+    aws.world().roll_out(set, masked_failure(&accounts[0]).failing(&accounts[0], &regions[19], "Rate exceeded"));
+    assert_eq!(app.get("/stacksets/large/gate?wait=0").await["result"], "partial");
+}
