@@ -13,6 +13,7 @@ mod layout;
 mod lists;
 mod monitoring;
 mod pages;
+mod simulation;
 mod storage;
 mod support;
 mod tools;
