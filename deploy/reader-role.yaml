@@ -39,6 +39,14 @@ Resources:
               ArnEquals:
                 aws:PrincipalArn: !Ref RollcallRoleArn
               StringEquals: !If [HasExternalId, {"sts:ExternalId": !Ref ExternalId}, !Ref AWS::NoValue]
+          # Under EKS Pod Identity, Rollcall's session has tags that follow it here. This alone lets nobody in.
+          - Effect: Allow
+            Action: sts:TagSession
+            Principal:
+              AWS: !Select [4, !Split [":", !Ref RollcallRoleArn]]
+            Condition:
+              ArnEquals:
+                aws:PrincipalArn: !Ref RollcallRoleArn
       Policies:
         - PolicyName: Read
           PolicyDocument:

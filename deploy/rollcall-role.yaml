@@ -7,28 +7,67 @@ Parameters:
   TrustedPrincipal:
     Type: String
     Description: >-
-      Who runs Rollcall: a service such as ecs-tasks.amazonaws.com, or the ARN of a role or user that passes this role
-      as --organization-role-arn
+      Who runs Rollcall: ecs-tasks.amazonaws.com, pods.eks.amazonaws.com, ec2.amazonaws.com, the ARN of an IAM OIDC
+      provider, or the ARN of a role or user that passes this role as --organization-role-arn
     AllowedPattern: ^(arn:[a-z-]+:iam::[0-9]{12}:[\w+=,.@/-]+|[a-z0-9.-]+\.amazonaws\.com(\.cn)?)$
+  AlsoTrusted:
+    Type: CommaDelimitedList
+    Default: ""
+    Description: The ARNs of further roles or users that may assume it. Not with an OIDC provider
+  OidcSubject:
+    Type: String
+    Default: ""
+    Description: >-
+      Only with an OIDC provider: exactly whose tokens count, such as system:serviceaccount:NAMESPACE:NAME or
+      repo:OWNER/REPOSITORY:ref:refs/heads/main
+    AllowedPattern: ^[\w+=,.@/:-]*$
   ReaderRoleName:
     Type: String
     Default: RollcallReader
     Description: Must match --role-name
 
+Rules:
+  OidcStandsAlone:
+    RuleCondition: !Not [!Equals [!Ref OidcSubject, ""]]
+    Assertions:
+      - Assert: {"Fn::EachMemberEquals": [!Ref AlsoTrusted, ""]}
+        AssertDescription: AlsoTrusted cannot be used with an OIDC provider
+
 Conditions:
   TrustsArn: !Equals [!Select [0, !Split [":", !Ref TrustedPrincipal]], arn]
+  TrustsMore: !Not [!Equals [!Join ["", !Ref AlsoTrusted], ""]]
+  TrustsOidc: !Not [!Equals [!Ref OidcSubject, ""]]
+  RunsOnEc2: !Equals [!Select [0, !Split [".", !Ref TrustedPrincipal]], ec2]
 
 Resources:
   Rollcall:
     Type: AWS::IAM::Role
     Properties:
       Description: Lets Rollcall read the organization and assume the reader role in its accounts
-      AssumeRolePolicyDocument:
-        Version: "2012-10-17"
-        Statement:
-          - Effect: Allow
-            Action: sts:AssumeRole
-            Principal: !If [TrustsArn, {AWS: !Ref TrustedPrincipal}, {Service: !Ref TrustedPrincipal}]
+      AssumeRolePolicyDocument: !If
+        - TrustsOidc
+        # As text, because the condition's keys hold the provider's name.
+        - !Sub
+          - |
+            {"Version": "2012-10-17", "Statement": [{
+              "Effect": "Allow",
+              "Action": "sts:AssumeRoleWithWebIdentity",
+              "Principal": {"Federated": "${TrustedPrincipal}"},
+              "Condition": {"StringEquals": {"${Provider}:aud": "sts.amazonaws.com", "${Provider}:sub": "${OidcSubject}"}}
+            }]}
+          - Provider: !Select [1, !Split [":oidc-provider/", !Sub "${TrustedPrincipal}:oidc-provider/"]]
+        - Version: "2012-10-17"
+          Statement:
+            # EKS Pod Identity tags its sessions, and the tags follow them through every role.
+            - Effect: Allow
+              Action: [sts:AssumeRole, sts:TagSession]
+              Principal: !If [TrustsArn, {AWS: !Ref TrustedPrincipal}, {Service: !Ref TrustedPrincipal}]
+            - !If
+              - TrustsMore
+              - Effect: Allow
+                Action: [sts:AssumeRole, sts:TagSession]
+                Principal: {AWS: !Ref AlsoTrusted}
+              - !Ref AWS::NoValue
       Policies:
         - PolicyName: Read
           PolicyDocument:
@@ -60,13 +99,23 @@ Resources:
                   - organizations:ListOrganizationalUnitsForParent
                   - organizations:ListRoots
               - Effect: Allow
-                Action: sts:AssumeRole
+                Action: [sts:AssumeRole, sts:TagSession]
                 Resource: !Sub arn:${AWS::Partition}:iam::*:role/${ReaderRoleName}
                 Condition:
                   StringEquals:
                     aws:ResourceOrgID: ${aws:PrincipalOrgID}
 
+  InstanceProfile:
+    Type: AWS::IAM::InstanceProfile
+    Condition: RunsOnEc2
+    Properties:
+      Roles: [!Ref Rollcall]
+
 Outputs:
   RoleArn:
     Description: Pass this to the reader role's template
     Value: !GetAtt Rollcall.Arn
+  InstanceProfile:
+    Condition: RunsOnEc2
+    Description: Attach this to the instance
+    Value: !Ref InstanceProfile

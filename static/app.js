@@ -7,6 +7,8 @@ const morpher = /** @type {any} */ (window).Idiomorph;
 /** Keeps relative times true on a page where nothing else changes. */
 const AT_LEAST_EVERY_MS = 30_000;
 const RECONNECT_AFTER_MS = 1_000;
+/** When the server has too many streams, each try brings one update instead. */
+const RECONNECT_IF_BUSY_AFTER_MS = 15_000;
 
 /** @type {EventSource | undefined} */
 let stream;
@@ -58,6 +60,8 @@ function connect() {
   if (document.hidden) return;
   const opened = (stream = new EventSource("/events"));
   let wasOpen = false;
+  let pause = RECONNECT_AFTER_MS;
+  opened.addEventListener("busy", () => (pause = RECONNECT_IF_BUSY_AFTER_MS));
   opened.onmessage = update;
   opened.onopen = () => {
     wasOpen = true;
@@ -70,7 +74,7 @@ function connect() {
       showOffline(true);
       void update();
     }
-    setTimeout(() => stream === opened && connect(), RECONNECT_AFTER_MS);
+    setTimeout(() => stream === opened && connect(), pause);
   };
 }
 

@@ -211,7 +211,7 @@ pub fn stack(name: &str, status: &str) -> Stack {
 
 pub fn export(name: &str, stack: &str, importers: Option<&[&str]>) -> Export {
     let importers = importers.map(|names| names.iter().copied().map(Text::from).collect());
-    Export { name: name.into(), value: "value".into(), stack_name: stack.into(), importers }
+    Export { name: name.into(), value: "value".into(), stack_name: stack.into(), importers, has_old_importers: false }
 }
 
 pub fn operation(action: &str, status: &str) -> Operation {

@@ -5,13 +5,13 @@ use std::time::Duration;
 
 use futures::future::BoxFuture;
 use openidconnect::core::{
-    CoreAuthenticationFlow, CoreClient, CoreGenderClaim, CoreJweContentEncryptionAlgorithm, CoreJwsSigningAlgorithm,
-    CoreProviderMetadata,
+    CoreAuthenticationFlow, CoreClient, CoreClientAuthMethod, CoreGenderClaim, CoreJweContentEncryptionAlgorithm,
+    CoreJwsSigningAlgorithm, CoreProviderMetadata,
 };
 use openidconnect::{
-    AdditionalClaims, AsyncHttpClient, AuthorizationCode, ClientId, ClientSecret, CsrfToken, EndpointMaybeSet,
-    EndpointNotSet, EndpointSet, HttpRequest, HttpResponse, IdToken, IssuerUrl, Nonce, PkceCodeChallenge,
-    PkceCodeVerifier, RedirectUrl, Scope, TokenResponse,
+    AdditionalClaims, AsyncHttpClient, AuthType, AuthorizationCode, ClientId, ClientSecret, CsrfToken,
+    EndpointMaybeSet, EndpointNotSet, EndpointSet, HttpRequest, HttpResponse, IdToken, IssuerUrl, Nonce,
+    PkceCodeChallenge, PkceCodeVerifier, RedirectUrl, Scope, TokenResponse,
 };
 use secrecy::{ExposeSecret, SecretString};
 use serde::{Deserialize, Serialize};
@@ -41,7 +41,7 @@ pub struct Oidc {
 /// What the browser keeps, in a cookie, between leaving for the provider and coming back.
 #[derive(Serialize, Deserialize)]
 pub struct Attempt {
-    state: String,
+    pub state: String,
     nonce: String,
     verifier: String,
     pub next: String,
@@ -51,12 +51,16 @@ pub struct Attempt {
 pub enum OidcError {
     #[error("The identity provider could not be used ({0}); check --oidc-issuer and the client's settings.")]
     Provider(String),
+    #[error("The identity provider refused Rollcall's request for a token ({0}); check the client's id and secret.")]
+    Exchange(String),
+    #[error("The identity provider's ID token was not accepted ({0}); check the client's settings there.")]
+    Token(String),
     #[error("This sign-in was not started in this browser, or took too long. Sign in again.")]
     Stale,
     #[error("The identity provider did not sign you in.")]
     Declined,
-    #[error("{0} has no role in Rollcall. Ask whoever runs it to add your group or your verified email.")]
-    Unmapped(String),
+    #[error("{name} has no role in Rollcall. Ask whoever runs it to add your group or your verified email.{hint}")]
+    Unmapped { name: String, hint: String },
 }
 
 type Client =
@@ -67,8 +71,37 @@ struct OtherClaims(serde_json::Map<String, serde_json::Value>);
 
 impl AdditionalClaims for OtherClaims {}
 
-fn provider_error(error: impl std::fmt::Display) -> OidcError {
-    OidcError::Provider(error.to_string())
+impl OtherClaims {
+    fn groups(&self, claim: &str) -> Vec<&str> {
+        match self.0.get(claim) {
+            Some(serde_json::Value::Array(groups)) => groups.iter().filter_map(serde_json::Value::as_str).collect(),
+            single => single.and_then(serde_json::Value::as_str).into_iter().collect(),
+        }
+    }
+
+    /// Why the token may name no group, although its holder is in some.
+    fn hint(&self, claim: &str) -> String {
+        let other = self.0.keys().find(|name| name.ends_with("groups") || name.ends_with("roles"));
+        match other {
+            _ if self.0.contains_key(claim) => String::new(),
+            _ if self.0.contains_key("_claim_names") || self.0.contains_key("hasgroups") => {
+                " You are in too many groups for the token to list; have the provider send only those assigned to \
+                 Rollcall, or use app roles."
+                    .to_owned()
+            }
+            Some(other) => format!(" The token has no claim {claim:?}, but has {other:?}; see --oidc-groups-claim."),
+            None => format!(" The token has no claim {claim:?}; see --oidc-scopes and --oidc-groups-claim."),
+        }
+    }
+}
+
+/// With its causes, which is where this crate's errors say what happened.
+fn describe(error: impl std::error::Error + Send + Sync + 'static) -> String {
+    format!("{:#}", anyhow::Error::new(error))
+}
+
+fn provider_error(error: impl std::error::Error + Send + Sync + 'static) -> OidcError {
+    OidcError::Provider(describe(error))
 }
 
 impl Oidc {
@@ -112,25 +145,24 @@ impl Oidc {
         let client = self.client().await?;
         let exchange = client.exchange_code(AuthorizationCode::new(code.to_owned())).map_err(provider_error)?;
         let exchange = exchange.set_pkce_verifier(PkceCodeVerifier::new(attempt.verifier.clone()));
-        let answer = exchange.request_async(&self.http).await.map_err(provider_error)?;
+        let answer = exchange.request_async(&self.http).await.map_err(|error| OidcError::Exchange(describe(error)))?;
+        let token = answer.id_token().ok_or_else(|| OidcError::Token("there was none".to_owned()))?.to_string();
         let token: IdToken<OtherClaims, CoreGenderClaim, CoreJweContentEncryptionAlgorithm, CoreJwsSigningAlgorithm> =
-            answer
-                .id_token()
-                .ok_or_else(|| provider_error("it gave no ID token"))?
-                .to_string()
-                .parse()
-                .map_err(provider_error)?;
-        let claims =
-            token.claims(&client.id_token_verifier(), &Nonce::new(attempt.nonce.clone())).map_err(provider_error)?;
+            token.parse().map_err(|error| OidcError::Token(describe(error)))?;
+        // Other audiences do no harm, as long as the token was not issued to one of them.
+        let verifier = client.id_token_verifier().set_other_audience_verifier_fn(|_| true);
+        let claims = token.claims(&verifier, &Nonce::new(attempt.nonce.clone()));
+        let claims = claims.map_err(|error| OidcError::Token(describe(error)))?;
+        if claims.authorized_party().is_some_and(|party| **party != self.settings.client_id) {
+            return Err(OidcError::Token("it was issued to another client".to_owned()));
+        }
 
         // Some providers never send `email_verified`, so only an outright "false" discredits the address.
         let email = claims.email().filter(|_| claims.email_verified() != Some(false)).map(|email| email.as_str());
-        let groups = match claims.additional_claims().0.get(&self.settings.groups_claim) {
-            Some(serde_json::Value::Array(groups)) => groups.iter().filter_map(serde_json::Value::as_str).collect(),
-            single => single.and_then(serde_json::Value::as_str).into_iter().collect::<Vec<_>>(),
-        };
+        let (others, claim) = (claims.additional_claims(), &self.settings.groups_claim);
         let name = email.unwrap_or(claims.subject()).to_owned();
-        let role = self.settings.roles.role_of(email, &groups).ok_or_else(|| OidcError::Unmapped(name.clone()))?;
+        let role = self.settings.roles.role_of(email, &others.groups(claim));
+        let role = role.ok_or_else(|| OidcError::Unmapped { name: name.clone(), hint: others.hint(claim) })?;
         Ok(Identity { name, role, expires_at: None })
     }
 
@@ -144,11 +176,17 @@ impl Oidc {
             CoreProviderMetadata::discover_async(issuer, &self.http).await.map_err(provider_error)
         };
         let provider = self.provider.try_get_with((), discover).await.map_err(Arc::unwrap_or_clone)?;
+        let methods = provider.token_endpoint_auth_methods_supported();
+        let wants_post = methods.is_some_and(|all| {
+            !all.contains(&CoreClientAuthMethod::ClientSecretBasic)
+                && all.contains(&CoreClientAuthMethod::ClientSecretPost)
+        });
+        let auth_type = if wants_post { AuthType::RequestBody } else { AuthType::BasicAuth };
         let secret =
             self.settings.client_secret.as_ref().map(|secret| ClientSecret::new(secret.expose_secret().to_owned()));
         let client =
             CoreClient::from_provider_metadata(provider, ClientId::new(self.settings.client_id.clone()), secret);
-        Ok(client.set_redirect_uri(RedirectUrl::from_url(self.settings.redirect.clone())))
+        Ok(client.set_auth_type(auth_type).set_redirect_uri(RedirectUrl::from_url(self.settings.redirect.clone())))
     }
 }
 

@@ -89,11 +89,13 @@ impl Audience {
     }
 
     /// Sent with every AssumeRole, so that a session can only read, whatever else its role may do.
-    pub(super) fn session_policy(self, partition: &str, role_name: &str) -> String {
+    pub fn session_policy(self, partition: &str, role_name: &str) -> String {
         let mut statements = vec![json!({"Effect": "Allow", "Action": self.read_actions(), "Resource": "*"})];
         if self == Self::Caller {
             let reader = format!("arn:{partition}:iam::*:role/{role_name}");
-            statements.push(json!({"Effect": "Allow", "Action": [Api::AssumeRole.action()], "Resource": reader}));
+            statements.push(
+                json!({"Effect": "Allow", "Action": [Api::AssumeRole.action(), "sts:TagSession"], "Resource": reader}),
+            );
         }
         json!({"Version": "2012-10-17", "Statement": statements}).to_string()
     }

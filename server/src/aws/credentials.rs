@@ -181,12 +181,19 @@ impl Aws {
 /// A failure to assume a role is about the account, and must not pass for a closed region.
 fn explain_refusal(arn: &str, failure: Failure) -> Failure {
     let advice = match failure.kind {
+        FailureKind::Denied if failure.message.contains("sts:TagSession") => {
+            " for want of sts:TagSession; update both roles from the templates that `rollcall iam` prints"
+        }
         FailureKind::Denied => "; check that it exists and that it trusts Rollcall's role",
         FailureKind::DeniedByPolicy => " by a service control policy; exempt Rollcall's role from it",
         FailureKind::RegionDisabled => return Failure { kind: FailureKind::Rejected, ..failure },
         _ => return failure,
     };
-    Failure::new(FailureKind::Denied, Api::AssumeRole, format!("The role {arn} was refused{advice}."))
+    Failure::new(
+        FailureKind::Denied,
+        Api::AssumeRole,
+        format!("The role {arn} was refused{advice}. {}", failure.message),
+    )
 }
 
 pub(super) fn partition_of(arn: &str) -> &str {

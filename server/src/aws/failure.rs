@@ -55,7 +55,11 @@ impl Failure {
             let message = format!("The answer to {api} was cut short. Check for a proxy in between.");
             return Self::new(FailureKind::Transient, api, message);
         }
-        Self::classify(api, status, error.code(), error.message(), cause.map(ToString::to_string))
+        let mut failure = Self::classify(api, status, error.code(), error.message(), cause.map(ToString::to_string));
+        if api == Api::ListRegions {
+            failure.message += " With --regions this call is not needed, and GovCloud does not have it.";
+        }
+        failure
     }
 
     fn classify(api: Api, status: Option<u16>, code: Option<&str>, text: Option<&str>, cause: Option<String>) -> Self {
@@ -92,6 +96,7 @@ impl Failure {
         let advice = match (kind, code) {
             (Expired | UnknownToken, _) => " Renew the AWS credentials that Rollcall runs with.",
             (Throttled, _) => " Lower --aws-rate if this goes on.",
+            (_, "PackedPolicyTooLarge") => " Under EKS Pod Identity, set disableSessionTags on the association.",
             (_, "AWSOrganizationsNotInUseException") => " Use credentials from an account in an AWS Organization.",
             (Denied, _)
                 if matches!(

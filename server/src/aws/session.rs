@@ -14,6 +14,9 @@ use super::credentials::{CREDENTIALS, Holder};
 use super::{Api, Aws, Failure, FailureKind, Priority};
 use crate::model::{AccountId, Place, Region, words};
 
+/// Over twice what AWS's quotas allow any listing to need.
+const MAX_PAGES: usize = 2500;
+
 /// A request to the SDK, once sent.
 pub(super) trait Request<T>: Future<Output = Result<T, SdkError<Self::Error, HttpResponse>>> + Send {
     type Error: ProvideErrorMetadata + Error + Send + 'static;
@@ -146,7 +149,7 @@ impl Session {
             token = take(page)?.filter(|token| !token.is_empty());
             match &token {
                 None => return Ok(()),
-                Some(token) if !seen.insert(token.clone()) => {
+                Some(token) if !seen.insert(token.clone()) || seen.len() >= MAX_PAGES => {
                     return Err(Failure::incomplete(api, "an end to its pages"));
                 }
                 Some(_) => {}

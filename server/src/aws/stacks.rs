@@ -109,7 +109,7 @@ fn add_stack(inventory: &mut Inventory, stack: sdk::Stack) -> Result<(), Failure
     let name: Text = required(Api::DescribeStacks, stack.stack_name, "a stack name")?.into();
     inventory.exports.extend(stack.outputs.into_iter().flatten().filter_map(|output| {
         let value = text(output.output_value).unwrap_or_default();
-        Some(Export { name: text(output.export_name)?, value, stack_name: name.clone(), importers: None })
+        Some(Export { name: text(output.export_name)?, value, stack_name: name.clone(), ..Export::default() })
     }));
     inventory.stacks.push(Stack {
         id: required(Api::DescribeStacks, stack.stack_id, "a stack id")?.into(),

@@ -9,6 +9,7 @@ use serde::de::DeserializeOwned;
 use url::Url;
 
 use crate::wire::Problem;
+use serde_json::Value;
 
 #[derive(clap::Args)]
 pub struct Server {
@@ -56,19 +57,24 @@ impl Client {
         self.server.token.iter().fold(request, |request, token| request.bearer_auth(token.expose_secret().trim()))
     }
 
-    pub async fn send<T: DeserializeOwned>(&self, request: RequestBuilder) -> Result<T, ClientError> {
+    /// Gives what this release understands of the answer, and all of it.
+    pub async fn send<T: DeserializeOwned>(&self, request: RequestBuilder) -> Result<(T, Value), ClientError> {
         let origin = self.server.url.origin().ascii_serialization();
         let response = request.send().await.map_err(|error| match error.is_builder() {
             true => ClientError::Refused(
                 "The token holds characters that a header cannot; check ROLLCALL_TOKEN.".to_owned(),
             ),
+            false if error.is_timeout() && !error.is_connect() => ClientError::Unavailable(format!(
+                "Rollcall, at {origin}, has not answered yet; it may still be reading from AWS."
+            )),
             false => ClientError::Unavailable(format!(
                 "Rollcall does not answer at {origin}; check --url, and that it is running."
             )),
         })?;
         let status = response.status();
         if status.is_success() {
-            return response.json().await.map_err(|_| {
+            let whole: Option<Value> = response.json().await.ok();
+            return whole.and_then(|whole| Some((T::deserialize(&whole).ok()?, whole))).ok_or_else(|| {
                 ClientError::Unavailable(format!("What answers at {origin} is not Rollcall; check --url."))
             });
         }

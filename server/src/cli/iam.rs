@@ -28,13 +28,21 @@ mod tests {
     fn granted(template: Template) -> Vec<&'static str> {
         let actions = regex::Regex::new(r"(?m)^\s+(?:- |Action: )([a-z0-9-]+:[\w*]+|['\x22]?\*['\x22]?)$").unwrap();
         let found = actions.captures_iter(template.text()).map(|found| found.get(1).unwrap().as_str());
-        found.filter(|action| *action != "sts:AssumeRole").sorted().collect()
+        found.filter(|action| !["sts:AssumeRole", "sts:TagSession"].contains(action)).sorted().collect()
     }
 
     #[test]
     fn the_templates_grant_exactly_what_the_session_policies_allow() {
         assert_eq!(granted(Template::ReaderRole), Audience::Member.read_actions());
         assert_eq!(granted(Template::RollcallRole), Audience::Caller.read_actions());
+    }
+
+    #[test]
+    fn every_hop_lets_session_tags_through() {
+        let grants =
+            |text: &str| text.lines().filter(|line| line.contains("Action") && line.contains("sts:TagSession")).count();
+        let session = Audience::Caller.session_policy("aws", "RollcallReader");
+        assert_eq!([Template::RollcallRole.text(), Template::ReaderRole.text(), &session].map(grants), [3, 1, 1]);
     }
 
     #[test]

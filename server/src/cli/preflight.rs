@@ -4,13 +4,13 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use reqwest::Method;
+use serde::Deserialize;
 
 use super::client::{Client, ClientError, Server};
 use super::{Exit, aws_cli, complain, plain, say};
-use crate::assess::preflight::{Prediction, PreflightVerdict};
+use crate::assess::preflight::PreflightVerdict;
 use crate::assess::template::MAX_TEMPLATE_BYTES;
 use crate::config::file::read_text;
-use crate::model::to_json;
 use crate::model::words::{count, number};
 use crate::wire::PreflightRequest;
 
@@ -36,6 +36,41 @@ pub struct Arguments {
     server: Server,
 }
 
+/// What is printed of the server's answer. Enums are text here, since a later server may have more values.
+#[derive(Deserialize)]
+struct Prediction {
+    verdict: String,
+    summary: String,
+    causes: Vec<Cause>,
+    warnings: Vec<Warning>,
+    checked: Vec<String>,
+    not_checked: Vec<String>,
+}
+
+#[derive(Deserialize)]
+struct Cause {
+    category: String,
+    blocks: bool,
+    count: usize,
+    remedy: String,
+    examples: Vec<Example>,
+}
+
+#[derive(Deserialize)]
+struct Example {
+    account_id: String,
+    account_name: Option<String>,
+    region: String,
+    detail: String,
+}
+
+#[derive(Deserialize)]
+struct Warning {
+    line: usize,
+    message: String,
+    remedy: String,
+}
+
 pub async fn run(arguments: Arguments) -> anyhow::Result<Exit> {
     let path = arguments
         .template
@@ -51,8 +86,8 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<Exit> {
     let client = Client::new(arguments.server)?;
     let request =
         client.about_set(Method::POST, &arguments.set, "preflight").json(&request).timeout(Duration::from_secs(70));
-    let prediction: Prediction = match client.send(request).await {
-        Ok(prediction) => prediction,
+    let (prediction, whole): (Prediction, _) = match client.send(request).await {
+        Ok(answer) => answer,
         Err(ClientError::Unavailable(reason)) => {
             complain(reason);
             return Ok(Exit::NoVerdict);
@@ -60,14 +95,14 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<Exit> {
         Err(refused) => return Err(refused.into()),
     };
     if arguments.json {
-        say(to_json(&prediction))
+        say(whole)
     } else {
         print(&prediction)
     }
-    Ok(match prediction.verdict {
-        PreflightVerdict::NoBlockers => Exit::Fine,
-        PreflightVerdict::Partial | PreflightVerdict::Halts => Exit::Failed,
-        PreflightVerdict::Undecided => Exit::NoVerdict,
+    Ok(match prediction.verdict.parse() {
+        Ok(PreflightVerdict::NoBlockers) => Exit::Fine,
+        Ok(PreflightVerdict::Partial | PreflightVerdict::Halts) => Exit::Failed,
+        Ok(PreflightVerdict::Undecided) | Err(_) => Exit::NoVerdict,
     })
 }
 
@@ -97,7 +132,7 @@ fn print(prediction: &Prediction) {
     for warning in &prediction.warnings {
         say(format!("\n{}", plain(&format!("Warning, line {}: {} {}", warning.line, warning.message, warning.remedy))));
     }
-    if prediction.verdict == PreflightVerdict::NoBlockers {
+    if prediction.verdict.parse() == Ok(PreflightVerdict::NoBlockers) {
         say(format!(
             "\nChecked:\n  {}\nNot checked:\n  {}",
             prediction.checked.join("\n  "),

@@ -88,9 +88,7 @@ pub async fn open(aws: Arc<Aws>, url: &DatabaseUrl, settings: CollectSettings) -
     Ok((
         store,
         collector.map_err(|error| {
-            anyhow!(
-                "The database {url} cannot be read ({error}); restore a backup, or name another with --database-url."
-            )
+            anyhow!("The database {url} cannot be read ({error}); fix that, or name another with --database-url.")
         })?,
     ))
 }

@@ -10,7 +10,7 @@ use super::{Exit, complain, plain, say};
 use crate::assess::snapshot::ruling::Requirement;
 use crate::assess::stackset::rollout::RolloutState;
 use crate::model::words::{count, number, span};
-use crate::model::{Action, Time, to_json};
+use crate::model::{Action, Time};
 use crate::wire::Gate;
 
 /// The longest that one request waits, and so how often progress is shown.
@@ -50,26 +50,28 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<Exit> {
     let (client, deadline) = (Client::new(server)?, Instant::now() + timeout);
     let bar = ProgressBar::new(0).with_style(ProgressStyle::with_template("{spinner} {bar:30} {wide_msg}")?);
     bar.enable_steady_tick(Duration::from_millis(120));
-    let (mut shown, mut wait) = (String::new(), 0);
-    let gate = loop {
+    let (mut shown, mut wait, mut claim) = (String::new(), 0, None);
+    let (gate, whole) = loop {
         let request = client.about_set(Method::GET, &set, "gate").query(&[
             ("wait", Some(wait.to_string())),
             ("operation", operation.clone()),
             ("require", (!require.is_empty()).then(|| itertools::join(&require, ","))),
+            ("claim", claim.clone()),
             ("since", since.map(|it| it.to_string())),
         ]);
         let left = deadline.saturating_duration_since(Instant::now());
-        let gate = match client.send::<Gate>(request.timeout((left + GRACE).min(ROUND * 6))).await {
-            Ok(gate) => gate,
-            Err(ClientError::Unavailable(reason)) => Gate::unknown(reason),
+        let (gate, whole) = match client.send::<Gate>(request.timeout((left + GRACE).min(ROUND * 6))).await {
+            Ok(answer) => answer,
+            Err(ClientError::Unavailable(reason)) => (Gate::unknown(&reason), serde_json::json!(Gate::unknown(reason))),
             Err(refused) => {
                 bar.finish_and_clear();
                 return Err(refused.into());
             }
         };
         if gate.result.is_settled() || Instant::now() + PAUSE >= deadline {
-            break gate;
+            break (gate, whole);
         }
+        claim = gate.claim.clone().or(claim);
         let line = describe(&set, operation.as_deref(), &gate);
         bar.set_length(gate.counts.reachable() as u64);
         bar.set_position((gate.counts.current + gate.counts.broken()) as u64);
@@ -90,7 +92,7 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<Exit> {
         RolloutState::InProgress | RolloutState::Unknown => Exit::NoVerdict,
     };
     if json {
-        say(to_json(&gate));
+        say(whole);
         return Ok(exit);
     }
     say(describe(&set, operation.as_deref(), &gate));
@@ -115,13 +117,19 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<Exit> {
 /// Says what was judged: one operation is not the set, and a drift check deploys nothing.
 fn describe(set: &str, operation: Option<&str>, gate: &Gate) -> String {
     let (result, counts) = (gate.result.to_string().replace('_', " "), &gate.counts);
+    let action = gate.action.as_deref().map(Action::from);
+    let tally = counts.sentence_with(match (operation, &action) {
+        (None, _) => "current",
+        (_, Some(Action::Delete)) => "removed",
+        _ => "succeeded",
+    });
     let detail = match (gate.result, &gate.reason) {
         (RolloutState::Empty, None) => "it reached no instance; --allow-empty accepts that".to_owned(),
         (RolloutState::Unknown, Some(reason)) => reason.clone(),
-        (_, Some(reason)) => format!("{}. {reason}", counts.sentence()),
-        (_, None) => counts.sentence(),
+        (_, Some(reason)) => format!("{tally}. {reason}"),
+        (_, None) => tally,
     };
-    plain(&match (operation, gate.action.as_deref().map(Action::from)) {
+    plain(&match (operation, action) {
         (Some(id), Some(Action::DetectDrift)) if gate.result == RolloutState::Complete => {
             format!("{set}: drift check {id} has finished, having looked at {}", count(counts.total, "instance"))
         }

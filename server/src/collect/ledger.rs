@@ -97,15 +97,26 @@ impl Ledger {
         observed.clone()
     }
 
-    /// Replaces a document with a fuller version of the same read.
-    pub fn amend<K: Key>(&self, key: &K, old: &Arc<K::Document>, new: K::Document) {
+    /// Fills in more of a document, without counting as a read of it.
+    pub fn amend<K: Key<Document: Clone>>(&self, key: &K, fill: impl FnOnce(&mut K::Document)) {
         let (facts, dirty) = &mut *self.pages.lock();
-        if let Some(data) = key.entry(facts).data.as_mut().filter(|data| Arc::ptr_eq(data, old) && ***data != new) {
+        let is_kept = facts.get(&key.scope()).is_some();
+        let Some(data) = is_kept.then(|| key.entry(facts).data.as_mut()).flatten() else { return };
+        let mut new = K::Document::clone(data);
+        fill(&mut new);
+        if **data != new {
             *data = Arc::new(new);
             dirty.reads.insert(key.scope());
             dirty.documents.insert(key.scope());
             self.changed.notify_one();
         }
+    }
+
+    /// The document, if its latest read worked.
+    pub fn if_ok<K: Key>(&self, key: &K) -> Option<Arc<K::Document>> {
+        let (facts, _) = &mut *self.pages.lock();
+        facts.get(&key.scope()).filter(|stored| stored.read().is_ok())?;
+        key.entry(facts).data.clone()
     }
 
     /// For when nothing at all can be asked of AWS.

@@ -46,8 +46,7 @@ impl CollectSettings {
 
     /// How old a read may be before it is overdue: three rounds of a pass and the rest after it.
     pub fn allowance(&self, journal: &Journal) -> Duration {
-        let last_pass = journal.pass_ended_at.zip(journal.pass_began_at).map(|(ended, began)| ended.since(began));
-        ((self.pass_interval + last_pass.unwrap_or_default()) * 3).max(MINUTE * 5)
+        ((self.pass_interval + journal.last_pass()) * 3).max(MINUTE * 5)
     }
 
     pub fn may_enter(&self, account: &Account, directory: &Directory) -> bool {

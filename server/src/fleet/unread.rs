@@ -10,6 +10,7 @@ use crate::assess::blind_spots::{BlindSpot, Question, Unseen};
 use crate::assess::organization::{Area, Site};
 use crate::assess::snapshot::Snapshot;
 use crate::assess::stackset::AssessedSet;
+use crate::assess::stackset::members::StackCheck;
 use crate::model::words::count;
 use crate::model::{AccountId, ReadState, Region, SetId, Text, Time};
 
@@ -23,7 +24,7 @@ pub struct Unread {
     pub summary: Option<String>,
     /// Those with a region whose read fails.
     pub faulty_accounts: usize,
-    /// When the stalest site that matters was read.
+    /// When the stalest site was read, leaving out the empty ones, which wait their turn.
     pub oldest: Option<Time>,
     /// Every region that Rollcall looks in.
     pub regions: BTreeSet<Region>,
@@ -48,6 +49,11 @@ pub struct UnreadGroup {
 }
 
 impl UnreadGroup {
+    /// None if the error names it.
+    pub fn call_to_name(&self) -> Option<&str> {
+        Some(self.call.as_str()).filter(|call| !self.error.contains(call))
+    }
+
     pub fn set_names(&self) -> impl Iterator<Item = &str> {
         self.sets.iter().map(SetId::name)
     }
@@ -65,6 +71,12 @@ impl Fleet {
         // Account-regions that Rollcall does not enter, or does not know of, cannot be counted.
         let has_uncounted = self.sites_in(area).next().is_none() || !blind_spots.sight(Question::Tree).is_clear();
         unread.max(has_uncounted.into())
+    }
+
+    /// How many of the set's current instances in this area have a stack that may be gone or broken.
+    pub fn unverified_in(&self, set: &AssessedSet, area: &Area) -> usize {
+        let unverified = set.members.with_check(StackCheck::Unverified).iter().map(|&at| &set.instances()[at].place);
+        unverified.filter(|place| area.holds(place, &self.snapshot.directory)).count()
     }
 
     /// How many blind spots could hide a place that lacks this set; at least one if its targets are not known.
@@ -94,7 +106,8 @@ impl Unread {
             .map(|site| BlindSpot::of_read(Unseen::Stacks(site.place.clone()), &site.observed.read))
             .collect_vec();
         let blind = snapshot.blind_spots.hiding(Question::Anything);
-        let mattering = sites.iter().filter(|site| site.observed.read.is_ok() || is_blind(site));
+        let mattering =
+            sites.iter().filter(|site| (site.observed.read.is_ok() && !site.observed.is_empty()) || is_blind(site));
         Self {
             sites: sites.iter().positions(|site| site.observed.read.state.is_unread() || is_blind(site)).collect(),
             groups: group(blind.clone(), true).chain(group(closed.iter(), false)).collect(),
@@ -110,20 +123,23 @@ impl Unread {
 fn group<'a>(spots: impl Iterator<Item = &'a BlindSpot>, is_blind: bool) -> impl Iterator<Item = UnreadGroup> {
     let mut groups = BTreeMap::new();
     for BlindSpot { unseen, state, call, error, since, last_read_at, .. } in spots {
-        let error = unseen.account().map_or(error.to_string(), |account| error.replace(&**account, "<account>"));
-        let error = unseen.region().map_or(error.clone(), |region| error.replace(&**region, "<region>"));
-        let group = groups.entry((Reverse(*state), unseen.noun(), error.clone())).or_insert_with(|| UnreadGroup {
+        let blanked = unseen.account().map_or(error.to_string(), |account| error.replace(&**account, "<account>"));
+        let blanked = unseen.region().map_or(blanked.clone(), |region| blanked.replace(&**region, "<region>"));
+        let group = groups.entry((Reverse(*state), unseen.noun(), blanked.clone())).or_insert_with(|| UnreadGroup {
             is_blind,
             noun: unseen.noun(),
             state: *state,
             call: call.clone(),
-            error,
+            error: error.to_string(),
             sets: BTreeSet::new(),
             accounts: BTreeSet::new(),
             regions: BTreeSet::new(),
             since: None,
             last_read_at: None,
         });
+        if group.error != *error {
+            group.error = blanked;
+        }
         group.sets.extend(unseen.set().cloned());
         group.accounts.extend(unseen.account().cloned());
         group.regions.extend(unseen.region().cloned());

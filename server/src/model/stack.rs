@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::read::Observed;
 use super::read::PartialFailure;
 use super::{Drift, Text, Time, aws_enum, stack_name_in};
 
@@ -17,6 +18,12 @@ pub struct Inventory {
 }
 
 impl Inventory {
+    /// Adding or dropping an import takes an update of the importer, so importers hold while this does.
+    pub fn has_same_stacks_as(&self, other: &Self) -> bool {
+        self.stacks.len() == other.stacks.len()
+            && self.stacks.iter().zip(&other.stacks).all(|(a, b)| a.is_same_version_as(b))
+    }
+
     pub fn position(&self, name: &str) -> Option<usize> {
         self.stacks.binary_search_by(|stack| stack.name.as_str().cmp(name)).ok()
     }
@@ -123,6 +130,26 @@ pub struct Export {
     pub name: Text,
     pub value: Text,
     pub stack_name: Text,
-    /// Sorted stack names; none if ListImports failed.
+    /// Sorted stack names, as last listed; none if ListImports failed or is still to come.
     pub importers: Option<Vec<Text>>,
+    /// A stack here has changed since they were listed.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_old_importers: bool,
+}
+
+impl Export {
+    /// None unless the list is known to be whole.
+    pub fn all_importers(&self) -> Option<&[Text]> {
+        self.importers.as_deref().filter(|_| !self.has_old_importers)
+    }
+}
+
+/// A scheduled pass reads a place that held no stack only one time in so many.
+pub const EMPTY_PLACE_EVERY: u32 = 6;
+
+impl Observed<Inventory> {
+    /// Its latest read worked, and found no stack.
+    pub fn is_empty(&self) -> bool {
+        self.read.is_ok() && self.data.as_ref().is_some_and(|inventory| inventory.stacks.is_empty())
+    }
 }

@@ -1,8 +1,8 @@
 //! Posts one message. The URL is a secret, so no error or log line repeats it.
 
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
-use anyhow::{Context, bail};
+use anyhow::Context;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use hmac::{Hmac, KeyInit, Mac};
@@ -29,6 +29,13 @@ pub struct Webhook {
     console: Option<Url>,
 }
 
+#[derive(Debug, thiserror::Error)]
+#[error("{message}")]
+pub struct Refusal {
+    message: String,
+    pub retry_after: Option<Duration>,
+}
+
 impl Webhook {
     pub fn new(settings: WebhookSettings) -> anyhow::Result<Self> {
         let url = Url::parse(settings.url.expose_secret()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
@@ -41,22 +48,25 @@ impl Webhook {
         })
     }
 
-    pub async fn announce(&self, alert: &Alert) -> anyhow::Result<()> {
+    pub async fn announce(&self, alert: &Alert) -> Result<(), Refusal> {
         let (body, timestamp) = (to_json(&Message::new(alert, self.console.as_ref())), Time::now().millis() / 1000);
         let mut request = self.client.post(self.url.clone()).header("content-type", "application/json");
         request = request.header("webhook-id", &alert.id).header("webhook-timestamp", timestamp);
         if let Some(signer) = &self.signer {
             request = request.header("webhook-signature", signature(signer, &alert.id, timestamp, &body));
         }
-        match request.body(body).send().await.map(|response| response.status()) {
-            Ok(status) if status.is_success() => Ok(()),
+        let outcome = request.body(body).send().await;
+        let message = match outcome.as_ref().map(reqwest::Response::status) {
+            Ok(status) if status.is_success() => return Ok(()),
             Ok(status) if status.is_redirection() => {
-                bail!("The webhook answered {status}, and redirects are not followed; give the final URL.")
+                format!("The webhook answered {status}, and redirects are not followed; give the final URL.")
             }
-            Ok(status) => bail!("The webhook answered {status}; check --webhook-url and the receiver's log."),
-            Err(error) if error.is_timeout() => bail!("The webhook did not answer in time; check the receiver."),
-            Err(_) => bail!("The webhook could not be reached; check --webhook-url and the network."),
-        }
+            Ok(status) => format!("The webhook answered {status}; check --webhook-url and the receiver's log."),
+            Err(error) if error.is_timeout() => "The webhook did not answer in time; check the receiver.".to_owned(),
+            Err(_) => "The webhook could not be reached; check --webhook-url and the network.".to_owned(),
+        };
+        let retry_after = outcome.ok().and_then(|answer| pause_in(answer.headers().get("retry-after")?.to_str().ok()?));
+        Err(Refusal { message, retry_after })
     }
 
     /// Shaped like a real alert, so that it tries the receiver's handling too.
@@ -72,8 +82,14 @@ impl Webhook {
             first_seen_at: Time::now(),
             mute: None,
         };
-        self.announce(&Alert::new(AlertEvent::FindingOpened, vec![finding], Time::now())).await
+        Ok(self.announce(&Alert::new(AlertEvent::FindingOpened, vec![finding], Time::now())).await?)
     }
+}
+
+/// A `Retry-After` has seconds, or a date.
+fn pause_in(header: &str) -> Option<Duration> {
+    let until = || httpdate::parse_http_date(header).ok()?.duration_since(SystemTime::now()).ok();
+    header.parse().ok().map(Duration::from_secs).or_else(until)
 }
 
 fn signer(secret: &str) -> anyhow::Result<Hmac<sha2::Sha256>> {
@@ -94,6 +110,12 @@ fn signature(signer: &Hmac<sha2::Sha256>, id: &str, timestamp: i64, body: &str) 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn retry_after_is_seconds_or_a_date() {
+        assert_eq!([pause_in("30"), pause_in("soon")], [Some(Duration::from_secs(30)), None]);
+        assert!(pause_in("Tue, 31 Dec 2999 23:59:59 GMT") > Some(Duration::from_secs(3600)));
+    }
 
     #[test]
     fn the_signature_matches_the_conventions_published_example() {

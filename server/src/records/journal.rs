@@ -1,5 +1,7 @@
 //! How far collection has come.
 
+use std::time::Duration;
+
 use serde::{Deserialize, Serialize};
 
 use super::finding::Severity;
@@ -18,4 +20,11 @@ pub struct Journal {
     pub has_baseline: bool,
     /// The least severity that is announced; none without a webhook.
     pub alerts_from: Option<Severity>,
+}
+
+impl Journal {
+    /// How long the last pass took.
+    pub fn last_pass(&self) -> Duration {
+        self.pass_ended_at.zip(self.pass_began_at).map(|(ended, began)| ended.since(began)).unwrap_or_default()
+    }
 }

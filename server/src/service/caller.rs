@@ -7,6 +7,7 @@ use super::gate::Gatekeeper;
 use super::history::History;
 use super::preflight::Predictor;
 use crate::aws::Api;
+use crate::collect::read::watched_routes;
 use crate::collect::{Board, CollectSettings, Collector};
 use crate::fleet::Fleet;
 use crate::store::Store;
@@ -71,6 +72,11 @@ impl Viewer {
     /// How many accounts the present pass has read, and how many it has found so far.
     pub fn progress(&self) -> (usize, usize) {
         self.service.collector.reader.progress.get()
+    }
+
+    /// How many lists of sets are polled.
+    pub(super) fn watched_lists(&self) -> usize {
+        watched_routes(&self.service.collector.reader).len()
     }
 
     /// Attempts at this call since start, and how many of them AWS throttled.

@@ -10,6 +10,9 @@ use crate::records::OpenFinding;
 
 pub fn find_set<'a>(fleet: &'a Fleet, key: &str) -> Result<(usize, &'a AssessedSet)> {
     fleet.find_set(key).map_err(|error| match (error, fleet.snapshot.blind_spots.hiding(Question::SetLists).next()) {
+        (SetLookupError::NotFound, Some(spot)) if spot.is_awaited() => Error::Unavailable(format!(
+            "No StackSet called {key} is known yet, as the first read is under way; ask again."
+        )),
         (SetLookupError::NotFound, Some(spot)) => Error::NotFound(format!(
             "No StackSet called {key} is known, but not everything could be read. {}",
             spot.sentence(&fleet.snapshot.directory)

@@ -1,6 +1,7 @@
 //! The use cases. A page, a route and a command are thin callers of these. Knows no HTTP.
 
 mod caller;
+mod cost;
 mod details;
 mod error;
 mod filters;
@@ -14,6 +15,7 @@ mod stacks;
 mod status;
 
 pub use caller::{Service, Viewer};
+pub use cost::CallsADay;
 pub use details::DetailError;
 pub use error::{Error, Result};
 pub use filters::{AreaQuery, HistoryQuery};

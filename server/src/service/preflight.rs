@@ -15,9 +15,12 @@ use crate::assess::template::Template;
 use crate::fleet::Fleet;
 use crate::model::{Definition, Preferences};
 use crate::wire::PreflightRequest;
+use std::time::{Duration, Instant};
+use tokio_util::sync::CancellationToken;
 
 /// Predictions take a core each, so only a few may run or wait.
 const AT_ONCE: usize = 8;
+const TIME_LIMIT: Duration = Duration::from_secs(15);
 
 pub struct Predictor {
     details: Arc<Details>,
@@ -37,12 +40,16 @@ impl Predictor {
         let slot = self.slots.clone().try_acquire_owned().map_err(busy)?;
         let (template, slot) = off_the_workers(move || Ok((Template::parse(&request.template)?, slot))).await?;
         let (definition, running) = self.present(set).await?;
+        // Dropped with the request, if its caller leaves.
+        let (abandoned, deadline) = (CancellationToken::new(), Instant::now() + TIME_LIMIT);
+        let _while_awaited = abandoned.clone().drop_guard();
         off_the_workers(move || {
+            let is_wanted = || !abandoned.is_cancelled() && Instant::now() < deadline;
             let _slot = slot;
             let running = running.and_then(|source| Template::parse(&source).ok());
             let present = Present { template: running.as_ref(), parameters: &definition.parameters };
             let proposal = Proposal { template: &template, parameters: &parameters, preferences: preferences.as_ref() };
-            Ok(preflight::predict(&fleet.snapshot, &fleet.snapshot.sets[position], &present, &proposal)?)
+            Ok(preflight::predict(&fleet.snapshot, &fleet.snapshot.sets[position], &present, &proposal, is_wanted)?)
         })
         .await
     }

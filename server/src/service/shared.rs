@@ -26,12 +26,13 @@ impl<K: Hash + Eq + Send + Sync + 'static, V: Send + 'static> Default for Shared
 }
 
 impl<K: Hash + Eq + Send + Sync + 'static, V: Clone + Send + 'static> SharedReads<K, V> {
-    /// The result of a read that began after `after`, and when it began. It goes on even if this caller gives up.
+    /// The result of a read that began after `after`, and when it began, as `read` must give it too. It goes on even
+    /// if this caller gives up.
     pub async fn get(
         &self,
         key: K,
         after: Instant,
-        read: impl Future<Output = V> + Send + 'static,
+        read: impl Future<Output = (Instant, V)> + Send + 'static,
     ) -> Option<(Instant, V)> {
         let slot = self.latest.get_with(key, async { Arc::default() }).await;
         let task = tokio::spawn(async move {
@@ -41,7 +42,7 @@ impl<K: Hash + Eq + Send + Sync + 'static, V: Clone + Send + 'static> SharedRead
                 Some((began, _)) => tokio::time::sleep_until(began + LEAST_GAP).await,
                 None => {}
             }
-            latest.insert((Instant::now(), read.await)).clone()
+            latest.insert(read.await).clone()
         });
         task.await.ok()
     }

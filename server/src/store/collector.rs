@@ -35,18 +35,12 @@ impl Store {
         })
     }
 
-    /// Takes the lease if it ends before `lapsed_before`.
-    pub async fn take_lease(&self, holder: &str, lapsed_before: Time, until: Time) -> Result<bool> {
+    /// Takes the lease if it is free, or still has the end that it `lapsed` with.
+    pub async fn take_lease(&self, holder: &str, lapsed: Option<Time>, until: Time) -> Result<bool> {
+        let sql = "UPDATE collector SET holder = $1, lease_until = $2 WHERE lease_until IN ($3, $4) OR holder = $1";
         let query =
-            sqlx::query("UPDATE collector SET holder = $1, lease_until = $2 WHERE lease_until < $3 OR holder = $1");
-        Ok(query
-            .bind(holder)
-            .bind(until.millis())
-            .bind(lapsed_before.millis())
-            .execute(&self.pool)
-            .await?
-            .rows_affected()
-            > 0)
+            sqlx::query(sql).bind(holder).bind(until.millis()).bind(NEVER).bind(lapsed.map_or(NEVER, Time::millis));
+        Ok(query.execute(&self.pool).await?.rows_affected() > 0)
     }
 
     /// Moves the end of the lease, or with none frees it, unless another process has held it since.

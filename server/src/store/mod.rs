@@ -21,10 +21,25 @@ pub struct Store {
 
 #[derive(Debug, thiserror::Error)]
 pub enum StoreError {
-    #[error("{0}")]
+    #[error("{}", explain(.0))]
     Database(#[from] sqlx::Error),
     #[error("another process has taken over collecting")]
     LeaseLost,
+}
+
+/// The error, and the setting to change if it is a connection pooler's doing.
+fn explain(error: &dyn std::fmt::Display) -> String {
+    match error.to_string() {
+        error if error.contains("prepared statement") => format!(
+            "{error}. Behind PgBouncer, set pool_mode = session, or from its version 1.21 max_prepared_statements = 200"
+        ),
+        error if error.contains("unsupported startup parameter") => {
+            format!(
+                "{error}. Behind PgBouncer, set ignore_startup_parameters = extra_float_digits and pool_mode = session"
+            )
+        }
+        error => error,
+    }
 }
 
 pub type Result<T> = std::result::Result<T, StoreError>;
@@ -37,7 +52,9 @@ impl Store {
     /// A transaction that will write. SQLite fails at once, without waiting, when a reader turns into a writer.
     async fn begin(&self) -> Result<sqlx::Transaction<'static, sqlx::Any>> {
         let is_sqlite = self.pool.connect_options().database_url.scheme() == "sqlite";
-        Ok(self.pool.begin_with(if is_sqlite { "BEGIN IMMEDIATE" } else { "BEGIN" }).await?)
+        // A process that freezes in a transaction would otherwise hold its locks, and so the lease, for good.
+        let on_postgres = "BEGIN; SET LOCAL idle_in_transaction_session_timeout = '10s'";
+        Ok(self.pool.begin_with(if is_sqlite { "BEGIN IMMEDIATE" } else { on_postgres }).await?)
     }
 }
 

@@ -57,6 +57,7 @@ impl Store {
     pub async fn open(url: &DatabaseUrl) -> anyhow::Result<Self> {
         sqlx::any::install_default_drivers();
         let unusable = |error: &dyn fmt::Display| {
+            let error = super::explain(error);
             anyhow!("The database {url} cannot be used ({error}); fix that, or name another with --database-url.")
         };
         let (address, set_up) = match url {

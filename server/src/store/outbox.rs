@@ -7,22 +7,20 @@ use crate::model::to_json;
 use crate::records::Alert;
 
 impl Store {
-    /// The oldest alert of each lane. A lane is a kind of finding, so one finding's alerts stay in order.
-    pub async fn next_alerts(&self) -> Result<Vec<Alert>> {
-        let sql = "SELECT id, document FROM (\
-                       SELECT id, document, revision, ordinal, \
-                           ROW_NUMBER() OVER (PARTITION BY lane ORDER BY revision, ordinal) AS turn FROM outbox\
-                   ) AS queued WHERE turn = 1 ORDER BY revision, ordinal";
-        let rows: Vec<(String, String)> = sqlx::query_as(sql).fetch_all(&self.pool).await?;
-        let mut alerts = Vec::new();
-        for (id, document) in rows {
-            match parse_or_warn("outbox", &id, &document) {
-                Some(alert) => alerts.push(alert),
-                // It would hold up its lane for ever.
-                None => self.remove_alert(&id).await?,
-            }
+    /// Oldest first.
+    pub async fn queued_alerts(&self) -> Result<Vec<String>> {
+        Ok(sqlx::query_scalar("SELECT id FROM outbox ORDER BY revision, ordinal").fetch_all(&self.pool).await?)
+    }
+
+    /// None if it has gone. A damaged one is removed.
+    pub async fn alert(&self, id: &str) -> Result<Option<Alert>> {
+        let query = sqlx::query_scalar("SELECT document FROM outbox WHERE id = $1").bind(id);
+        let document: Option<String> = query.fetch_optional(&self.pool).await?;
+        let alert = document.and_then(|document| parse_or_warn("outbox", id, &document));
+        if alert.is_none() {
+            self.remove_alert(id).await?;
         }
-        Ok(alerts)
+        Ok(alert)
     }
 
     pub async fn remove_alert(&self, id: &str) -> Result<()> {

@@ -49,7 +49,7 @@ pub fn router(app: App, shutdown: CancellationToken) -> Router {
         .route("/healthz", get("ok\n"))
         .route("/readyz", get(ready))
         .route("/metrics", get(metrics::show))
-        .route("/events", get(live::stream))
+        .route("/events", get(live::stream).layer(Extension(live::Streams::default())))
         .route("/static/{*path}", get(assets::show))
         .merge(api::router())
         .merge(pages::router())

@@ -10,6 +10,7 @@ use crate::model::{SetId, Time};
 #[derive(Clone, Serialize, Deserialize, ToSchema)]
 pub struct Gate {
     /// Only `complete` is a pass.
+    #[serde(deserialize_with = "known_result")]
     pub result: RolloutState,
     pub counts: Counts,
     /// When the read behind this answer began.
@@ -25,6 +26,9 @@ pub struct Gate {
     /// What else is known, and did not count towards the result.
     #[serde(default)]
     pub notes: Vec<String>,
+    /// Without a verdict: pass it as `claim` when asking again, to keep the read that was begun for this request.
+    #[serde(default)]
+    pub claim: Option<String>,
 }
 
 #[derive(Clone, Serialize, Deserialize, ToSchema)]
@@ -34,6 +38,11 @@ pub struct GateCause {
     pub message: String,
     pub count: usize,
     pub remedy: String,
+}
+
+/// A result that a later release adds is no verdict to this one.
+fn known_result<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<RolloutState, D::Error> {
+    Ok(String::deserialize(deserializer)?.parse().unwrap_or(RolloutState::Unknown))
 }
 
 impl Gate {
@@ -47,6 +56,7 @@ impl Gate {
             causes: Vec::new(),
             action: None,
             notes: Vec::new(),
+            claim: None,
         }
     }
 }

@@ -16,7 +16,8 @@ pub struct List<T> {
     #[schema(required = true)]
     pub next_cursor: Option<String>,
     /// Unless it is 0, the list may be incomplete or old. On lists of stacks and exports: how many account-regions
-    /// within the filters could not be read. On others: how many blind spots could hide or change a row.
+    /// within the filters could not be read. On others: how many blind spots could hide or change a row,
+    /// and on targets also how many stacks are unverified.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub unread: Option<usize>,
 }

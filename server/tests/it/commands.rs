@@ -109,7 +109,7 @@ async fn doctor_groups_equal_failures_and_names_accounts_role_and_action() {
     aws.world().without_role.extend(accounts[..2].to_vec());
     aws.fail("DescribeChangeSet", Fault::Denied);
     let report = app.run(&["doctor"]).await.exits(1).out;
-    assert_eq!(report.matches("The role RollcallReader is missing").count(), 1, "{report}");
+    assert_eq!(report.matches("Not authorized to perform sts:AssumeRole").count(), 1, "{report}");
     assert!(
         accounts.iter().all(|id| report.contains(id))
             && report.contains("RollcallReader may not call cloudformation:DescribeChangeSet"),

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::app::App;
+use crate::support::app::{App, text};
 use crate::support::aws::{Aws, Fault, masked_failure, small_world};
 use rollcall::demo::rollout::Request;
 use rollcall::demo::world::{HOME, ROOT, key};
@@ -56,4 +56,53 @@ async fn a_large_set_does_not_pass_while_an_unlisted_operation_is_failing() {
     aws.fail("ListStackSetOperations", Fault::Lag);
     aws.world().roll_out(set, masked_failure(&accounts[0]).failing(&accounts[0], &regions[19], "Rate exceeded"));
     assert_eq!(app.get("/stacksets/large/gate?wait=0").await["result"], "partial");
+}
+
+#[tokio::test]
+async fn an_account_that_has_been_reopened_is_no_longer_skipped_when_coverage_is_required() {
+    let (mut world, accounts) = small_world(2);
+    world.account(&accounts[0]).state = "SUSPENDED";
+    world.roll_out(0, Request::new("UPDATE"));
+    let aws = Aws::serve(world).await;
+    let app = App::serve(&aws.url, &[]).await;
+    aws.world().account(&accounts[0]).state = "ACTIVE";
+    let gate = app.get("/stacksets/baseline/gate?require=coverage").await;
+    assert_eq!(json!([gate["result"], gate["counts"]["skipped"]]), json!(["partial", 0]));
+}
+
+#[tokio::test]
+async fn a_caller_with_a_claim_uses_the_read_that_was_begun_for_it_and_one_without_does_not() {
+    let (world, accounts) = small_world(2);
+    let aws = Aws::serve(world).await;
+    let app = App::serve(&aws.url, &["--poll-interval", "1h"]).await;
+    aws.world().begin(0, masked_failure(&accounts[0]));
+    let claim = text(&app.get("/stacksets/baseline/gate?wait=0").await["claim"]).to_owned();
+    aws.world().step(0, usize::MAX);
+    // Stands for the claimant's own read, which ended after its request had.
+    assert_eq!(app.get("/stacksets/baseline/gate").await["result"], "partial");
+    aws.take_calls();
+    assert_eq!(app.get(&format!("/stacksets/baseline/gate?claim={claim}")).await["result"], "partial");
+    assert_eq!(aws.count("ListStackInstances"), 0);
+    app.get("/stacksets/baseline/gate?claim=1-2-3").await;
+    assert_eq!(aws.count("ListStackInstances"), 1);
+}
+
+#[tokio::test]
+async fn the_commands_ignore_values_that_a_later_server_adds() {
+    let cause = json!({"category": "novel", "message": "It broke", "blocks": true, "count": 1, "remedy": "Mend it", "examples": []});
+    let counts =
+        ["total", "current", "failed", "cancelled", "inoperable", "outdated", "running", "pending", "skipped", "novel"];
+    for (word, code) in [("partial", 1), ("novel", 3)] {
+        let answer = json!({
+            "result": word, "counts": counts.iter().map(|name| (*name, 1)).collect::<serde_json::Value>(),
+            "verdict": word, "summary": "", "causes": [cause], "checked": [], "not_checked": [],
+            "warnings": [{"kind": "novel", "line": 1, "message": "", "remedy": ""}],
+        });
+        let url = rollcall::demo::listen(axum::Router::new().fallback(axum::Json(answer))).await.unwrap();
+        let app = App::new("http://127.0.0.1:1").with("ROLLCALL_URL", url);
+        std::fs::write(app.folder.path().join("t.yaml"), "Resources: {}").unwrap();
+        for command in [&["wait", "baseline", "--timeout", "1s"], &["preflight", "baseline", "--template", "t.yaml"]] {
+            assert!(app.run(command).await.exits(code).out.contains("Mend it"));
+        }
+    }
 }

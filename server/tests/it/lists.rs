@@ -70,4 +70,5 @@ async fn a_cursor_skips_no_row_when_earlier_ones_go() {
     }
     app.refresh(false).await;
     assert_eq!(app.column(&format!("{list}&cursor={cursor}"), "name").await, ["app-2", "app-1", "app-0"]);
+    assert_eq!(app.status_of(Method::GET, &format!("/api/v1/findings?cursor={cursor}")).await, 400);
 }

@@ -95,7 +95,7 @@ fn in_inventories(facts: &Facts) -> Vec<BlindSpot> {
             }
             continue;
         };
-        if inventory.exports.iter().any(|export| export.importers.is_none()) {
+        if inventory.exports.iter().any(|export| export.all_importers().is_none()) {
             spots.push(BlindSpot::of_part(Unseen::Importers(place.clone()), inventory.importers_error.as_ref()));
         }
         if inventory.stacks.iter().any(|stack| stack.refusal == Some(Refusal::Unread)) {

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::time::Duration;
 
-use crate::model::{Facts, Moment, Read, ReadState, Scope};
+use crate::model::{EMPTY_PLACE_EVERY, Facts, Moment, Read, ReadState, Scope};
 
 /// The facts as they are to be judged: each good read older than `allowance` counts as still to come.
 pub fn with_overdue_reads(facts: &Facts, now: Moment, allowance: Duration) -> Cow<'_, Facts> {
@@ -11,6 +11,9 @@ pub fn with_overdue_reads(facts: &Facts, now: Moment, allowance: Duration) -> Co
     // Regions are seldom enabled, so they are not asked for in every pass.
     for scope in facts.scopes().into_iter().filter(|scope| !matches!(scope, Scope::Regions(_))) {
         let Some(read) = facts.get(&scope).map(|stored| stored.read()) else { continue };
+        let is_empty = matches!(&scope, Scope::Inventory(place) if facts.inventories[place].is_empty());
+        // Three rounds of the usual reads, or half as long again as an empty place waits for its turn.
+        let allowance = if is_empty { allowance * EMPTY_PLACE_EVERY / 2 } else { allowance };
         if read.is_ok() && read.age(now).is_some_and(|age| age > allowance) {
             *judged.to_mut().entry(scope).read_mut() = Read {
                 state: ReadState::Pending,

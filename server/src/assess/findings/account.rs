@@ -57,7 +57,11 @@ fn administrator<'a>(snapshot: &'a Snapshot, spot: &'a BlindSpot) -> Option<&'a 
 fn examine(sheet: &mut Sheet, snapshot: &Snapshot, account: &Account, unread_sets: &[&BlindSpot]) {
     let sites = snapshot.sites.of_account(&account.id);
     let is_pending = |site: &Site| site.observed.read.state == ReadState::Pending;
-    let is_lost = |site: &&Site| !snapshot.site_sight(site).is_clear() && !is_pending(site);
+    // A region that was closed from the start is a choice, even where a current instance makes it a blind spot.
+    let is_lost = |site: &&Site| match site.observed.read.state {
+        state if state.is_closed_region() => !site.stacks().is_empty(),
+        state => state.is_fault(),
+    };
     let lost = sites.iter().filter(is_lost).count();
     let is_shut = !sites.is_empty() && !sites.iter().any(|site| site.observed.read.is_ok());
     if lost == 0 && unread_sets.is_empty() && !is_shut {
@@ -139,6 +143,13 @@ mod tests {
         opens(&closed, &["warning account_unreadable: team-1 (000000000001) cannot be read in 1 of 2 regions"]);
         let finding = finding(&closed, AccountUnreadable);
         assert_eq!((finding.places, finding.fix.unwrap().summary.as_str()), (vec![place(1)], super::REOPEN_A_REGION));
+    }
+
+    #[test]
+    fn a_region_that_was_always_closed_is_no_fault_although_a_set_deploys_there() {
+        let mut world = with_regions(ok(), ok()).with_instances(&[CURRENT]);
+        world.inventories.insert(place(1), Observed { data: None, read: failing(ReadState::RegionDenied) });
+        opens(&world, &[]);
     }
 
     #[test]

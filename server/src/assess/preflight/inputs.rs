@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use super::proposal::{Present, Proposal};
 use crate::assess::template::evaluate::{Answers, Input, Side};
+use crate::assess::template::fuel::Fuel;
 use crate::assess::template::value::Value;
 use crate::model::{Inventory, Place, Stack, Text, is_masked};
 
@@ -93,8 +94,14 @@ impl<T> Memory<T> {
     const MOST: usize = 512;
 
     /// `evaluate` gives its result and the inputs that it asked for.
-    pub fn recall(&mut self, inputs: &Inputs, evaluate: impl FnOnce() -> (T, BTreeSet<Input>)) -> Rc<T> {
-        let key = |asked: &BTreeSet<Input>| asked.iter().map(|input| inputs.get(input)).collect::<Vec<_>>();
+    pub fn recall(&mut self, inputs: &Inputs, fuel: &Fuel, evaluate: impl FnOnce() -> (T, BTreeSet<Input>)) -> Rc<T> {
+        let key = |asked: &BTreeSet<Input>| {
+            asked
+                .iter()
+                .map(|input| inputs.get(input))
+                .take_while(|value| fuel.spend(value.weight()))
+                .collect::<Vec<_>>()
+        };
         if let Some(result) = self.results.get(&key(&self.asked)) {
             return result.clone();
         }

@@ -1,6 +1,5 @@
 //! What would stand in the way of updating one instance.
 
-use std::cell::Cell;
 use std::collections::{BTreeSet, HashMap};
 
 use itertools::Itertools;
@@ -15,14 +14,16 @@ use crate::assess::stackset::members::StackCheck;
 use crate::assess::stackset::rollout::InstanceState;
 use crate::assess::template::TemplateError;
 use crate::assess::template::evaluate::{Evaluator, Side};
+use crate::assess::template::fuel::{BYTES_PER_UNIT, FOR_ONE_EVALUATION, Fuel};
 use crate::assess::template::interface::{self, Change, Doubt, Exported, Names};
-use crate::model::words::list;
+use crate::model::words::{list, shorten};
 use crate::model::{Export, Text};
 
 /// Steps of evaluation for one prediction, and more for each instance: many times what a real template takes.
 const FUEL: usize = 5_000_000;
 const FUEL_PER_INSTANCE: usize = 5_000;
 const MAX_DETAILS: usize = 10;
+const MAX_DETAIL_LENGTH: usize = 2000;
 
 pub struct Problem {
     pub blocks: bool,
@@ -35,7 +36,9 @@ pub struct Examiner<'a> {
     set: &'a AssessedSet,
     present: &'a Present<'a>,
     proposal: &'a Proposal<'a>,
-    fuel: Cell<usize>,
+    fuel: Fuel,
+    /// How much was left when the memories below were last emptied.
+    fuel_when_emptied: usize,
     imports: Memory<Names<Doubt>>,
     exports: Memory<Names<Exported>>,
     present_exports: Memory<Names<Exported>>,
@@ -69,7 +72,7 @@ impl Problems {
             .take(MAX_DETAILS)
             .map(|problem| &problem.detail)
             .join("; ");
-        Some(Problem { blocks, obstacle, detail })
+        Some(Problem { blocks, obstacle, detail: shorten(&detail, MAX_DETAIL_LENGTH) })
     }
 }
 
@@ -80,15 +83,32 @@ impl<'a> Examiner<'a> {
         present: &'a Present<'a>,
         proposal: &'a Proposal<'a>,
     ) -> Self {
-        let fuel = Cell::new(FUEL + FUEL_PER_INSTANCE * set.instances().len());
+        let fuel = Fuel::new(FUEL + FUEL_PER_INSTANCE * set.instances().len());
         let (imports, exports, present_exports, edits) = Default::default();
-        Self { snapshot, set, present, proposal, fuel, imports, exports, present_exports, edits }
+        Self {
+            snapshot,
+            set,
+            present,
+            proposal,
+            fuel_when_emptied: fuel.left(),
+            fuel,
+            imports,
+            exports,
+            present_exports,
+            edits,
+        }
     }
 
     pub fn examine(&mut self, position: usize) -> Result<Option<Problem>, TemplateError> {
         let mut problems = Problems::default();
         self.look(position, &mut problems);
-        if self.fuel.get() == 0 {
+        // Nothing that is remembered can be larger than what it cost.
+        if self.fuel_when_emptied - self.fuel.left() > FOR_ONE_EVALUATION {
+            (self.imports, self.exports, self.present_exports, self.edits) = Default::default();
+            self.fuel_when_emptied = self.fuel.left();
+        }
+        self.fuel.spend(problems.0.iter().map(|problem| problem.detail.len()).sum::<usize>() / BYTES_PER_UNIT);
+        if self.fuel.left() == 0 {
             return Err(TemplateError::new(
                 "The template takes too much work to evaluate; simplify its outputs and imports",
             ));
@@ -139,7 +159,7 @@ impl<'a> Examiner<'a> {
 
     fn check_imports(&mut self, inputs: &Inputs, problems: &mut Problems) {
         let template = self.proposal.template;
-        let imports = self.imports.recall(inputs, || {
+        let imports = self.imports.recall(inputs, &self.fuel, || {
             let mut evaluator = Evaluator::new(template, Side::Proposed, inputs, &self.fuel);
             (interface::imports(template, &mut evaluator), evaluator.asked)
         });
@@ -155,7 +175,7 @@ impl<'a> Examiner<'a> {
 
     fn check_exports(&mut self, inputs: &Inputs, problems: &mut Problems) {
         let template = self.proposal.template;
-        let exports = self.exports.recall(inputs, || {
+        let exports = self.exports.recall(inputs, &self.fuel, || {
             let mut evaluator = Evaluator::new(template, Side::Proposed, inputs, &self.fuel);
             (interface::exports(template, &mut evaluator), evaluator.asked)
         });
@@ -175,7 +195,7 @@ impl<'a> Examiner<'a> {
                         format!("{name} is already exported by {}", export.stack_name),
                     );
                 }
-            } else if export.importers.as_ref().is_none_or(|importers| !importers.is_empty()) {
+            } else if export.all_importers().is_none_or(|importers| !importers.is_empty()) {
                 let (fate, doubt) = match proposed {
                     None => ("vanish", exports.unknown.clone()),
                     Some(proposed) => match (self.change(inputs, export, proposed), &proposed.doubt) {
@@ -188,7 +208,7 @@ impl<'a> Examiner<'a> {
                         (Change::None, doubt) => ("vanish", doubt.clone()),
                     },
                 };
-                match &export.importers {
+                match export.all_importers() {
                     Some(importers) => problems.block_unless(
                         &doubt,
                         Obstacle::ExportInUse,
@@ -209,7 +229,7 @@ impl<'a> Examiner<'a> {
         else {
             return interface::change(&export.value, None, &proposed.value, |_| None);
         };
-        let before = self.present_exports.recall(inputs, || {
+        let before = self.present_exports.recall(inputs, &self.fuel, || {
             let mut evaluator = Evaluator::new(running, Side::Present, inputs, &self.fuel);
             (interface::exports(running, &mut evaluator), evaluator.asked)
         });
@@ -219,13 +239,14 @@ impl<'a> Examiner<'a> {
             &proposed.value,
             |resources| {
                 let sides = [(running, Side::Present), (self.proposal.template, Side::Proposed)];
+                self.fuel.spend(resources.len());
                 let compare = || {
                     interface::first_edited(
                         resources,
                         sides.map(|(template, side)| (template, Evaluator::new(template, side, inputs, &self.fuel))),
                     )
                 };
-                Option::clone(&self.edits.entry(resources.clone()).or_default().recall(inputs, compare))
+                Option::clone(&self.edits.entry(resources.clone()).or_default().recall(inputs, &self.fuel, compare))
             },
         )
     }

@@ -38,11 +38,13 @@ const NOT_CHECKED: [&str; 4] = [
     "Overrides that equal the set's present value, which look like none",
 ];
 
+/// It gives up, with an error, once it is no longer wanted.
 pub fn predict(
     snapshot: &Snapshot,
     set: &AssessedSet,
     present: &Present,
     proposal: &Proposal,
+    is_wanted: impl Fn() -> bool,
 ) -> Result<Prediction, TemplateError> {
     if let Some(unknown) = proposal.parameters.keys().find(|name| proposal.template.parameter(name).is_none()) {
         return Err(TemplateError::new(format!(
@@ -53,6 +55,11 @@ pub fn predict(
     let (mut blocked, mut undecided) = (Vec::new(), Vec::new());
     let reached = set.positions_in(|state| !matches!(state, InstanceState::Skipped | InstanceState::Inoperable));
     for &position in &reached {
+        if !is_wanted() {
+            return Err(TemplateError::new(
+                "The template takes too long to evaluate; simplify its outputs and imports",
+            ));
+        }
         let Some(problem) = examiner.examine(position)? else { continue };
         let place = set.instances()[position].place.clone();
         let account_name = snapshot.directory.name_of(&place.account).map(str::to_owned);

@@ -1,6 +1,6 @@
 //! What preflight answers. It is never stored, so the API serves it as it is.
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::warnings::Warning;
@@ -23,7 +23,7 @@ own_enum!(
     }
 );
 
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Serialize, ToSchema)]
 pub struct Prediction {
     pub verdict: PreflightVerdict,
     pub summary: String,
@@ -45,7 +45,7 @@ pub struct Prediction {
     pub not_checked: Vec<String>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, Serialize, ToSchema)]
 pub struct Affected {
     pub account_id: AccountId,
     pub account_name: Option<String>,
@@ -54,7 +54,7 @@ pub struct Affected {
     pub detail: String,
 }
 
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Serialize, ToSchema)]
 pub struct PredictedCause {
     pub category: Obstacle,
     pub blocks: bool,
@@ -63,7 +63,7 @@ pub struct PredictedCause {
     pub examples: Vec<Affected>,
 }
 
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Serialize, ToSchema)]
 pub struct RegionOutlook {
     pub region: Region,
     pub accounts: usize,

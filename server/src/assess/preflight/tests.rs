@@ -5,6 +5,7 @@ use crate::assess::fixture::{World, export, seeded, stack};
 use crate::assess::template::document::{MAX_TEMPLATE_BYTES, TemplateError};
 use crate::assess::template::sections::Template;
 use crate::model::{Export, Inventory, Stack, Text};
+use serde_json::json;
 
 const NETWORK: &str = "
 Parameters:
@@ -27,6 +28,14 @@ Outputs:
 
 /// The prediction for one instance that runs `NETWORK`, whose export `dev-subnet` is pinned.
 fn predict_one(source: &str, parameters: &[(&str, &str)]) -> Result<Prediction, TemplateError> {
+    predict_while(source, parameters, || true)
+}
+
+fn predict_while(
+    source: &str,
+    parameters: &[(&str, &str)],
+    is_wanted: fn() -> bool,
+) -> Result<Prediction, TemplateError> {
     let values = [("Cidr", "10.0.0.0/16"), ("Secret", "****"), ("Stage", "dev")]
         .map(|(name, value)| (Text::from(name), Text::from(value)));
     let mut world = World::new(1).with_instances(&[("CURRENT", "SUCCEEDED")]);
@@ -47,6 +56,7 @@ fn predict_one(source: &str, parameters: &[(&str, &str)]) -> Result<Prediction, 
         &snapshot.sets[0],
         &present,
         &Proposal { template: &template, parameters: &parameters, preferences: None },
+        is_wanted,
     )
 }
 
@@ -172,6 +182,33 @@ fn conditions_that_double_or_run_deep_end_in_undecided() {
         let source = NETWORK.replace("Conditions:\n", &conditions).replace("{Value:", "{Condition: C2999, Value:");
         assert_eq!(outcome(&source, &[]), "undecided export_in_use");
     }
+}
+
+fn exporting(value: serde_json::Value, mappings: serde_json::Value) -> String {
+    let (resources, output) =
+        (json!({"R": {"Type": "AWS::SNS::Topic"}}), json!({"Value": value, "Export": {"Name": "x"}}));
+    json!({"Mappings": mappings, "Resources": resources, "Outputs": {"O": output}}).to_string()
+}
+
+#[test]
+fn references_that_multiply_are_refused() {
+    let references: String = (0..2000).map(|n| format!("${{R{n}}}")).collect();
+    let value = json!({"Fn::Sub": ["${a}".repeat(2000), {"a": {"Fn::Sub": references}}]});
+    assert!(predict_one(&exporting(value, json!({})), &[]).unwrap_err().to_string().contains("too much work"));
+}
+
+#[test]
+fn a_mapping_is_taken_as_it_is_written() {
+    let lookup = json!({"Fn::FindInMap": ["M", "a", "b"]});
+    assert_eq!(
+        predict_one(&exporting(lookup.clone(), json!({"M": {"a": {"b": [lookup, lookup]}}})), &[]).unwrap().instances,
+        1
+    );
+}
+
+#[test]
+fn a_prediction_that_nobody_wants_any_more_stops() {
+    assert!(predict_while(NETWORK, &[], || false).is_err());
 }
 
 fn expression() -> impl Strategy<Value = String> {

@@ -77,9 +77,18 @@ mod tests {
     }
 
     #[test]
+    fn a_stack_that_was_gone_stays_a_problem_until_it_is_seen_again() {
+        let gone =
+            World::of(&[CURRENT]).after(operation("UPDATE", "SUCCEEDED")).but(|world| world.stacks(1, Vec::new()));
+        let blind = gone.but(|world| world.read_of(1).state = ReadState::Denied);
+        let deploying_elsewhere = gone.but(|world| world.set.operations.insert(0, operation("CREATE", "RUNNING")));
+        assert_eq!([&gone, &blind, &deploying_elsewhere].map(|world| verdict(world, 0)), [Problems; 3]);
+    }
+
+    #[test]
     fn an_account_is_ok_only_if_all_of_it_was_seen_and_is_fine() {
         let healthy = World::of(&[CURRENT, FAILED]);
-        let cases: [(Edit, AccountVerdict); 9] = [
+        let cases: [(Edit, AccountVerdict); 10] = [
             (|_| (), Ok),
             (|world| *world.read_of(2) = failing(ReadState::Denied), Ok),
             (|world| *world = World::of(&[PENDING]), Problems),
@@ -88,6 +97,7 @@ mod tests {
             (|world| world.instance(1).drift.status = DriftStatus::Drifted, Problems),
             (|world| world.set.targets_error = lapse(), Unverified),
             (|world| world.inventories.clear(), Unverified),
+            (|world| world.stacks(1, vec![stack("member", "DELETE_IN_PROGRESS")]), Unverified),
             (|world| *world = World::of(&[RUNNING]).after(operation("UPDATE", "RUNNING")), Unverified),
         ];
         for (number, (change, expected)) in cases.into_iter().enumerate() {

@@ -81,7 +81,8 @@ impl Requirement {
             Self::Stacks => {
                 let mut unverified =
                     set.members.with_check(StackCheck::Unverified).iter().map(|&at| &set.instances()[at].place);
-                let unread = some("The stack has not been seen since its deployment in", unverified.clone(), snapshot);
+                let unread =
+                    some("The stack has not been seen at rest since its deployment in", unverified.clone(), snapshot);
                 blind(Question::Rollout(&set.summary.id))
                     .or_else(|| unverified.find_map(|place| blind(Question::Site(place))))
                     .or(unread.map(|unread| format!("{unread}.")))

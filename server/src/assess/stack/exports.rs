@@ -43,7 +43,7 @@ pub fn removal_order<'a>(inventory: &'a Inventory, stack: &'a str, sight: Sight)
             let is_in_cycle = group.len() > 1;
             group.into_iter().map(move |name| {
                 let is_uncertain =
-                    inventory.exports_of(name).any(|export| export.importers.is_none() || !sight.is_clear());
+                    inventory.exports_of(name).any(|export| export.all_importers().is_none() || !sight.is_clear());
                 Removal { name, is_uncertain, is_in_cycle }
             })
         })

@@ -84,7 +84,7 @@ impl ExportState {
     /// `sight` is of its account and region, where an importer may have come since the last good read.
     pub fn of(export: &Export, sight: Sight) -> Self {
         match export.importers.as_deref() {
-            Some([]) if sight.is_clear() => Self::Unpinned,
+            Some([]) if sight.is_clear() && !export.has_old_importers => Self::Unpinned,
             None | Some([]) => Self::Unknown,
             Some(_) => Self::Pinned,
         }

@@ -80,12 +80,17 @@ impl AssessedSet {
 
     /// Current instances whose stack is gone or broken.
     pub fn broken_stacks(&self) -> usize {
-        [StackCheck::Missing, StackCheck::Unhealthy].iter().map(|&check| self.members.with_check(check).len()).sum()
+        let seen_now = [StackCheck::Missing, StackCheck::Unhealthy].map(|check| self.members.with_check(check).len());
+        seen_now.iter().sum::<usize>() + self.members.last_seen_broken.len()
     }
 
-    /// Whether it is known to fall short anywhere, whatever is still running.
+    /// In how many places it is known to fall short, whatever is still running.
+    pub fn shortfall(&self) -> usize {
+        self.verdict.counts.behind() + self.verdict.coverage.missing + self.broken_stacks()
+    }
+
     pub fn is_short(&self) -> bool {
-        self.verdict.counts.behind() + self.verdict.coverage.missing + self.broken_stacks() > 0
+        self.shortfall() > 0
     }
 
     /// Every instance is current, and yet some account has none or has lost its stack.
@@ -137,7 +142,7 @@ impl AssessedSet {
             PlacementRef::Instance(at) => at,
         };
         let (instance, state, check) = (&self.instances()[at], self.verdict.states[at], self.members.checks[at]);
-        let standing = match check {
+        let standing = match self.members.last_seen_broken.get(&at).copied().or(check) {
             Some(check @ (StackCheck::Missing | StackCheck::Unhealthy)) => Standing::BrokenStack(check),
             // What a running deployment has just reached is checked when it ends.
             Some(StackCheck::Unverified) if self.verdict.state != RolloutState::InProgress => Standing::Unverified,

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::rollout::InstanceState;
 use crate::assess::organization::{Directory, Site, Sites, StackRef};
 use crate::assess::stack::health::Health;
-use crate::model::{Instance, Place, Stack, StackSet, Text, Time, is_masked, own_enum};
+use crate::model::{Instance, Place, Stack, StackSet, StackStatus, Text, Time, is_masked, own_enum};
 
 own_enum!(StackCheck { Missing, Unhealthy, Unverified, Ok });
 
@@ -19,6 +19,8 @@ pub struct Members {
     pub checks: Vec<Option<StackCheck>>,
     /// Positions of the instances whose check is not `ok`.
     pub doubtful: BTreeMap<StackCheck, Vec<usize>>,
+    /// Unverified instances whose stack was gone or broken when it was last seen, by position.
+    pub last_seen_broken: BTreeMap<usize, StackCheck>,
     pub outliers: Vec<Outlier>,
 }
 
@@ -54,6 +56,14 @@ impl Members {
             });
             if let Some(check) = check.filter(|&check| check != StackCheck::Ok) {
                 members.doubtful.entry(check).or_default().push(position);
+            }
+            if check == Some(StackCheck::Unverified) {
+                let own_end = instance.last_operation.as_deref().and_then(|id| ends.get(id).copied());
+                let deployed_at = own_end.or(last_end.filter(|_| !is_deploying));
+                let seen = site.map(|site| &sites.all[site]).zip(deployed_at);
+                let broken =
+                    seen.and_then(|(site, at)| last_seen_broken(site, instance, found.map(|it| sites.stack(it).1), at));
+                members.last_seen_broken.extend(broken.map(|check| (position, check)));
             }
             members.stacks.push(found);
             members.checks.push(check);
@@ -101,14 +111,38 @@ impl Members {
     }
 }
 
+/// Bad news is told however old it is, as long as it is newer than the instance's own deployment.
+fn last_seen_broken(site: &Site, instance: &Instance, stack: Option<&Stack>, deployed_at: Time) -> Option<StackCheck> {
+    let was_seen = site.inventory().is_some() && site.observed.read.last_success_at >= Some(deployed_at);
+    match stack {
+        _ if !was_seen => None,
+        Some(stack) => Health::of(&stack.status).is_broken().then_some(StackCheck::Unhealthy),
+        None => instance.stack_id.is_some().then_some(StackCheck::Missing),
+    }
+}
+
 fn was_read_since(site: &Site, moment: Option<Time>) -> bool {
     site.observed.read.is_ok() && site.observed.read.last_success_at >= moment
+}
+
+fn is_being_undone(status: &StackStatus) -> bool {
+    use StackStatus::*;
+    matches!(
+        status,
+        DeleteInProgress
+            | RollbackInProgress
+            | UpdateRollbackInProgress
+            | UpdateRollbackCompleteCleanupInProgress
+            | ImportRollbackInProgress
+    )
 }
 
 fn check_found(site: &Site, stack: &Stack, deployed_at: Option<Time>) -> StackCheck {
     match Health::of(&stack.status) {
         _ if !was_read_since(site, deployed_at) => StackCheck::Unverified,
         health if health.is_broken() => StackCheck::Unhealthy,
+        // That cannot end well. It is not called broken yet, since an operation of the set may be doing it.
+        _ if is_being_undone(&stack.status) => StackCheck::Unverified,
         _ => StackCheck::Ok,
     }
 }

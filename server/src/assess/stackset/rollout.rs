@@ -145,7 +145,12 @@ impl Counts {
 
     /// Such as `9 of 29 current (3 failed, 17 cancelled)`.
     pub fn sentence(&self) -> String {
-        let current = format!("{} of {} current", words::number(self.current), words::number(self.reachable()));
+        self.sentence_with("current")
+    }
+
+    /// For an operation's results, where "current" would be wrong of a removal, or after a later operation.
+    pub fn sentence_with(&self, verb: &str) -> String {
+        let current = format!("{} of {} {verb}", words::number(self.current), words::number(self.reachable()));
         if self.current == self.total { current } else { format!("{current} ({})", self.others()) }
     }
 }
@@ -205,8 +210,18 @@ pub fn is_main_rollout(operation: &Operation, accounts: usize) -> bool {
 mod tests {
     use super::InstanceState::*;
     use super::*;
-    use crate::assess::fixture::{World, account, instance};
+    use crate::assess::fixture::{World, account, instance, operation, preferences, update};
     use crate::model::AccountState;
+
+    #[test]
+    fn a_create_is_a_rollout_only_with_preferences_and_a_delete_never_is() {
+        let asked = |action: &str| Operation {
+            action: action.into(),
+            ..update("SUCCEEDED", preferences("1", ""), [2, 0, 0, 0, 0])
+        };
+        let operations = [asked("CREATE"), operation("CREATE", "SUCCEEDED"), asked("DELETE")];
+        assert_eq!(operations.each_ref().map(may_be_rollout), [true, false, false]);
+    }
 
     #[test]
     fn a_rollout_is_unknown_without_its_set_or_without_the_tree() {

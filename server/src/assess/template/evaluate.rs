@@ -5,9 +5,11 @@ use std::collections::{BTreeSet, HashMap};
 
 use super::Template;
 use super::document::{Content, Node};
+use super::fuel::{BYTES_PER_UNIT, FOR_ONE_EVALUATION, Fuel};
 use super::sections::substitutions;
 use super::value::Value;
 use crate::model::Text;
+use std::sync::Arc;
 
 /// Far more than an export's name or value may have. Longer text is compared by its shape.
 const MAX_TEXT: usize = 8192;
@@ -37,16 +39,25 @@ pub struct Evaluator<'a> {
     template: &'a Template,
     side: Side,
     inputs: &'a dyn Answers,
-    /// Work left for the whole prediction.
-    fuel: &'a Cell<usize>,
+    fuel: &'a Fuel,
+    spent: Cell<usize>,
     conditions: HashMap<Text, Value>,
     depth: usize,
     pub asked: BTreeSet<Input>,
 }
 
 impl<'a> Evaluator<'a> {
-    pub fn new(template: &'a Template, side: Side, inputs: &'a dyn Answers, fuel: &'a Cell<usize>) -> Self {
-        Self { template, side, inputs, fuel, conditions: HashMap::new(), depth: 0, asked: BTreeSet::new() }
+    pub fn new(template: &'a Template, side: Side, inputs: &'a dyn Answers, fuel: &'a Fuel) -> Self {
+        Self {
+            template,
+            side,
+            inputs,
+            fuel,
+            spent: Cell::new(0),
+            conditions: HashMap::new(),
+            depth: 0,
+            asked: BTreeSet::new(),
+        }
     }
 
     /// Whether a resource or an output exists.
@@ -56,7 +67,9 @@ impl<'a> Evaluator<'a> {
 
     pub fn condition(&mut self, name: &Node) -> Value {
         let (name, template) = (name.text().unwrap_or_default(), self.template);
+        self.spend_on_text(name);
         if let Some(known) = self.conditions.get(name) {
+            self.spend(known.weight());
             return known.clone();
         }
         // Lists that share each other through conditions could double at each step without costing any fuel.
@@ -67,33 +80,59 @@ impl<'a> Evaluator<'a> {
     }
 
     pub fn value(&mut self, node: &Node) -> Value {
-        if self.depth >= MAX_DEPTH || !self.spend(1) {
+        if !self.spend(1) {
+            return Value::Absent;
+        } else if self.depth >= MAX_DEPTH {
             return Value::volatile("an expression that is nested too deeply");
         }
         self.depth += 1;
-        let value = match (&node.content, node.call()) {
-            (_, Some((function, argument))) => self.call(function, argument),
-            (Content::Null, _) => Value::Absent,
-            (Content::Text(text), _) => self.text(text),
-            (Content::List(items), _) => {
-                Value::List(items.iter().map(|item| self.value(item)).filter(|item| *item != Value::Absent).collect())
-            }
-            (Content::Map(_), _) => {
-                let entries = node.entries().map(|(key, value)| (key.into(), self.value(value)));
-                Value::Map(std::sync::Arc::new(entries.filter(|(_, value)| *value != Value::Absent).collect()))
-            }
+        let value = match node.call() {
+            Some((function, argument)) => self.call(function, argument),
+            None => self.structure(node, Self::value),
         };
         self.depth -= 1;
         value
     }
 
+    /// CloudFormation evaluates nothing inside a mapping, so none can refer to itself.
+    fn literal(&mut self, node: &Node) -> Value {
+        if self.spend(1) { self.structure(node, Self::literal) } else { Value::Absent }
+    }
+
+    fn structure(&mut self, node: &Node, inner: fn(&mut Self, &Node) -> Value) -> Value {
+        match &node.content {
+            Content::Null => Value::Absent,
+            Content::Text(text) => self.text(text),
+            Content::List(items) => {
+                Value::List(items.iter().map(|item| inner(self, item)).filter(|item| *item != Value::Absent).collect())
+            }
+            Content::Map(_) => {
+                let entries = node.entries().map(|(key, value)| {
+                    self.spend_on_text(key);
+                    (key.into(), inner(self, value))
+                });
+                Value::Map(Arc::new(entries.filter(|(_, value)| *value != Value::Absent).collect()))
+            }
+        }
+    }
+
     pub fn spend(&self, work: usize) -> bool {
-        self.fuel.set(self.fuel.get().saturating_sub(work));
-        self.fuel.get() > 0
+        self.spent.set(self.spent.get().saturating_add(work));
+        self.fuel.spend(if self.spent.get() > FOR_ONE_EVALUATION { usize::MAX } else { work })
+    }
+
+    fn spend_on_text(&self, text: &str) -> bool {
+        self.spend(text.len() / BYTES_PER_UNIT)
+    }
+
+    /// Pays first, since the arguments may share their parts, and so be far larger than what they cost to make.
+    fn blocked(&self, function: &str, arguments: &[Value]) -> Value {
+        let is_paid = self.spend_on_text(function) && arguments.iter().all(|argument| self.spend(argument.weight()));
+        Value::blocked(function, if is_paid { arguments } else { &[] })
     }
 
     fn text(&self, text: &str) -> Value {
-        self.spend(text.len() / 64);
+        self.spend_on_text(text);
         if text.contains("{{resolve:") {
             Value::volatile(format!("the dynamic reference {text}"))
         } else {
@@ -110,7 +149,7 @@ impl<'a> Evaluator<'a> {
                 holds if holds.as_truth() == Some(false) => self.value(no),
                 unknown => match (self.value(yes), self.value(no)) {
                     (yes, no) if yes == no => yes,
-                    (yes, no) => Value::blocked(function, &[unknown, yes, no]),
+                    (yes, no) => self.blocked(function, &[unknown, yes, no]),
                 },
             },
             ("Fn::Sub", [text, variables]) => self.substitute(text, Some(variables)),
@@ -118,11 +157,11 @@ impl<'a> Evaluator<'a> {
             ("Fn::GetAtt", []) => self.variable(argument.text().unwrap_or_default()),
             (_, []) => {
                 let arguments = [self.value(argument)];
-                self.apply(function, &arguments).unwrap_or_else(|| Value::blocked(function, &arguments))
+                self.apply(function, &arguments).unwrap_or_else(|| self.blocked(function, &arguments))
             }
             (_, items) => {
                 let arguments: Vec<Value> = items.iter().map(|item| self.value(item)).collect();
-                self.apply(function, &arguments).unwrap_or_else(|| Value::blocked(function, &arguments))
+                self.apply(function, &arguments).unwrap_or_else(|| self.blocked(function, &arguments))
             }
         }
     }
@@ -141,20 +180,21 @@ impl<'a> Evaluator<'a> {
             }
             ("Fn::FindInMap", [Text(map), Text(first), Text(second)]) => {
                 let template = self.template;
-                self.value(template.entry("Mappings", map)?.get(first)?.get(second)?)
+                self.literal(template.entry("Mappings", map)?.get(first)?.get(second)?)
             }
             ("Fn::FindInMap", keys @ [Text(map), ..]) => {
                 // The mapping is part of the shape, so that editing it counts as a change.
                 let template = self.template;
-                Value::blocked(function, &[keys, &[self.value(template.entry("Mappings", map)?)]].concat())
+                let mapping = self.literal(template.entry("Mappings", map)?);
+                self.blocked(function, &[keys, &[mapping]].concat())
             }
             ("Fn::GetAtt", [Text(resource), Text(attribute)]) => Value::of_resource(resource, Some(attribute)),
             ("Fn::GetAtt", [Text(resource), attribute]) => {
-                Value::blocked(function, &[Value::of_resource(resource, None), attribute.clone()])
+                self.blocked(function, &[Value::of_resource(resource, None), attribute.clone()])
             }
             ("Fn::ImportValue", [Text(name)]) => self.ask(Input::Export(name.clone())),
             ("Fn::GetStackOutput", _) => {
-                Value::blocked(function, &[&[Value::volatile("another stack's output")], arguments].concat())
+                self.blocked(function, &[&[Value::volatile("another stack's output")], arguments].concat())
             }
             ("Fn::Equals", [a, b]) if a.unknowns().is_empty() && b.unknowns().is_empty() => Value::truth(a == b),
             ("Fn::Not", [operand]) => Value::truth(!operand.as_truth()?),
@@ -169,6 +209,7 @@ impl<'a> Evaluator<'a> {
     }
 
     fn reference(&mut self, name: &str) -> Value {
+        self.spend_on_text(name);
         let Some(parameter) = self.template.parameter(name) else {
             return match name {
                 "AWS::NoValue" => Value::Absent,
@@ -179,7 +220,7 @@ impl<'a> Evaluator<'a> {
         let kind = parameter.get("Type").and_then(Node::text).unwrap_or_default();
         match self.ask(Input::Parameter(self.side, name.into())) {
             key if kind.starts_with("AWS::SSM::Parameter::Value") => {
-                Value::blocked("SSM", &[Value::volatile(format!("the SSM parameter {name}")), key])
+                self.blocked("SSM", &[Value::volatile(format!("the SSM parameter {name}")), key])
             }
             Value::Text(text) if kind == "CommaDelimitedList" || kind.starts_with("List<") => {
                 self.split(text.split(',').map(str::trim))
@@ -192,17 +233,25 @@ impl<'a> Evaluator<'a> {
     /// A name as `Fn::Sub` writes it: `Name` or `Resource.Attribute`.
     fn variable(&mut self, name: &str) -> Value {
         match name.split_once('.') {
-            Some((resource, attribute)) => Value::of_resource(resource, Some(attribute)),
-            None => self.reference(name),
+            Some((resource, attribute)) if self.spend_on_text(name) => Value::of_resource(resource, Some(attribute)),
+            _ => self.reference(name),
         }
     }
 
     fn substitute(&mut self, text: &Node, variables: Option<&Node>) -> Value {
-        let Some(text) = text.text() else { return Value::blocked("Fn::Sub", &[self.value(text)]) };
+        let Some(text) = text.text() else {
+            let text = self.value(text);
+            return self.blocked("Fn::Sub", &[text]);
+        };
+        self.spend_on_text(text);
         let own: HashMap<&str, Value> =
             variables.into_iter().flat_map(Node::entries).map(|(name, it)| (name, self.value(it))).collect();
+        self.spend(own.keys().map(|name| name.len()).sum::<usize>() / BYTES_PER_UNIT);
         let mut parts = Vec::new();
         for (literal, variable) in substitutions(text) {
+            if !self.spend(1) {
+                break;
+            }
             parts.push(Value::Text(literal.into()));
             parts.extend(variable.map(|name| own.get(name).cloned().unwrap_or_else(|| self.variable(name))));
         }
@@ -212,13 +261,12 @@ impl<'a> Evaluator<'a> {
     /// `Fn::Sub` and `Fn::Join` both come to this, so rewriting one as the other changes nothing.
     fn concatenate(&mut self, parts: Vec<Value>) -> Value {
         let length: usize = parts.iter().filter_map(Value::text).map(|text| text.len()).sum();
-        if !self.spend(parts.len() + length / 64)
+        if !self.spend(parts.len() + length / BYTES_PER_UNIT)
             || length > MAX_TEXT
             || parts.iter().any(|part| matches!(part, Value::List(_) | Value::Map(_)))
         {
-            let scalars =
-                parts.into_iter().filter(|part| self.fuel.get() > 0 && !matches!(part, Value::List(_) | Value::Map(_)));
-            return Value::blocked("Fn::Join", &scalars.collect::<Vec<_>>());
+            let scalars = parts.into_iter().filter(|part| !matches!(part, Value::List(_) | Value::Map(_)));
+            return self.blocked("Fn::Join", &scalars.collect::<Vec<_>>());
         }
         let mut merged = Vec::new();
         for run in parts.chunk_by(|a, b| a.text().is_some() && b.text().is_some()) {
@@ -230,7 +278,7 @@ impl<'a> Evaluator<'a> {
         match merged.len() {
             0 => Value::Text(Text::default()),
             1 => merged.remove(0),
-            _ => Value::blocked("Fn::Join", &merged),
+            _ => self.blocked("Fn::Join", &merged),
         }
     }
 
@@ -240,6 +288,7 @@ impl<'a> Evaluator<'a> {
 
     fn ask(&mut self, input: Input) -> Value {
         let value = self.inputs.get(&input);
+        self.spend(value.weight());
         self.asked.insert(input);
         value
     }

@@ -82,6 +82,7 @@ fn collect_imports(node: &Node, doubt: Doubt, evaluator: &mut Evaluator, names: 
 pub fn exports(template: &Template, evaluator: &mut Evaluator) -> Names<Exported> {
     let mut names: Names<Exported> = Names::default();
     for (_, output) in template.section("Outputs") {
+        evaluator.spend(1);
         let (Some(export), exists) = (output.get("Export"), evaluator.exists(output)) else { continue };
         if exists.as_truth() == Some(false) {
             continue;

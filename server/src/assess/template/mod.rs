@@ -2,6 +2,7 @@
 
 pub mod document;
 pub mod evaluate;
+pub mod fuel;
 pub mod interface;
 pub mod sections;
 pub mod value;

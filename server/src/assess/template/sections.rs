@@ -121,16 +121,13 @@ pub fn substitutions(text: &str) -> impl Iterator<Item = (&str, Option<&str>)> {
     let mut rest = Some(text);
     std::iter::from_fn(move || {
         let text = rest.take()?;
-        let Some((start, (name, after))) =
-            text.find("${").and_then(|start| Some((start, text[start + 2..].split_once('}')?)))
-        else {
-            return Some((text, None));
-        };
+        let Some(start) = text.find("${") else { return Some((text, None)) };
         // `${!name}` stands for the literal `${name}`.
-        if name.starts_with('!') {
-            rest = Some(&text[start + 3..]);
+        if let Some(after) = text[start + 2..].strip_prefix('!') {
+            rest = Some(after);
             return Some((&text[..start + 2], None));
         }
+        let Some((name, after)) = text[start + 2..].split_once('}') else { return Some((text, None)) };
         rest = Some(after);
         Some((&text[..start], Some(name.trim())))
     })

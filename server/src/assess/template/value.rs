@@ -4,7 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
+use super::fuel::BYTES_PER_UNIT;
 use crate::model::Text;
+use crate::model::words::shorten;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Value {
@@ -16,7 +18,7 @@ pub enum Value {
     Unknown(Arc<Unknown>),
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Unknown {
     /// Equal for two expressions that are built alike from equal parts.
     shape: u64,
@@ -28,6 +30,12 @@ pub struct Unknown {
     pub resources: BTreeSet<Text>,
     /// It is one resource's physical id, and nothing more.
     pub is_reference: bool,
+}
+
+impl Hash for Unknown {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.shape.hash(state);
+    }
 }
 
 impl Value {
@@ -55,13 +63,25 @@ impl Value {
         arguments.iter().for_each(|argument| argument.collect_unknowns(&mut unknowns));
         Self::Unknown(Arc::new(Unknown {
             shape: shape_of(&(function, arguments)),
-            source: unknowns
-                .first()
-                .map_or_else(|| format!("{function}, which cannot be worked out here").into(), |it| it.source.clone()),
+            source: unknowns.first().map_or_else(
+                || format!("{}, which cannot be worked out here", shorten(function, 100)).into(),
+                |it| it.source.clone(),
+            ),
             is_volatile: unknowns.iter().any(|it| it.is_volatile),
             resources: unknowns.iter().flat_map(|it| it.resources.iter().cloned()).collect(),
             is_reference: false,
         }))
+    }
+
+    /// In units of fuel: what it costs to go through it once.
+    pub fn weight(&self) -> usize {
+        1 + match self {
+            Self::Absent => 0,
+            Self::Text(text) => text.len() / BYTES_PER_UNIT,
+            Self::List(items) => items.iter().map(Self::weight).sum(),
+            Self::Map(map) => map.values().map(Self::weight).sum(),
+            Self::Unknown(unknown) => unknown.resources.len(),
+        }
     }
 
     pub fn truth(holds: bool) -> Self {
@@ -99,7 +119,9 @@ impl Value {
 
 impl Unknown {
     fn of(source: Text) -> Self {
-        Self { shape: shape_of(&source), source, is_volatile: false, resources: BTreeSet::new(), is_reference: false }
+        // It is repeated for each instance.
+        let (shape, source) = (shape_of(&source), shorten(&source, 300).into());
+        Self { shape, source, is_volatile: false, resources: BTreeSet::new(), is_reference: false }
     }
 }
 

@@ -2,13 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
+use std::time::Duration;
 
 use itertools::Itertools;
 
 use crate::assess::findings::Findings;
 use crate::model::{MINUTE, Time};
 use crate::records::{
-    Alert, AlertEvent, AnnouncedFinding, Event, EventKind, Finding, Mute, Mutes, OpenFinding, Severity, SubjectType,
+    Alert, AlertEvent, AnnouncedFinding, Event, EventKind, Finding, FindingKind, Mute, Mutes, OpenFinding, Severity,
+    SubjectType,
 };
 
 /// More findings of one kind than this, changing together, make one alert.
@@ -22,6 +24,8 @@ pub struct Circumstances<'a> {
     /// Whether this is the first look at the organization, which finds nothing that is news.
     pub is_baseline: bool,
     pub pass_running_since: Option<Time>,
+    /// How long attempts to read the organization have been failing.
+    pub outage: Duration,
 }
 
 #[derive(Debug, Default)]
@@ -64,7 +68,8 @@ impl Reconciliation {
                 new.is_known = false;
             }
             let deserves_alert = new.finding.severity.is_at_least(floor) && new.mute(at.mutes, at.now).is_none();
-            if !new.is_known && deserves_alert && (at.is_baseline || !at.defers(&new.finding)) {
+            let may_pass = new.finding.kind == FindingKind::CollectorFailing && at.outage < MINUTE;
+            if !new.is_known && deserves_alert && !may_pass && (at.is_baseline || !at.defers(&new.finding)) {
                 new.is_known = true;
                 news.extend((!at.is_baseline).then(|| (AlertEvent::FindingOpened, new.announced(None))));
             }
@@ -109,10 +114,12 @@ fn bundle(news: Vec<(AlertEvent, AnnouncedFinding)>, now: Time) -> Vec<Alert> {
 #[cfg(test)]
 mod tests {
     use std::sync::Arc;
+    use std::time::Duration;
 
     use super::*;
     use crate::assess::findings::find;
-    use crate::assess::fixture::{NOW, World, stack};
+    use crate::assess::fixture::{NOW, World, failing, stack};
+    use crate::model::ReadState;
 
     fn dead_stacks(count: usize) -> Findings {
         let mut world = World::new(1).with_instances(&[("CURRENT", "SUCCEEDED")]);
@@ -121,9 +128,20 @@ mod tests {
         find(&world.snapshot(), std::iter::empty(), NOW)
     }
 
+    #[test]
+    fn an_outage_is_announced_only_once_it_has_lasted_a_minute() {
+        let world = World::new(0).but(|world| world.organization_read = failing(ReadState::Error));
+        let (found, mutes) = (find(&world.snapshot(), std::iter::empty(), NOW), Mutes::new());
+        let alerts = |outage| {
+            Reconciliation::new(&BTreeMap::new(), &found, &Circumstances { outage, ..usual(&mutes) }).alerts.len()
+        };
+        assert_eq!([alerts(MINUTE / 2), alerts(MINUTE)], [0, 1]);
+    }
+
     fn usual(mutes: &Mutes) -> Circumstances<'_> {
         Circumstances {
             now: NOW,
+            outage: Duration::ZERO,
             mutes,
             alerts_from: Some(Severity::Warning),
             is_baseline: false,

@@ -166,29 +166,27 @@ impl Rounds<'_> {
         } else {
             &self.aws.settings.role_name
         };
+        let said = failure.message.replace(&*place.account, "<account>");
+        let said = if place.region.is_empty() { said } else { said.replace(&*place.region, "<region>") };
         let (is_fault, advice) = match (failure.kind, failure.api) {
-            (FailureKind::Denied, Some(Api::AssumeRole)) => (
-                true,
-                format!(
-                    "The role {role} is missing, or does not trust Rollcall. Deploy the template that `rollcall iam \
-                     reader-role` prints, in:"
-                ),
-            ),
+            (FailureKind::Denied, Some(Api::AssumeRole)) => {
+                (true, format!("{said} `rollcall iam reader-role` prints the template of {role}. This was in:"))
+            }
             (FailureKind::DeniedByPolicy, Some(Api::DescribeStacks | Api::ListStackSets)) => {
                 (false, "A service control policy closes these regions:".to_owned())
             }
             (FailureKind::RegionDisabled, _) => (false, "These regions are not enabled:".to_owned()),
             (FailureKind::DeniedByPolicy, Some(api)) => {
-                (true, format!("A service control policy denies {}. Exempt {role}, in:", api.action()))
+                (true, format!("A service control policy denies {}. {said} Exempt {role}, in:", api.action()))
             }
             (FailureKind::Denied, Some(api)) => (
                 true,
                 format!(
-                    "{role} may not call {}. Update it from the template that `rollcall iam` prints, in:",
+                    "{role} may not call {}. {said} Update it from the template that `rollcall iam` prints, in:",
                     api.action()
                 ),
             ),
-            _ => (true, format!("{} This was as {role}, in:", failure.message.replace(&*place.account, "<account>"))),
+            _ => (true, format!("{said} This was as {role}, in:")),
         };
         let region = if failure.api == Some(Api::AssumeRole) { &Region::default() } else { &place.region };
         self.record(&place.account, region, is_fault, advice);

@@ -67,9 +67,9 @@ impl Publisher {
         };
         let outcome = attempt.await;
         let is_leader = outcome.as_ref().is_ok_and(|has_lease| *has_lease);
-        self.show_what_has_aged().await;
         self.set_leading(is_leader).await;
         self.board.update_status(|status| status.database_error = outcome.err().map(|error| error.to_string()));
+        self.show_what_has_aged().await;
         is_leader
     }
 
@@ -148,8 +148,10 @@ impl Publisher {
 
     /// Makes the next snapshot, reusing the one on show.
     fn judge(&self, journal: &Journal) -> impl FnOnce(&Facts) -> Snapshot + Send + 'static {
-        let (settings, shown, allowance) =
-            (self.settings.clone(), self.board.fleet(), self.settings.allowance(journal));
+        let (settings, shown, status) = (self.settings.clone(), self.board.fleet(), self.board.status());
+        // A follower that is cut off from the database hears of no change at all.
+        let is_cut_off = !status.is_leader && status.database_error.is_some();
+        let allowance = if is_cut_off { AT_LEAST_EVERY } else { settings.allowance(journal) };
         move |facts| {
             Snapshot::new(
                 &with_overdue_reads(facts, Moment::now(), allowance),
@@ -182,6 +184,12 @@ impl Publisher {
         };
         desk.batch.journal = Some(desk.journal.clone());
         self.board.show_journal(&desk.journal);
+        self.ledger.changed.notify_one();
+    }
+
+    /// Alerts about stacks and accounts wait no longer for the end of this pass.
+    pub async fn stop_gathering_alerts(&self) {
+        self.desk.lock().await.pass_running_since = None;
         self.ledger.changed.notify_one();
     }
 
@@ -232,6 +240,7 @@ impl Publisher {
             alerts_from: desk.journal.alerts_from,
             is_baseline: !desk.journal.has_baseline,
             pass_running_since: desk.pass_running_since,
+            outage: snapshot.organization.failing_for(),
         };
         desk.take_in(Reconciliation::new(&desk.open, &found, &circumstances), happenings);
         let unnoted = desk.journal.clone();

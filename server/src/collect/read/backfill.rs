@@ -1,18 +1,14 @@
 //! Reads an operation's request and results, once, and only where a verdict depends on them.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
 use super::plan::LARGE;
-use super::reader::Reader;
 use crate::assess::findings::is_recent_delete;
-use crate::assess::organization::Directory;
-use crate::assess::stackset::coverage::{self, declared};
 use crate::assess::stackset::masking::known_failures;
 use crate::assess::stackset::outcome;
 use crate::assess::stackset::rollout::{account_count, is_main_rollout, may_be_rollout};
-use crate::aws::{Failure, Priority, SetReader};
-use crate::model::{Action, DetailedStatus, Instance, ListedSet, Operation, Place, RegionTally, SetId, StackSet, Time};
+use crate::aws::{Failure, SetReader};
+use crate::model::{Action, DetailedStatus, Instance, Operation, Place, RegionTally, SetId, StackSet, Time};
 
 /// How many more operations' results are read to find a set's main rollout, or where its failures came from.
 const MAX_SEARCHED: usize = 10;
@@ -125,54 +121,16 @@ impl<'a> Backfill<'a> {
         self.results(operation).await
     }
 
-    async fn results(&self, operation: &mut Operation) -> Result<(), Failure> {
+    pub async fn results(&self, operation: &mut Operation) -> Result<(), Failure> {
         let results = self.reader.results(self.id, &operation.id).await?;
         operation.outcome = Some(outcome::from_results(operation, &results));
         Ok(())
     }
 
-    async fn request(&self, operation: &mut Operation) -> Result<(), Failure> {
+    pub async fn request(&self, operation: &mut Operation) -> Result<(), Failure> {
         if operation.request.is_none() {
             operation.request = self.reader.operation(self.id, &operation.id).await?.request;
         }
         Ok(())
     }
-}
-
-/// Reads the set's CREATE and DELETE history, if it has absences that only that can explain.
-pub async fn explain_gaps(reader: &Reader, listed: &ListedSet, directory: &Directory) {
-    let observed = reader.ledger.view(|facts| facts.stacksets.get(&listed.summary.id).cloned()).unwrap_or_default();
-    if let Some(set) = observed.data.filter(|_| observed.read.is_ok()) {
-        with_gaps_explained(reader, listed, set, directory).await;
-    }
-}
-
-/// The same for one read of the set. The ledger gains it too, if it still holds that read.
-pub async fn with_gaps_explained(
-    reader: &Reader,
-    listed: &ListedSet,
-    old: Arc<StackSet>,
-    directory: &Directory,
-) -> Arc<StackSet> {
-    let summary = &listed.summary;
-    let gaps = coverage::unexplained(summary, &old, directory, declared(&reader.settings.declarations, summary));
-    if gaps.is_empty() {
-        return old;
-    }
-    let set_reader = SetReader::new(&reader.aws, &listed.route, Priority::Routine);
-    let (backfill, mut set) = (Backfill::new(&set_reader, &summary.id), StackSet::clone(&old));
-    let filled = async {
-        for operation in set.operations.iter_mut().filter(|it| matches!(it.action, Action::Create | Action::Delete)) {
-            backfill.request(operation).await?;
-            if coverage::lacks_results(operation, &gaps) {
-                backfill.results(operation).await?;
-            }
-        }
-        Ok::<_, Failure>(())
-    };
-    if let Err(failure) = filled.await {
-        set.details_error = Some(failure.partial(old.details_error.as_ref()));
-    }
-    reader.ledger.amend(&summary.id, &old, set.clone());
-    Arc::new(set)
 }

@@ -1,22 +1,26 @@
-//! Reads the stacks, exports and importers of one account and region.
+//! Reads the stacks and exports of one account and region.
 
 use std::sync::Arc;
 
-use futures::{StreamExt, stream};
+use futures::future::join_all;
 use itertools::Itertools;
 
+use super::errands::Errand;
+use super::importers::read_importers;
 use super::reader::Reader;
 use crate::assess::stack::health::{Health, is_export_refusal};
 use crate::aws::{Failure, PlaceReader, Priority};
-use crate::model::{Inventory, Moment, Observed, Place, Refusal, Stack, StackEvent, StackStatus};
+use crate::model::{Inventory, Moment, Observed, Place, Refusal, Scope, Stack, StackEvent, StackStatus};
 
-const IMPORTS_AT_ONCE: usize = 4;
-
-/// Unless `is_full`, importers are asked for again only if a stack here has changed.
-pub async fn read_place(reader: &Reader, place: &Place, is_full: bool) {
-    let (old, began) = (reader.ledger.expect(place), Moment::now());
-    let outcome = read(&PlaceReader::new(&reader.aws, place, Priority::Bulk), old, is_full).await;
-    reader.ledger.record(place, began, outcome.map(Arc::new));
+/// Leaves the importers that are in doubt to `read_importers`, so that stacks never wait for them.
+pub async fn read_stacks(reader: &Reader, place: &Place) {
+    let work = async || {
+        let _region = reader.errands.enter(&place.region).await;
+        let began = Moment::now();
+        let outcome = Box::pin(read(reader, place)).await;
+        reader.ledger.record(place, began, outcome.map(Arc::new));
+    };
+    reader.errands.run(Errand::Read(Scope::Inventory(place.clone())), false, work).await;
 }
 
 /// Reads again, in the background, the places that a deployment has just touched.
@@ -24,39 +28,24 @@ pub fn revisit(reader: &Arc<Reader>, mut places: Vec<Place>) {
     reader
         .ledger
         .view(|facts| places.retain(|place| facts.inventories.get(place).is_some_and(|it| it.read.tried_at.is_some())));
-    let reader = reader.clone();
-    tokio::spawn(async move { read_places(&reader, places).await });
+    let background = reader.clone();
+    reader.spawn(async move { read_places(&background, places).await });
 }
 
-pub async fn read_places(reader: &Reader, places: Vec<Place>) {
-    let read = |place: Place| async move { read_place(reader, &place, false).await };
-    stream::iter(places).for_each_concurrent(reader.aws.settings.max_in_flight, read).await;
+/// Ends when their stacks have been read. Their importers follow in the background.
+pub async fn read_places(reader: &Arc<Reader>, places: Vec<Place>) {
+    let read = async |place: Place| {
+        read_stacks(reader, &place).await;
+        let background = reader.clone();
+        reader.spawn(async move { read_importers(&background, &place, false).await });
+    };
+    join_all(places.into_iter().map(read)).await;
 }
 
-async fn read(reader: &PlaceReader, old: Observed<Inventory>, is_full: bool) -> Result<Inventory, Failure> {
-    let mut inventory = reader.inventory().await?;
-    // Adding or dropping an import takes an update of the importer, so importers hold while no stack changes.
-    let unchanged = old.data.as_deref().filter(|earlier| {
-        !is_full
-            && old.read.is_ok()
-            && earlier.stacks.len() == inventory.stacks.len()
-            && earlier.stacks.iter().zip(&inventory.stacks).all(|(a, b)| a.is_same_version_as(b))
-    });
-    let mut unknown = Vec::new();
-    for export in &mut inventory.exports {
-        export.importers = unchanged.and_then(|earlier| earlier.export(&export.name)?.importers.clone());
-        if export.importers.is_none() {
-            unknown.push(async { reader.importers(&export.name).await.map(|names| export.importers = Some(names)) });
-        }
-    }
-    let outcomes: Vec<_> = stream::iter(unknown).buffer_unordered(IMPORTS_AT_ONCE).collect().await;
-    let earlier_error = old.data.as_ref().and_then(|old| old.importers_error.as_ref());
-    inventory.importers_error = outcomes
-        .into_iter()
-        .filter_map(Result::err)
-        .min_by(|a, b| a.message.cmp(&b.message))
-        .map(|failure| failure.partial(earlier_error));
-
+async fn read(reader: &Reader, place: &Place) -> Result<Inventory, Failure> {
+    let calls = PlaceReader::new(&reader.aws, place, Priority::Bulk);
+    let mut inventory = calls.inventory().await?;
+    let old = reader.ledger.expect(place);
     for stack in &mut inventory.stacks {
         let earlier = old.data.as_deref().and_then(|old| Some(&old.stacks[old.position_of_id(&stack.id)?]));
         let earlier = earlier.filter(|earlier| earlier.changed_at() == stack.changed_at());
@@ -66,12 +55,26 @@ async fn read(reader: &PlaceReader, old: Observed<Inventory>, is_full: bool) -> 
         }
         if stack.status == StackStatus::UpdateRollbackComplete && stack.root_id.is_none() {
             stack.refusal = match earlier.and_then(|earlier| earlier.refusal.clone()) {
-                None | Some(Refusal::Unread) => Some(refusal_of(reader, stack).await),
+                None | Some(Refusal::Unread) => Some(refusal_of(&calls, stack).await),
                 known => known,
             };
         }
     }
+    // From the ledger as it is now, since importers may have come in meanwhile.
+    keep_importers(&mut inventory, &reader.ledger.expect(place));
     Ok(inventory)
+}
+
+fn keep_importers(inventory: &mut Inventory, old: &Observed<Inventory>) {
+    let Some(earlier) = &old.data else { return };
+    let has_changed = !old.read.is_ok() || !earlier.has_same_stacks_as(inventory);
+    for export in &mut inventory.exports {
+        let Some(known) = earlier.export(&export.name) else { continue };
+        export.importers.clone_from(&known.importers);
+        export.has_old_importers = known.importers.is_some() && (has_changed || known.has_old_importers);
+    }
+    let lacks_importers = inventory.exports.iter().any(|export| export.importers.is_none());
+    inventory.importers_error = earlier.importers_error.clone().filter(|_| lacks_importers);
 }
 
 async fn refusal_of(reader: &PlaceReader, stack: &Stack) -> Refusal {

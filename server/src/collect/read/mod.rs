@@ -1,8 +1,12 @@
 //! Reads AWS into the ledger. Knows no database, and nothing of when to read.
 
 mod backfill;
+mod errands;
+mod history;
+mod importers;
 mod inventory;
 mod operations;
+mod outstanding;
 mod pass;
 mod plan;
 mod reader;
@@ -11,12 +15,11 @@ mod stackset;
 mod tree;
 mod turns;
 
-pub use backfill::explain_gaps;
-pub use backfill::with_gaps_explained;
+pub use history::explain_gaps;
 pub use inventory::read_places;
+pub use outstanding::Outstanding;
 pub use pass::{PassOrder, Thoroughness, read_everything};
 pub use plan::{Depth, LARGE};
 pub use reader::{Reader, WrongOrganization};
-pub use stackset::{read_set, read_set_in_turn, read_set_list, watched_routes};
+pub use stackset::{read_set, read_set_for_gate, read_set_in_turn, read_set_list, watched_routes};
 pub use tree::read_tree;
-pub use turns::Bookmark;

@@ -1,17 +1,20 @@
 //! One pass over the organization: its tree, every administrator's sets and every account's stacks, all at once.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use futures::future::join_all;
-use futures::{StreamExt, stream};
+use futures::{FutureExt, StreamExt, stream};
 use parking_lot::Mutex;
-use tokio::sync::Semaphore;
-use tokio::task::JoinSet;
+use tokio::sync::oneshot;
 
-use super::backfill::explain_gaps;
-use super::inventory::read_place;
+use super::errands::Errand;
+use super::history::explain_gaps;
+use super::importers::read_importers;
+use super::inventory::read_stacks;
+use super::outstanding::{Kind, Outstanding};
 use super::plan::Depth;
 use super::read_tree;
 use super::reader::{Reader, WrongOrganization};
@@ -20,7 +23,8 @@ use crate::assess::organization::Directory;
 use crate::aws::{Failure, FailureKind, Header, Priority};
 use crate::collect::ledger::{Key, TheOrganization};
 use crate::model::{
-    Account, AccountId, ListedSet, Moment, Organization, OuId, Place, Region, Route, Scope, SetId, Time,
+    Account, AccountId, EMPTY_PLACE_EVERY, Facts, ListedSet, Moment, Organization, OuId, Place, Region, Route, Scope,
+    SetId, Time,
 };
 
 /// Enough to keep an administrator's rate limit full, and few enough that each set is done soon after it is begun.
@@ -29,7 +33,7 @@ const SETS_AT_ONCE: usize = 16;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Thoroughness {
     Scheduled,
-    /// Also tries disabled and denied regions again.
+    /// Also reads empty regions, and tries disabled and denied ones again.
     Refresh,
     /// Trusts nothing that is stored.
     Full,
@@ -41,21 +45,25 @@ struct Pass {
     order: PassOrder,
     /// Stand in for an account's own until those are known.
     callers_regions: Vec<Region>,
-    account_slots: Semaphore,
-    members: Mutex<JoinSet<()>>,
-    /// What this pass has taken on. Whatever else is stored has gone from the organization or the settings.
+    outstanding: Outstanding,
+    /// The accounts and sets that this pass has taken on.
     visited: Mutex<HashSet<Scope>>,
+    /// Where an instance has a stack, however empty the place was at its last read.
+    occupied: HashSet<Place>,
 }
 
 pub struct PassOrder {
     pub thoroughness: Thoroughness,
+    /// Goes up by one with each pass.
+    pub number: u64,
     /// Tells which lists of regions are fresh enough already.
     pub last_pass_ended: Option<Time>,
     /// Scopes that a verdict is waiting for, and that are tried again even if their region seems closed.
     pub blind: HashSet<Scope>,
 }
 
-pub async fn read_everything(reader: &Arc<Reader>, order: PassOrder) -> Result<(), WrongOrganization> {
+/// Ends when everything has been read, or when only stragglers are left. Those go on in the background.
+pub async fn read_everything(reader: &Arc<Reader>, order: PassOrder) -> Result<Outstanding, WrongOrganization> {
     let began = Moment::now();
     reader.aws.begin_afresh();
     reader.turns.tidy();
@@ -69,7 +77,7 @@ pub async fn read_everything(reader: &Arc<Reader>, order: PassOrder) -> Result<(
         (Err(failure), _) => {
             reader.ledger.fail_everything(began, &failure);
             reader.ledger.record(&TheOrganization, began, Err(failure));
-            return Ok(());
+            return Ok(Outstanding::default());
         }
     };
     let mut pass = Pass {
@@ -77,61 +85,81 @@ pub async fn read_everything(reader: &Arc<Reader>, order: PassOrder) -> Result<(
         header,
         order,
         callers_regions: reader.aws.default_regions(),
-        account_slots: Semaphore::new(reader.aws.settings.max_in_flight),
-        members: Mutex::default(),
+        outstanding: Outstanding::default(),
+        occupied: reader.ledger.view(occupied_and_empty),
         visited: Mutex::default(),
     };
     pass.callers_regions = pass.regions_of(&pass.header.caller).await;
     let pass = Arc::new(pass);
-    let _cancel = CancelMembers(&pass);
     pass.run(began, stored, failure).await;
-    Ok(())
+    Ok(pass.outstanding.clone())
 }
 
-/// The member tasks hold the pass, so dropping it alone would not stop them.
-struct CancelMembers<'a>(&'a Pass);
-
-impl Drop for CancelMembers<'_> {
-    fn drop(&mut self) {
-        self.0.members.lock().abort_all();
-    }
+fn occupied_and_empty(facts: &Facts) -> HashSet<Place> {
+    let empty: HashSet<&Place> =
+        facts.inventories.iter().filter(|(_, site)| site.is_empty()).map(|(place, _)| place).collect();
+    let instances = facts.stacksets.values().filter_map(|set| set.data.as_deref()).flat_map(|set| set.instances.iter());
+    instances.filter(|it| it.stack_id.is_some() && empty.contains(&it.place)).map(|it| it.place.clone()).collect()
 }
 
 impl Pass {
     async fn run(self: &Arc<Self>, began: Moment, stored: Option<Arc<Organization>>, failure: Option<Failure>) {
-        let (reader, caller) = (&self.reader, &self.header.caller);
-        let others = async {
-            let tree = match failure {
-                Some(failure) => Err(failure),
-                None => self.read_tree(stored.as_deref()).await.map(Arc::new),
-            };
-            if let Ok(tree) = &tree {
-                self.expect_set_lists(&Directory::new(tree.clone()));
-            }
-            let observed = reader.ledger.record(&TheOrganization, began, tree);
-            let directory = Directory::new(observed.data?);
-            let enterable =
-                directory.accounts().iter().filter(|account| reader.settings.may_enter(account, &directory));
-            enterable.for_each(|account| self.visit(&account.id));
-            let administrators = reader.settings.administrators(&directory);
-            let read = |(account, as_delegate)| self.read_administrator(account, as_delegate);
-            stream::iter(administrators).for_each_concurrent(reader.aws.settings.max_in_flight, read).await;
-            Some((directory, observed.read.is_ok()))
+        let reader = &self.reader;
+        let own_sets = self.spawn(Kind::Essential, |pass| async move {
+            pass.read_administrator(pass.header.caller.clone(), false).await
+        });
+        let tree = match failure {
+            Some(failure) => Err(failure),
+            None => self.read_tree(stored.as_deref()).await.map(Arc::new),
         };
-        let ((), tree) = tokio::join!(self.read_administrator(caller.clone(), false), others);
-        if let Some((directory, _)) = &tree {
-            let listed = reader.ledger.view(|facts| facts.listed_sets());
-            stream::iter(listed.into_values())
-                .for_each_concurrent(SETS_AT_ONCE, async |set| {
-                    let _turn = reader.turns.of(&set.summary.id).lock_owned().await;
-                    explain_gaps(reader, &set, directory).await;
-                })
-                .await;
+        // Before the tree is shown, so that no list is missing without being known to be.
+        if let Ok(tree) = &tree {
+            self.routes(&Directory::new(tree.clone())).iter().for_each(|route| drop(reader.ledger.expect(route)));
         }
-        let members = std::mem::take(&mut *self.members.lock());
-        members.join_all().await;
-        if tree.is_some_and(|(_, is_fresh)| is_fresh) {
-            self.forget_the_rest();
+        let tree = reader.ledger.record(&TheOrganization, began, tree);
+        let directory = tree.data.map(|tree| Arc::new(Directory::new(tree)));
+        if let Some(directory) = directory.clone() {
+            self.enterable(&directory).for_each(|account| self.visit(account));
+            self.spawn(Kind::Essential, |pass| async move { pass.read_other_sets(own_sets, directory).await });
+        }
+        self.outstanding.until_done_or_quiet().await;
+        if let Some(directory) = directory.filter(|_| tree.read.is_ok()) {
+            self.forget_the_rest(&directory);
+        }
+    }
+
+    /// Gives what ends with the read, for whoever has to come after it.
+    fn spawn<F: Future<Output = ()> + Send + 'static>(
+        self: &Arc<Self>,
+        kind: Kind,
+        read: impl FnOnce(Arc<Self>) -> F,
+    ) -> oneshot::Receiver<()> {
+        let (ticket, read, (ending, ended)) = (self.outstanding.ticket(kind), read(self.clone()), oneshot::channel());
+        self.reader.spawn(async move {
+            read.await;
+            drop((ticket, ending));
+        });
+        ended
+    }
+
+    fn is_full(&self) -> bool {
+        self.order.thoroughness == Thoroughness::Full
+    }
+
+    fn enterable<'a>(&'a self, directory: &'a Directory) -> impl Iterator<Item = &'a AccountId> {
+        let accounts = directory.accounts().iter().filter(|account| self.reader.settings.may_enter(account, directory));
+        accounts.map(|account| &account.id)
+    }
+
+    /// Those of every administrator but the caller, and then the history of any set that has a gap.
+    async fn read_other_sets(self: &Arc<Self>, own_sets: oneshot::Receiver<()>, directory: Arc<Directory>) {
+        let read = |(account, as_delegate)| self.read_administrator(account, as_delegate);
+        let administrators = stream::iter(self.reader.settings.administrators(&directory));
+        administrators.for_each_concurrent(self.reader.aws.settings.max_in_flight, read).await;
+        drop(own_sets.await);
+        for set in self.reader.ledger.view(|facts| facts.listed_sets()).into_values() {
+            let directory = directory.clone();
+            self.spawn(Kind::Detail, |pass| async move { explain_gaps(&pass.reader, &set, &directory).await });
         }
     }
 
@@ -155,13 +183,18 @@ impl Pass {
         Ok(tree)
     }
 
-    /// Comes before the tree is shown, so that no list is missing without being known to be.
-    fn expect_set_lists(&self, directory: &Directory) {
-        for (account, as_delegate) in self.reader.settings.administrators(directory) {
-            for region in self.known_regions(&account) {
-                self.reader.ledger.expect(&Route { account: account.clone(), region, as_delegate });
-            }
-        }
+    /// Every list of sets that there should be.
+    fn routes(&self, directory: &Directory) -> HashSet<Route> {
+        let administrators =
+            self.reader.settings.administrators(directory).into_iter().chain([(self.header.caller.clone(), false)]);
+        let routes = administrators.flat_map(|(account, as_delegate)| {
+            self.known_regions(&account).into_iter().map(move |region| Route {
+                account: account.clone(),
+                region,
+                as_delegate,
+            })
+        });
+        routes.collect()
     }
 
     /// Starts on a member account in the background, unless this pass already has.
@@ -173,20 +206,30 @@ impl Pass {
         for region in self.known_regions(account) {
             self.reader.ledger.expect(&Place::new(account, &region));
         }
-        let (pass, account) = (self.clone(), account.clone());
-        self.members.lock().spawn(async move {
-            let _slot = pass.account_slots.acquire().await;
-            Box::pin(pass.read_account(&account)).await;
+        let account = account.clone();
+        self.spawn(Kind::Essential, |pass| async move {
+            let places = pass.regions_of(&account).await.into_iter().map(|region| Place::new(&account, &region));
+            join_all(places.filter(|place| pass.is_due(place)).map(|place| pass.read_place(place))).await;
             pass.reader.progress.read.fetch_add(1, Ordering::Relaxed);
         });
     }
 
-    async fn read_account(&self, account: &AccountId) {
-        let places: Vec<Place> =
-            self.regions_of(account).await.iter().map(|region| Place::new(account, region)).collect();
-        self.visited.lock().extend(places.iter().cloned().map(Scope::Inventory));
-        let due = places.iter().filter(|place| self.is_worth_trying(*place));
-        join_all(due.map(|place| read_place(&self.reader, place, self.order.thoroughness == Thoroughness::Full))).await;
+    async fn read_place(self: &Arc<Self>, place: Place) {
+        let _ticket = self.outstanding.ticket(Kind::Essential);
+        read_stacks(&self.reader, &place).await;
+        if self.reader.ledger.if_ok(&place).is_some_and(|inventory| !inventory.exports.is_empty()) {
+            self.spawn(Kind::Detail, |pass| async move { read_importers(&pass.reader, &place, pass.is_full()).await });
+        }
+    }
+
+    /// Most places hold no stack, and each call is a CloudTrail event, so scheduled passes take those in turns.
+    fn is_due(&self, place: &Place) -> bool {
+        let turn = BuildHasherDefault::<DefaultHasher>::default().hash_one(place).wrapping_add(self.order.number);
+        let may_wait = self.order.thoroughness == Thoroughness::Scheduled
+            && self.reader.ledger.expect(place).is_empty()
+            && !self.occupied.contains(place)
+            && !turn.is_multiple_of(EMPTY_PLACE_EVERY.into());
+        !may_wait && self.is_worth_trying(place)
     }
 
     /// Each call to a closed region is a refusal in CloudTrail, so a scheduled pass makes it only with a reason.
@@ -213,7 +256,7 @@ impl Pass {
                 || (self.order.thoroughness > Thoroughness::Scheduled
                     && known.read.tried_at <= self.order.last_pass_ended)
             {
-                let listed = reader.aws.session(account, Priority::Bulk).enabled_regions().await;
+                let listed = Box::pin(reader.aws.session(account, Priority::Bulk).enabled_regions()).await;
                 let listed = listed.map_err(|failure| match failure.kind {
                     FailureKind::DeniedByPolicy => Failure { kind: FailureKind::Denied, ..failure },
                     _ => failure,
@@ -232,12 +275,13 @@ impl Pass {
     }
 
     async fn read_route(self: &Arc<Self>, route: Route) {
-        self.visited.lock().insert(Scope::SetList(route.clone()));
-        let mut list = self.reader.ledger.expect(&route);
         if self.is_worth_trying(&route) {
-            list = read_set_list(&self.reader, &route, Priority::Routine).await;
+            let read = async || drop(read_set_list(&self.reader, &route, Priority::Routine).await);
+            self.reader.errands.run(Errand::Read(route.scope()), false, read).await;
         }
-        let Some(summaries) = list.data.filter(|summaries| !summaries.is_empty()) else { return };
+        let Some(summaries) = self.reader.ledger.expect(&route).data.filter(|summaries| !summaries.is_empty()) else {
+            return;
+        };
         let mut listed = self.reader.ledger.view(|facts| facts.listed_sets());
         let is_unclaimed = |id: &SetId| self.visited.lock().insert(Scope::StackSet(id.clone()));
         let sets: Vec<ListedSet> =
@@ -246,23 +290,30 @@ impl Pass {
             // The poller leaves a pending set to the pass.
             self.reader.ledger.expect(&set.summary.id);
         }
-        let depth = if self.order.thoroughness == Thoroughness::Full { Depth::Full } else { Depth::Pass };
-        let mut reads = JoinSet::new();
-        for set in sets {
-            if reads.len() >= SETS_AT_ONCE {
-                reads.join_next().await;
-            }
-            let reader = self.reader.clone();
-            reads.spawn(async move { read_set_in_turn(&reader, &set, depth).await });
-        }
-        reads.join_all().await;
+        let depth = if self.is_full() { Depth::Full } else { Depth::Pass };
+        let read = |set: ListedSet| {
+            self.spawn(Kind::Essential, |pass| async move {
+                let (reader, errand) = (&pass.reader, Errand::Read(set.summary.id.scope()));
+                reader.errands.run(errand, pass.is_full(), || read_set_in_turn(reader, &set, depth)).await;
+            })
+        };
+        stream::iter(sets).for_each_concurrent(SETS_AT_ONCE, |set| read(set).map(drop)).await;
     }
 
-    fn forget_the_rest(&self) {
-        let visited = self.visited.lock();
-        let is_unvisited =
-            |scope: &Scope| !matches!(scope, Scope::Organization | Scope::StackSet(_)) && !visited.contains(scope);
-        self.reader.ledger.remove(|facts| facts.scopes().into_iter().filter(is_unvisited).collect());
+    /// Whatever has gone from the organization or the settings.
+    fn forget_the_rest(&self, directory: &Directory) {
+        let routes = self.routes(directory);
+        let regions: HashMap<&AccountId, Vec<Region>> =
+            self.enterable(directory).map(|id| (id, self.known_regions(id))).collect();
+        let is_gone = |scope: &Scope| match scope {
+            Scope::Organization | Scope::StackSet(_) => false,
+            Scope::SetList(route) => !routes.contains(route),
+            Scope::Regions(account) => !regions.contains_key(account) && *account != self.header.caller,
+            Scope::Inventory(place) => {
+                !regions.get(&place.account).is_some_and(|regions| regions.contains(&place.region))
+            }
+        };
+        self.reader.ledger.remove(|facts| facts.scopes().into_iter().filter(is_gone).collect());
         self.reader.ledger.remove(|facts| {
             let has_lost_a_list =
                 facts.set_lists.values().any(|list| list.data.is_none() && list.read.last_success_at.is_some());

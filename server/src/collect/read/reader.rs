@@ -3,6 +3,10 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
+use parking_lot::Mutex;
+use tokio_util::sync::CancellationToken;
+
+use super::errands::Errands;
 use super::turns::Turns;
 use crate::aws::{Aws, Failure, Header};
 use crate::collect::ledger::Ledger;
@@ -14,6 +18,9 @@ pub struct Reader {
     pub settings: Arc<CollectSettings>,
     pub ledger: Arc<Ledger>,
     pub turns: Turns,
+    pub(super) errands: Errands,
+    /// Ends the reads that go on in the background.
+    background: Mutex<CancellationToken>,
     pub progress: PassProgress,
     /// The credentials are known to belong to the ledger's organization.
     is_verified: AtomicBool,
@@ -32,6 +39,9 @@ pub struct WrongOrganization {
 impl Reader {
     pub fn new(aws: Arc<Aws>, settings: Arc<CollectSettings>, ledger: Arc<Ledger>) -> Self {
         Self {
+            // Half of what member accounts may have.
+            errands: Errands::new(aws.settings.max_in_flight * 3 / 8),
+            background: Mutex::default(),
             aws,
             settings,
             ledger,
@@ -52,6 +62,14 @@ impl Reader {
             }
         }
         Ok(header)
+    }
+
+    pub fn spawn(&self, read: impl Future<Output = ()> + Send + 'static) {
+        tokio::spawn(self.background.lock().clone().run_until_cancelled_owned(read));
+    }
+
+    pub fn stop_background_reads(&self) {
+        std::mem::take(&mut *self.background.lock()).cancel();
     }
 
     pub fn is_verified(&self) -> bool {

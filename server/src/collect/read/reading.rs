@@ -50,6 +50,7 @@ impl Reading<'_> {
                 bookmark.next_page = None;
                 set.instances = sorted(calls.instances(id, InstanceFilter::All).await?.0, &old);
                 self.catch_unlisted_operations(&calls, &mut set, &old).await?;
+                bookmark.listed_at = Some(self.began);
             }
         }
         Backfill::new(&calls, id).outcomes(&mut set, self.began.at).await;

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
+use std::time::Instant;
 
 use super::inventory::revisit;
-use super::plan::{Depth, LARGE};
+use super::plan::Depth;
 use super::reader::Reader;
 use super::reading::Reading;
 use super::turns::Bookmark;
@@ -28,7 +29,6 @@ pub async fn read_set_list(reader: &Reader, route: &Route, priority: Priority) -
     list
 }
 
-/// Gives what this very read found. The ledger may hold a later one that looked at less.
 pub async fn read_set(
     reader: &Arc<Reader>,
     listed: &ListedSet,
@@ -42,10 +42,6 @@ pub async fn read_set(
     let priority = if is_urgent { Priority::Urgent } else { Priority::Routine };
     let outcome = reading.read(priority, bookmark).await;
     if let (Some(old), Ok(new)) = (&old.data, &outcome) {
-        // The gate seldom lists the instances of a large set, and must not displace the poller's listing.
-        if depth == Depth::Gate && old.instances.len() > LARGE && Arc::ptr_eq(&old.instances, &new.instances) {
-            return outcome;
-        }
         let touched = touched_by_ended_deployments(old, new);
         if !touched.is_empty() {
             revisit(reader, touched);
@@ -58,6 +54,20 @@ pub async fn read_set(
 /// Waits until nobody else is reading the set.
 pub async fn read_set_in_turn(reader: &Arc<Reader>, listed: &ListedSet, depth: Depth) {
     read_set(reader, listed, depth, &mut *reader.turns.of(&listed.summary.id).lock().await).await.ok();
+}
+
+/// Gives a read that began after `after`, and when it began. The poller's listing will do, if it is that new.
+pub async fn read_set_for_gate(
+    reader: &Arc<Reader>,
+    listed: &ListedSet,
+    after: Instant,
+) -> (Moment, Result<Arc<StackSet>, Failure>) {
+    let id = &listed.summary.id;
+    let mut bookmark = reader.turns.of(id).lock_owned().await;
+    match bookmark.listed_at.filter(|began| began.tick > after).zip(reader.ledger.if_ok(id)) {
+        Some((began, set)) => (began, Ok(set)),
+        None => (Moment::now(), read_set(reader, listed, Depth::Gate, &mut bookmark).await),
+    }
 }
 
 /// The lists worth reading between passes: the usual administrators', and any other that has sets.

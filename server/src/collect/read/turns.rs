@@ -1,19 +1,22 @@
-//! Keeps the pass and the poller from reading one set at the same time.
+//! Keeps the pass, the poller and the gate from reading one set at the same time.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use crate::model::SetId;
+use crate::model::{Moment, SetId};
 
 #[derive(Default)]
 pub struct Turns(Mutex<HashMap<SetId, Arc<tokio::sync::Mutex<Bookmark>>>>);
 
-/// Where the listing of a large running set goes on. It belongs to whoever has the set's turn.
+/// What one read of a set leaves for the next. It belongs to whoever has the set's turn.
 #[derive(Default)]
 pub struct Bookmark {
+    /// Where the listing of a large running set goes on.
     pub next_page: Option<String>,
+    /// When the last read that listed every instance began.
+    pub listed_at: Option<Moment>,
 }
 
 impl Turns {

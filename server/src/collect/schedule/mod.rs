@@ -3,6 +3,7 @@
 mod poll;
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use futures::future::join_all;
@@ -12,14 +13,23 @@ use tokio::task::JoinSet;
 use self::poll::Poller;
 use super::board::Board;
 use super::publish::{LEASE, Publisher};
-use super::read::{Depth, PassOrder, Reader, Thoroughness, WrongOrganization, read_everything, read_set_in_turn};
+use super::read::{
+    Depth, Outstanding, PassOrder, Reader, Thoroughness, WrongOrganization, read_everything, read_set_in_turn,
+};
 use crate::assess::blind_spots::Question;
 use crate::assess::stackset::members::StackCheck;
 use crate::fleet::Fleet;
 use crate::model::{MINUTE, words};
 
 const TICK: Duration = Duration::from_secs(1);
-const TICKS_PER_RENEWAL: u64 = 3;
+const RENEW_EVERY: Duration = Duration::from_secs(3);
+
+#[derive(PartialEq)]
+enum Stragglers {
+    /// Nothing comes after a scan.
+    AreAwaited,
+    GoOnAlone,
+}
 
 pub struct Scheduler {
     reader: Arc<Reader>,
@@ -27,11 +37,12 @@ pub struct Scheduler {
     board: Arc<Board>,
     /// None until this process has begun one.
     last_full_pass: Mutex<Option<Instant>>,
+    passes_begun: AtomicU64,
 }
 
 impl Scheduler {
     pub fn new(reader: Arc<Reader>, publisher: Arc<Publisher>, board: Arc<Board>) -> Self {
-        Self { reader, publisher, board, last_full_pass: Mutex::default() }
+        Self { reader, publisher, board, last_full_pass: Mutex::default(), passes_begun: 0.into() }
     }
 
     /// Collects or follows for ever, unless the credentials turn out to belong to another organization.
@@ -52,6 +63,7 @@ impl Scheduler {
                 },
             }
             tasks.shutdown().await;
+            self.reader.stop_background_reads();
             self.publisher.set_leading(false).await;
         }
     }
@@ -64,7 +76,7 @@ impl Scheduler {
             tokio::time::sleep(TICK).await;
         }
         let _tasks = self.board.status().is_leader.then(|| self.start_leading());
-        self.pass(Thoroughness::Refresh).await
+        self.pass(Thoroughness::Refresh, Stragglers::AreAwaited).await
     }
 
     /// Comes before the lease is taken, so that another organization's database is left as it is.
@@ -83,7 +95,7 @@ impl Scheduler {
     async fn pass_forever(&self) -> WrongOrganization {
         let mut least = Thoroughness::Refresh;
         loop {
-            if let Err(wrong) = self.pass(least).await {
+            if let Err(wrong) = self.pass(least, Stragglers::GoOnAlone).await {
                 return wrong;
             }
             least = Thoroughness::Scheduled;
@@ -94,14 +106,13 @@ impl Scheduler {
     /// An organization that could not be read is tried again soon, since nothing is current until then.
     fn rest(&self) -> Duration {
         let settings = &self.reader.settings;
-        let after_failure = settings.poll_interval.clamp(Duration::from_secs(5), MINUTE) * 2;
-        match self.board.fleet().snapshot.organization.is_ok() {
-            true => settings.pass_interval,
-            false => settings.pass_interval.min(after_failure),
+        match &self.board.fleet().snapshot.organization {
+            read if read.is_ok() => settings.pass_interval,
+            read => settings.pass_interval.min(read.failing_for().clamp(Duration::from_secs(10), MINUTE)),
         }
     }
 
-    async fn pass(&self, least: Thoroughness) -> Result<(), WrongOrganization> {
+    async fn pass(&self, least: Thoroughness, stragglers: Stragglers) -> Result<(), WrongOrganization> {
         let (began, started, journal) = (self.board.stamp(), Instant::now(), self.board.status().journal);
         let interval = self.reader.settings.full_pass_interval;
         let last_full = *self.last_full_pass.lock();
@@ -113,20 +124,39 @@ impl Scheduler {
             *self.last_full_pass.lock() = Some(started);
         }
         self.publisher.begin_pass(began).await;
-        let blind = self
-            .board
-            .fleet()
-            .snapshot
-            .blind_spots
-            .hiding(Question::Anything)
-            .map(|spot| spot.unseen.scope())
-            .collect();
-        read_everything(&self.reader, PassOrder { thoroughness, last_pass_ended: journal.pass_ended_at, blind })
-            .await?;
+        let outstanding = self.read(thoroughness).await?;
+        if stragglers == Stragglers::AreAwaited {
+            outstanding.until_done().await;
+        } else if thoroughness > Thoroughness::Scheduled && outstanding.has_essential() {
+            self.wait_for_essential(&outstanding).await?;
+        }
         self.publisher.publish().await;
         self.confirm_missing_stacks().await;
         self.publisher.end_pass(began, thoroughness == Thoroughness::Full).await;
         log_pass(&self.board.fleet(), started.elapsed());
+        Ok(())
+    }
+
+    async fn read(&self, thoroughness: Thoroughness) -> Result<Outstanding, WrongOrganization> {
+        let fleet = self.board.fleet();
+        let order = PassOrder {
+            thoroughness,
+            number: self.passes_begun.fetch_add(1, Ordering::Relaxed),
+            last_pass_ended: self.board.status().journal.pass_ended_at,
+            blind: fleet.snapshot.blind_spots.hiding(Question::Anything).map(|spot| spot.unseen.scope()).collect(),
+        };
+        drop(fleet);
+        read_everything(&self.reader, order).await
+    }
+
+    /// A refresh promises that every stack and set was read or tried. The rest of the organization is not kept waiting
+    /// for that: its alerts go out, and it is read as often as ever.
+    async fn wait_for_essential(&self, outstanding: &Outstanding) -> Result<(), WrongOrganization> {
+        self.publisher.stop_gathering_alerts().await;
+        while tokio::time::timeout(self.rest(), outstanding.until_essential_is_done()).await.is_err() {
+            self.read(Thoroughness::Scheduled).await?;
+        }
+        outstanding.until_done_or_quiet().await;
         Ok(())
     }
 
@@ -135,16 +165,24 @@ impl Scheduler {
         let fleet = self.board.fleet();
         let doubtful = fleet.snapshot.sets.iter().filter(|set| !set.members.with_check(StackCheck::Missing).is_empty());
         let listed: Vec<_> = doubtful.map(|set| set.listed()).collect();
-        join_all(listed.iter().map(|set| read_set_in_turn(&self.reader, set, Depth::Poll))).await;
+        let reads = join_all(listed.iter().map(|set| read_set_in_turn(&self.reader, set, Depth::Poll)));
+        // A set that is slow to read is left to the poller.
+        drop(tokio::time::timeout(Duration::from_secs(10), reads).await);
     }
 }
 
 /// Ends when another process has taken over.
 async fn keep_lease(publisher: Arc<Publisher>) {
-    for tick in 1.. {
+    let mut renewed = Instant::now();
+    loop {
         tokio::time::sleep(TICK).await;
-        if tick % TICKS_PER_RENEWAL == 0 && !publisher.lease.renew().await {
-            return tracing::warn!("another process has taken over collecting");
+        if renewed.elapsed() >= RENEW_EVERY {
+            match publisher.lease.renew().await {
+                Ok(true) => renewed = Instant::now(),
+                Ok(false) => return tracing::warn!("another process has taken over collecting"),
+                // Nobody else can take it while the database is down, and it is tried again before they may.
+                Err(_) => continue,
+            }
         }
         if let Err(error) = publisher.listen().await {
             tracing::debug!(%error, "cannot read the database");

@@ -69,7 +69,8 @@ impl Poller {
                 && old.observed.data.as_ref().is_some_and(|old| Arc::ptr_eq(old, &new))
         });
         if !is_settled && new.details_error.is_none() && new.active_deployment().is_none() {
-            explain_gaps(&self.reader, &listed, &fleet.snapshot.directory).await;
+            let (reader, directory) = (self.reader.clone(), fleet.snapshot.directory.clone());
+            self.reader.spawn(async move { explain_gaps(&reader, &listed, &directory).await });
         }
     }
 

@@ -1,5 +1,6 @@
 //! The pipeline gate. It answers only from a read begun after it was asked, and waiting callers share those reads.
 
+mod claim;
 mod surroundings;
 
 use std::sync::Arc;
@@ -9,6 +10,7 @@ use futures::future::join_all;
 use moka::future::Cache;
 use tokio::time::{Instant, timeout_at};
 
+use self::claim::Claims;
 use self::surroundings::Surroundings;
 use super::error::Error;
 use super::shared::SharedReads;
@@ -16,11 +18,13 @@ use crate::assess::reasons::causes::Cause;
 use crate::assess::snapshot::ruling::{Requirement, Ruling};
 use crate::assess::stackset::gate::judge_operation;
 use crate::assess::stackset::rollout::{Counts, Rollout, RolloutState};
-use crate::aws::{FailureKind, Priority, SetReader};
+use crate::aws::{Failure, FailureKind, Priority, SetReader};
 use crate::collect::Board;
-use crate::collect::read::{Bookmark, Depth, LARGE, Reader, read_set, read_set_list, watched_routes};
+use crate::collect::read::{LARGE, Reader, read_set_for_gate, read_set_list, watched_routes};
 use crate::fleet::{SetLookupError, pick_set};
-use crate::model::{Action, ListedSet, Operation, OperationReport, ReadState, RegionTally, SetId, Text, Time};
+use crate::model::{
+    Action, ListedSet, Moment, Operation, OperationReport, ReadState, RegionTally, SetId, StackSet, Text, Time,
+};
 use crate::wire::Gate;
 
 /// Even a caller that will not wait gets the time that one read takes.
@@ -31,6 +35,7 @@ const MAX_CAUSES: usize = 10;
 pub struct Gatekeeper {
     reader: Arc<Reader>,
     board: Arc<Board>,
+    claims: Claims,
     sets: SharedReads<(SetId, Brief), Reading>,
     /// Whether the lists were read well enough to call a set not found.
     lists: SharedReads<(), bool>,
@@ -43,6 +48,8 @@ pub struct GateRequest {
     pub brief: Brief,
     pub since: Option<Time>,
     pub wait: Duration,
+    /// From an earlier answer to the same question.
+    pub claim: Option<String>,
 }
 
 /// What is to be judged of a set.
@@ -85,14 +92,25 @@ impl Judged {
 
 impl Gatekeeper {
     pub fn new(reader: Arc<Reader>, board: Arc<Board>) -> Self {
-        Self { reader, board, sets: SharedReads::default(), lists: SharedReads::default(), settled: Cache::new(64) }
+        Self {
+            reader,
+            board,
+            claims: Claims::default(),
+            sets: SharedReads::default(),
+            lists: SharedReads::default(),
+            settled: Cache::new(64),
+        }
     }
 
     pub async fn ask(self: &Arc<Self>, request: GateRequest) -> Result<Gate, Error> {
         let arrived = Instant::now();
-        let mut answer = Gate::unknown("AWS has not answered yet.");
-        let (mut after, mut deadline) = (arrived, arrived + request.wait.max(FIRST_READ));
-        while let Ok(looked) = timeout_at(deadline, self.look(&request, arrived, after)).await {
+        let mut answer = Gate::unknown("Rollcall is still reading it from AWS.");
+        let (mut after, mut deadline) = match request.claim.as_deref().and_then(|claim| self.claims.redeem(claim)) {
+            Some(after) => (after, arrived + request.wait.max(Duration::from_secs(1))),
+            None => (arrived, arrived + request.wait.max(FIRST_READ)),
+        };
+        let asked = after;
+        while let Ok(looked) = timeout_at(deadline, self.look(&request, asked, after)).await {
             (after, answer) = looked.map_err(|error| Error::of_set(&request.set, error))?;
             deadline = arrived + request.wait;
             let next = (after + self.reader.settings.running_pace()).max(Instant::now());
@@ -104,14 +122,14 @@ impl Gatekeeper {
                 break;
             }
         }
-        Ok(answer)
+        Ok(Gate { claim: (!answer.result.is_settled()).then(|| self.claims.issue(after)), ..answer })
     }
 
     /// One answer from a read begun after `after`, and when that read began.
     async fn look(
         self: &Arc<Self>,
         request: &GateRequest,
-        arrived: Instant,
+        asked: Instant,
         after: Instant,
     ) -> Result<(Instant, Gate), SetLookupError> {
         let find = || {
@@ -131,12 +149,12 @@ impl Gatekeeper {
         let mut listed = find()?;
         loop {
             let key = (listed.summary.id.clone(), request.brief.clone());
-            let read = self.sets.get(key, after, self.clone().read(listed.clone(), request.brief.clone()));
+            let read = self.sets.get(key, after, self.clone().read(listed.clone(), request.brief.clone(), after));
             let Some((began, reading)) = read.await else { return unknown("The read was interrupted.") };
             // A deleted set still answers, as an empty one, and its name may since have gone to a new set.
             let result = reading.as_ref().map_or(RolloutState::Unknown, |(_, judged)| judged.result);
             if matches!(result, RolloutState::Empty | RolloutState::Unknown) {
-                self.lists.get((), arrived, self.clone().relist()).await;
+                self.lists.get((), asked, self.clone().relist()).await;
                 let again = find()?;
                 if again.summary.id != listed.summary.id {
                     listed = again;
@@ -147,7 +165,11 @@ impl Gatekeeper {
         }
     }
 
-    async fn relist(self: Arc<Self>) -> bool {
+    async fn relist(self: Arc<Self>) -> (Instant, bool) {
+        (Instant::now(), self.read_lists().await)
+    }
+
+    async fn read_lists(&self) -> bool {
         if !self.reader.is_verified() && !matches!(self.reader.verify().await, Ok(Ok(_))) {
             return false;
         }
@@ -159,25 +181,43 @@ impl Gatekeeper {
             && lists.iter().all(|list| list.read.state != ReadState::Error)
     }
 
-    async fn read(self: Arc<Self>, listed: ListedSet, brief: Brief) -> Reading {
-        let began = Time::now();
+    async fn read(self: Arc<Self>, listed: ListedSet, brief: Brief, after: Instant) -> (Instant, Reading) {
+        let (mut began, required) = (Moment::now(), &brief.required);
         let surroundings =
-            Surroundings { reader: &self.reader, board: &self.board, listed: &listed, required: &brief.required };
+            Surroundings { reader: &self.reader, board: &self.board, listed: &listed, required, after: after.into() };
         let judged = match &brief.operation {
-            Some(operation) => match self.judge_one(&listed, operation).await? {
-                judged if judged.result.is_settled() => {
+            Some(operation) => match self.judge_one(&listed, operation).await {
+                Ok(judged) if judged.result.is_settled() => {
                     let ruling = surroundings.rule_on_operation(judged.result).await;
-                    judged.ruled(ruling)
+                    Ok(judged.ruled(ruling))
                 }
-                judged => judged,
+                other => other,
             },
-            None => self.judge_whole(&listed, &surroundings).await?,
+            None => {
+                let read;
+                (began, read) = match self.if_large_and_deploying(&listed).await {
+                    Some(set) => (began, Ok(set)),
+                    None => read_set_for_gate(&self.reader, &listed, after.into()).await,
+                };
+                self.judge_whole(read, &surroundings).await
+            }
         };
-        Ok((began, judged))
+        (began.tick.into(), judged.map(|judged| (began.at, judged)))
     }
 
-    async fn judge_whole(&self, listed: &ListedSet, surroundings: &Surroundings<'_>) -> Result<Judged, String> {
-        let read = read_set(&self.reader, listed, Depth::Gate, &mut Bookmark::default()).await;
+    /// As the poller has it. One call shows that it is still deploying, and saves waiting for the poller's listing.
+    async fn if_large_and_deploying(&self, ListedSet { summary, route }: &ListedSet) -> Option<Arc<StackSet>> {
+        let set = self.reader.ledger.if_ok(&summary.id).filter(|set| set.instances.len() > LARGE)?;
+        let calls = SetReader::new(&self.reader.aws, route, Priority::Urgent);
+        let operation = calls.operation(&summary.id, &set.active_deployment()?.id).await.ok()?;
+        operation.is_active().then_some(set)
+    }
+
+    async fn judge_whole(
+        &self,
+        read: Result<Arc<StackSet>, Failure>,
+        surroundings: &Surroundings<'_>,
+    ) -> Result<Judged, String> {
         let (set, directory) =
             (read.map_err(|failure| failure.message)?, self.board.fleet().snapshot.directory.clone());
         if !directory.is_known() {
@@ -186,7 +226,11 @@ impl Gatekeeper {
         let Rollout { state, counts, causes, .. } = Rollout::of(Some(&set), &directory);
         let deployed_at = set.deployments().next().map(|operation| operation.created_at);
         let judged = Judged { deployed_at, ..Judged::new(state, counts, causes) };
-        Ok(if state.is_settled() { judged.ruled(surroundings.rule_on_rollout(set, state).await) } else { judged })
+        if !state.is_settled() {
+            return Ok(judged);
+        }
+        let (ruling, counts) = surroundings.rule_on_rollout(set).await;
+        Ok(Judged { counts, ..judged.ruled(ruling) })
     }
 
     async fn judge_one(&self, listed: &ListedSet, id: &str) -> Result<Judged, String> {
@@ -242,7 +286,7 @@ fn answer(reading: Reading, since: Option<Time>) -> Gate {
         None => {
             let causes = causes.iter().take(MAX_CAUSES).map(Into::into).collect();
             let action = action.map(|action| action.to_string());
-            Gate { result, counts, read_at, stackset_id: None, reason, causes, action, notes }
+            Gate { result, counts, read_at, stackset_id: None, reason, causes, action, notes, claim: None }
         }
     }
 }

@@ -1,32 +1,38 @@
 //! Looks around a rollout that has settled: afresh at what the caller requires, and at what else is known.
 
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use crate::assess::blind_spots::{Question, with_overdue_reads};
 use crate::assess::organization::Directory;
 use crate::assess::snapshot::Snapshot;
 use crate::assess::snapshot::ruling::{Requirement, Ruling};
-use crate::assess::stackset::rollout::RolloutState;
+use crate::assess::stackset::rollout::{Counts, RolloutState};
 use crate::collect::Board;
-use crate::collect::read::{Bookmark, Depth, LARGE, Reader, read_places, read_set, read_tree, with_gaps_explained};
+use crate::collect::read::{
+    Depth, LARGE, Reader, explain_gaps, read_places, read_set_for_gate, read_set_in_turn, read_tree,
+};
 use crate::model::{Facts, ListedSet, Moment, Observed, Organization, Place, Read, StackSet, Time};
 
 /// A tree that takes more listings than this takes longer to read than a request may.
 const MAX_TREE_PAGES: usize = 50;
 const ACCOUNTS_PER_PAGE: usize = 20;
+const NOTE_PATIENCE: Duration = Duration::from_secs(5);
 
 pub struct Surroundings<'a> {
     pub reader: &'a Arc<Reader>,
     pub board: &'a Board,
     pub listed: &'a ListedSet,
     pub required: &'a [Requirement],
+    /// What is read afresh is read after this.
+    pub after: Instant,
 }
 
 impl Surroundings<'_> {
-    /// `set` has just been read, and `result` is its rollout's state.
-    pub async fn rule_on_rollout(&self, set: Arc<StackSet>, result: RolloutState) -> Ruling {
+    /// `set` has just been read. It is judged again here, since a newer tree may have reopened an account.
+    pub async fn rule_on_rollout(&self, set: Arc<StackSet>) -> (Ruling, Counts) {
         let (snapshot, mut ruling) =
-            self.rule(Observed { data: Some(set), read: Read::succeeded(Time::now()) }, result).await;
+            self.rule(Observed { data: Some(set), read: Read::succeeded(Time::now()) }, None).await;
         // An instance is skipped on the tree's word that its account is closed.
         let doubt =
             snapshot.blind_spots.hiding(Question::Tree).next().filter(|_| snapshot.sets[0].verdict.counts.skipped > 0);
@@ -37,22 +43,23 @@ impl Surroundings<'_> {
             );
             ruling = Ruling { result: RolloutState::Unknown, reason: Some(reason), ..ruling };
         }
-        ruling
+        (ruling, snapshot.sets[0].verdict.counts)
     }
 
     /// `result` is the operation's own, which says nothing of the instances that it did not touch.
     pub async fn rule_on_operation(&self, result: RolloutState) -> Ruling {
-        let mut set = self.reader.ledger.expect(&self.listed.summary.id);
-        let is_large = set.data.as_ref().is_some_and(|set| set.instances.len() > LARGE);
-        let is_afresh = !is_large || !self.required.is_empty();
-        if is_afresh {
-            let (began, depth) = (Moment::now(), if self.required.is_empty() { Depth::Poll } else { Depth::Gate });
-            set.record(
-                began,
-                read_set(self.reader, self.listed, depth, &mut Bookmark::default()).await.map_err(Into::into),
-            );
-        }
-        let (snapshot, mut ruling) = self.rule(set, result).await;
+        let id = &self.listed.summary.id;
+        let is_large = self.reader.ledger.expect(id).data.is_some_and(|set| set.instances.len() > LARGE);
+        let is_afresh = if !self.required.is_empty() {
+            drop(read_set_for_gate(self.reader, self.listed, self.after).await);
+            true
+        } else {
+            // A note is not worth holding up the verdict for.
+            let read = tokio::time::timeout(NOTE_PATIENCE, read_set_in_turn(self.reader, self.listed, Depth::Poll));
+            !is_large && read.await.is_ok()
+        };
+        let set = self.reader.ledger.expect(id);
+        let (snapshot, mut ruling) = self.rule(set, Some(result)).await;
         let (whole, when) = (&snapshot.sets[0], if is_afresh { "is" } else { "was, at its last poll," });
         let note = match whole.rollout().state() {
             RolloutState::Complete | RolloutState::Empty => None,
@@ -67,12 +74,14 @@ impl Surroundings<'_> {
         ruling
     }
 
-    async fn rule(&self, mut set: Observed<StackSet>, result: RolloutState) -> (Snapshot, Ruling) {
+    /// On the operation's result, or without one on the rollout's.
+    async fn rule(&self, mut set: Observed<StackSet>, result: Option<RolloutState>) -> (Snapshot, Ruling) {
         let (mut tree, mut old_news) = (self.reader.ledger.view(|facts| facts.organization.clone()), Vec::new());
         if self.required.contains(&Requirement::Coverage) {
             old_news.extend(self.refresh_tree(&mut tree).await);
-            if let (Some(read), Some(tree)) = (set.data.clone(), tree.data.clone()) {
-                set.data = Some(with_gaps_explained(self.reader, self.listed, read, &Directory::new(tree)).await);
+            if let Some(tree) = tree.data.clone() {
+                explain_gaps(self.reader, self.listed, &Directory::new(tree)).await;
+                set.data = self.reader.ledger.if_ok(&self.listed.summary.id).or(set.data);
             }
         }
         let places: Vec<Place> =
@@ -81,6 +90,7 @@ impl Surroundings<'_> {
             old_news.extend(self.refresh_stacks(&places).await);
         }
         let snapshot = self.judge(tree, set, &places);
+        let result = result.unwrap_or(snapshot.sets[0].rollout().last_read);
         let mut ruling = Ruling::on(result, &snapshot, &snapshot.sets[0], self.required);
         ruling.notes.extend(old_news);
         (snapshot, ruling)

@@ -27,6 +27,8 @@ pub struct GateQuery {
     /// What must hold too, separated by commas: `coverage` (no instance is missing), `stacks` (no current instance's
     /// stack is gone or broken).
     require: Option<String>,
+    /// The `claim` of the answer before. A read begun after that request arrived then counts for this one.
+    claim: Option<String>,
     /// Seconds to wait while the answer is `in_progress` or `unknown`. 10 unless given.
     #[param(maximum = 50)]
     wait: Option<u64>,
@@ -57,6 +59,7 @@ pub async fn gate(
         brief: Brief { operation: query.operation.map(Into::into), required },
         since: query.since,
         wait: Duration::from_secs(wait),
+        claim: query.claim,
     };
     let answer = shutdown.run_until_cancelled(viewer.gate().ask(request)).await;
     answer.ok_or_else(|| Error::Unavailable("Rollcall is shutting down; ask again.".to_owned()))?.map(Json)

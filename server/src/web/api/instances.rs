@@ -64,7 +64,9 @@ pub async fn list_targets(
     Located(paging, area, query): Located<TargetQuery>,
 ) -> Result<Response> {
     let (position, set) = find_set(&fleet, &set)?;
-    let (rows, paging) =
-        (fleet.select_targets(position, &area, &query), paging.with_unread(fleet.coverage_doubts(set)));
+    let (rows, paging) = (
+        fleet.select_targets(position, &area, &query),
+        paging.with_unread(fleet.coverage_doubts(set) + fleet.unverified_in(set, &area)),
+    );
     paging.respond(&fleet, rows, |fleet, &row| fleet.rank(query.sort, row), |fleet, &row| Target::new(fleet, row))
 }

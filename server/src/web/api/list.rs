@@ -111,7 +111,7 @@ impl Paging {
         present: impl Fn(&Fleet, &R) -> T + Send + 'static,
     ) -> Result<Response> {
         let (fleet, rows) = (fleet.clone(), rows.into());
-        let last_given = self.cursor.as_deref().map(read_cursor).transpose()?;
+        let last_given = self.cursor.as_deref().map(|cursor| read_cursor(cursor, T::NAME)).transpose()?;
         if self.is_csv() {
             let chunks = (0..rows.len()).step_by(MAX_LIMIT);
             let chunks = chunks
@@ -124,7 +124,8 @@ impl Paging {
         let list = List {
             items: rows[start..end].iter().map(|row| present(&fleet, row)).collect(),
             total: rows.len(),
-            next_cursor: (end < rows.len()).then(|| URL_SAFE_NO_PAD.encode(to_json(&rank(&fleet, &rows[end - 1])))),
+            next_cursor: (end < rows.len())
+                .then(|| URL_SAFE_NO_PAD.encode(to_json(&(T::NAME, rank(&fleet, &rows[end - 1]))))),
             unread: self.unread,
         };
         Ok(Json(list).into_response())
@@ -144,9 +145,10 @@ impl Paging {
 }
 
 /// A cursor is the rank of the last row that was given out, so rows that come or go meanwhile shift no page.
-fn read_cursor(cursor: &str) -> Result<Rank<'static>> {
-    let rank = URL_SAFE_NO_PAD.decode(cursor).ok().and_then(|json| serde_json::from_slice::<Rank>(&json).ok());
-    rank.filter(|rank| !rank.is_empty()).ok_or_else(bad_cursor)
+fn read_cursor(cursor: &str, list: &str) -> Result<Rank<'static>> {
+    let rank =
+        URL_SAFE_NO_PAD.decode(cursor).ok().and_then(|json| serde_json::from_slice::<(String, Rank)>(&json).ok());
+    rank.filter(|(name, _)| name == list).map(|(_, rank)| rank).ok_or_else(bad_cursor)
 }
 
 pub fn csv<T: Row, E: Into<axum::BoxError> + Send + 'static>(

@@ -175,7 +175,8 @@ fn describe(report: &AccountReport, account: &Account) -> (Tone, String) {
                 _ if report.blind_spot.is_some() => "not everything could be read".to_owned(),
                 Some(deploying) => deploying,
                 None if !report.is_entered => "Rollcall does not enter it".to_owned(),
-                None => sets(&report.unverified, "not seen in the account since deploying").unwrap_or_default(),
+                None => sets(&report.unverified, "whose stack has not been seen at rest since it was deployed")
+                    .unwrap_or_default(),
             };
             (Tone::Unsure, format!("Nothing is known to be wrong, but it is unverified: {why}."))
         }

@@ -134,7 +134,9 @@ pub async fn show(ui: Ui, Path((key, account, region)): Path<(String, AccountId,
     let unread = match ui.snapshot().sites.site(&place).map(|site| &site.observed.read) {
         None => Some("Rollcall does not enter this account and region."),
         Some(read) if !read.is_ok() => Some(read.error.as_deref().unwrap_or("Its first read is still to come.")),
-        Some(_) if check == Some(StackCheck::Unverified) => Some("It has not been read since the deployment."),
+        Some(_) if check == Some(StackCheck::Unverified) && stack.is_none() => {
+            Some("It has not been read since the deployment.")
+        }
         Some(_) => None,
     };
     render(&InstancePage {

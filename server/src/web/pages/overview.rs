@@ -73,9 +73,19 @@ pub async fn show(ui: Ui) -> Page {
             .filter(|it| it.pinned > 0 && !is_generated(&it.name))
             .take(SIDE_ROWS)
             .collect(),
-        complete: ui.snapshot().sets.iter().filter(|set| set.rollout().state() == RolloutState::Complete).count(),
-        behind: ui.snapshot().sets.iter().map(|set| set.verdict.counts.behind()).sum(),
-        instances: ui.snapshot().sets.iter().map(|set| set.verdict.counts.reachable()).sum(),
+        complete: ui
+            .snapshot()
+            .sets
+            .iter()
+            .filter(|set| set.rollout().state() == RolloutState::Complete && !set.is_short())
+            .count(),
+        behind: ui.snapshot().sets.iter().map(AssessedSet::shortfall).sum(),
+        instances: ui
+            .snapshot()
+            .sets
+            .iter()
+            .map(|set| set.verdict.counts.reachable() + set.verdict.coverage.missing)
+            .sum(),
         hidden_failures: masking.map(|set| set.verdict.masking.instances.len()).sum(),
         blind_spots: ui.fleet().blind_count(Question::Anything, &Area::default()),
         sets: SetTable { ui: &ui, sets: sets.take(SETS_SHOWN).collect(), is_sortable: false },

@@ -4,14 +4,16 @@ use askama::Template;
 use axum::Form;
 use axum::response::Redirect;
 use serde::Deserialize;
+use strum::VariantArray;
 
 use super::render::{Page, render};
 use super::ui::Ui;
 use super::widgets as w;
 use crate::assess::findings::REOPEN_A_REGION;
+use crate::aws::Api;
 use crate::collect::CollectSettings;
 use crate::model::words::span;
-use crate::service::{Operator, Result};
+use crate::service::{CallsADay, Operator, Result};
 use crate::web::links::redirect_within;
 
 const ROWS_SHOWN: usize = 30;
@@ -22,6 +24,8 @@ struct ReadsPage<'a> {
     ui: &'a Ui,
     settings: &'a CollectSettings,
     not_entered: usize,
+    calls: CallsADay,
+    calls_made: usize,
 }
 
 pub async fn show(ui: Ui) -> Page {
@@ -29,6 +33,8 @@ pub async fn show(ui: Ui) -> Page {
     render(&ReadsPage {
         ui: &ui,
         settings,
+        calls: CallsADay::estimate(&ui.viewer),
+        calls_made: Api::VARIANTS.iter().map(|&api| ui.viewer.calls(api).0 as usize).sum(),
         not_entered: ui
             .snapshot()
             .directory

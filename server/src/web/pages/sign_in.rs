@@ -22,7 +22,10 @@ use crate::service::{Error, Result};
 use crate::web::app::{Access, App, SIGN_IN_COOKIE};
 use crate::web::links::{link, redirect_within};
 
-const ATTEMPT_COOKIE: &str = "rollcall_attempt";
+/// Each attempt has its own, so that two tabs can sign in at once.
+fn attempt_cookie(state: &str) -> String {
+    format!("rollcall_attempt_{state}")
+}
 
 #[derive(Template)]
 #[template(path = "sign_in.html")]
@@ -71,7 +74,8 @@ pub async fn start(State(app): State<App>, jar: CookieJar, Query(fields): Query<
     let Access::Oidc(_, oidc) = &*app.access else { return Err(is_off()) };
     match oidc.begin(fields.next.clone()).await {
         Ok((provider, attempt)) => {
-            let jar = jar.add(cookie(&app, ATTEMPT_COOKIE, URL_SAFE_NO_PAD.encode(to_json(&attempt)), MINUTE * 10));
+            let kept = URL_SAFE_NO_PAD.encode(to_json(&attempt));
+            let jar = jar.add(cookie(&app, &attempt_cookie(&attempt.state), kept, MINUTE * 10));
             Ok((jar, Redirect::to(provider.as_str())).into_response())
         }
         Err(error) => refuse(&app, &fields.next, &error),
@@ -81,10 +85,10 @@ pub async fn start(State(app): State<App>, jar: CookieJar, Query(fields): Query<
 pub async fn callback(State(app): State<App>, jar: CookieJar, Query(fields): Query<Fields>) -> Result<Response> {
     let Access::Oidc(_, oidc) = &*app.access else { return Err(is_off()) };
     let attempt = jar
-        .get(ATTEMPT_COOKIE)
+        .get(&attempt_cookie(&fields.state))
         .and_then(|it| serde_json::from_slice::<Attempt>(&URL_SAFE_NO_PAD.decode(it.value()).ok()?).ok());
     let Some(attempt) = attempt else { return refuse(&app, "/", &OidcError::Stale) };
-    let jar = jar.add(cookie(&app, ATTEMPT_COOKIE, String::new(), Duration::ZERO));
+    let jar = jar.add(cookie(&app, &attempt_cookie(&fields.state), String::new(), Duration::ZERO));
     match oidc.finish(&attempt, &fields.state, &fields.code).await {
         Ok(identity) => admit(&app, jar, &identity, false, &attempt.next).await,
         Err(error) => Ok((jar, refuse(&app, &attempt.next, &error)?).into_response()),
@@ -106,7 +110,11 @@ async fn admit(app: &App, jar: CookieJar, identity: &Identity, with_token: bool,
 
 fn refuse(app: &App, next: &str, error: &OidcError) -> Result<Response> {
     tracing::warn!(reason = error.to_string(), "a sign-in was refused");
-    let status = if matches!(error, OidcError::Provider(_)) { StatusCode::BAD_GATEWAY } else { StatusCode::FORBIDDEN };
+    let status = if matches!(error, OidcError::Provider(_) | OidcError::Exchange(_) | OidcError::Token(_)) {
+        StatusCode::BAD_GATEWAY
+    } else {
+        StatusCode::FORBIDDEN
+    };
     page(app, next, status, Some(error.to_string()))
 }
 
@@ -115,7 +123,11 @@ fn is_off() -> Error {
 }
 
 /// Lax, not Strict: the way back from the provider, like a link in an alert, comes from another site.
-fn cookie(app: &App, name: &'static str, value: String, lifetime: Duration) -> Cookie<'static> {
-    let cookie = Cookie::build((name, value)).path("/").http_only(true).same_site(SameSite::Lax).secure(app.is_https());
+fn cookie(app: &App, name: &str, value: String, lifetime: Duration) -> Cookie<'static> {
+    let cookie = Cookie::build((name.to_owned(), value))
+        .path("/")
+        .http_only(true)
+        .same_site(SameSite::Lax)
+        .secure(app.is_https());
     cookie.max_age(lifetime.try_into().unwrap_or_default()).build()
 }

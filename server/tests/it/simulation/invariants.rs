@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::truth::{SetTruth, Truth};
 use crate::support::app::{App, text};
+use crate::support::until;
 use rollcall::demo::world::{Key, key};
 
 fn place(row: &Value) -> Key {
@@ -83,6 +84,9 @@ pub async fn nothing_is_falsely_resolved(app: &App, open_before: &BTreeSet<Strin
 pub async fn every_verdict_is_right(app: &App, truth: &Truth) {
     // An account in an unheard-of state refuses the role for good, and what it holds stays unknown.
     let shut: BTreeSet<&str> = truth.accounts.iter().filter(|(_, lets_in)| !**lets_in).map(|(id, _)| &**id).collect();
+    // Where a deployment has just ended, the poller may still be reading.
+    let is_under_way = |spot: &Value| spot["error"] == "It has not been read yet.";
+    until("no read is under way", async || !app.items("/blind-spots").await.iter().any(is_under_way)).await;
     for spot in app.items("/blind-spots").await {
         assert!(spot["account_id"].as_str().is_some_and(|id| shut.contains(id)), "a blind spot stays: {spot}");
     }

@@ -15,7 +15,8 @@ use futures::{FutureExt, StreamExt, stream};
 
 use self::steps::Scene;
 
-const USUAL_SEEDS: Range<u64> = 0..12;
+/// Three of these have found a false all-clear before.
+const USUAL_SEEDS: Range<u64> = 16..28;
 const STEPS: usize = 12;
 const HISTORIES_AT_ONCE: usize = 24;
 

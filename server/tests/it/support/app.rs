@@ -175,9 +175,13 @@ impl App {
         (self.process, self.in_process) = (None, None);
     }
 
+    pub async fn signal(&self, name: &str) {
+        run(self.tool("sh", &["-c", &format!("kill -{name} {}", self.pid())])).await.exits(0);
+    }
+
     /// Sends SIGTERM, and gives the exit code.
     pub async fn stop(&mut self) -> Option<i32> {
-        run(self.tool("sh", &["-c", &format!("kill -TERM {}", self.pid())])).await.exits(0);
+        self.signal("TERM").await;
         let mut process = self.process.take().unwrap();
         super::eventually("it stops", async || process.0.try_wait().unwrap()).await.code()
     }

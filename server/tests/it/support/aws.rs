@@ -33,6 +33,10 @@ pub enum Fault {
     InvalidToken(usize),
     /// Leaves each set's newest operation out.
     Lag,
+    /// Always offers one more page.
+    Endless,
+    /// Hangs in this region alone.
+    HangIn(&'static str),
 }
 
 #[derive(Clone)]
@@ -144,6 +148,10 @@ impl Inner {
                 );
             }
             Some(Fault::Hang) => return None,
+            Some(Fault::HangIn(region)) if call.place.1 == region => return None,
+            Some(Fault::Endless) => {
+                return Some(call.encode(Ok(json!({"NextToken": self.calls[&call.action].to_string()}))));
+            }
             Some(Fault::InvalidToken(left @ 1..)) => {
                 self.fault = self.fault.map(|(calls, _)| (calls, Fault::InvalidToken(left - 1)));
                 return refuse(StatusCode::FORBIDDEN, "InvalidClientTokenId");
@@ -154,7 +162,7 @@ impl Inner {
                 listed.filter(|listed| !listed.is_empty()).map(|listed| listed.remove(0));
                 return Some(call.encode(answer));
             }
-            Some(Fault::Cut(_) | Fault::InvalidToken(0)) | None => {}
+            Some(Fault::Cut(_) | Fault::InvalidToken(0) | Fault::HangIn(_)) | None => {}
         }
         Some(call.encode(self.world.answer(call)))
     }

@@ -6,7 +6,7 @@ use sqlx::{AnyConnection, AssertSqlSafe, Connection};
 use tempfile::TempDir;
 
 use super::app::App;
-use super::{free_port, is_root};
+use super::{Running, free_port, is_root};
 
 pub struct Database {
     pub url: String,
@@ -69,20 +69,33 @@ impl Database {
         self.control("pg_ctl", &["stop", "--wait", "--mode=immediate"])
     }
 
-    /// PostgreSQL refuses to run as root.
+    /// Puts PgBouncer in front, with these lines of settings, and gives its URL.
+    pub async fn pooler(&self, settings: &str) -> (Running, String) {
+        let (port, server) = (free_port(), self.port.unwrap());
+        let file = format!(
+            "[databases]\n* = host=127.0.0.1 port={server} user=rollcall\n[pgbouncer]\nlisten_addr = 127.0.0.1\n\
+             listen_port = {port}\nunix_socket_dir =\nauth_type = any\n{settings}\n"
+        );
+        std::fs::write(self.folder.path().join("pgbouncer.ini"), file).unwrap();
+        let running = Running::server(&mut self.command("/usr/sbin/pgbouncer", &["pgbouncer.ini"]), port).await;
+        (running, format!("postgres://rollcall@127.0.0.1:{port}/postgres"))
+    }
+
     fn control(&self, program: &str, arguments: &[&str]) -> bool {
+        self.command(program, arguments).output().is_ok_and(|output| output.status.success())
+    }
+
+    /// PostgreSQL refuses to run as root.
+    fn command(&self, program: &str, arguments: &[&str]) -> Command {
         let line = [
             if is_root() { &["setpriv", "--reuid=postgres", "--regid=postgres", "--clear-groups"][..] } else { &[] },
             &[program],
             arguments,
         ]
         .concat();
-        Command::new(line[0])
-            .args(&line[1..])
-            .current_dir(&self.folder)
-            .env("PGDATA", "data")
-            .output()
-            .is_ok_and(|output| output.status.success())
+        let mut command = Command::new(line[0]);
+        command.args(&line[1..]).current_dir(&self.folder).env("PGDATA", "data");
+        command
     }
 
     pub async fn execute(&self, sql: &str) {
@@ -101,7 +114,7 @@ impl Database {
         sqlx::query_scalar(AssertSqlSafe(sql)).fetch_one(&mut self.connect().await).await.unwrap()
     }
 
-    async fn connect(&self) -> AnyConnection {
+    pub async fn connect(&self) -> AnyConnection {
         sqlx::any::install_default_drivers();
         AnyConnection::connect(&self.url).await.unwrap()
     }

@@ -1,0 +1,53 @@
+//! Counts the reads that a pass has set going, so that it can wait for them, and stop waiting for stragglers.
+
+use std::time::Duration;
+
+use tokio::sync::watch;
+
+/// How long a pass waits, once nothing more is finishing.
+const PATIENCE: Duration = Duration::from_secs(10);
+
+#[derive(Clone, Copy)]
+pub enum Kind {
+    /// Stacks and sets, which a refresh promises.
+    Essential,
+    /// Importers and history, which can take very long and are blind spots meanwhile.
+    Detail,
+}
+
+#[derive(Clone, Default)]
+pub struct Outstanding(watch::Sender<[usize; 2]>);
+
+/// Counts until it is dropped.
+pub struct Ticket(Outstanding, Kind);
+
+impl Outstanding {
+    pub fn ticket(&self, kind: Kind) -> Ticket {
+        self.0.send_modify(|counts| counts[kind as usize] += 1);
+        Ticket(self.clone(), kind)
+    }
+
+    pub async fn until_done_or_quiet(&self) {
+        let mut counts = self.0.subscribe();
+        while *counts.borrow_and_update() != [0, 0] && tokio::time::timeout(PATIENCE, counts.changed()).await.is_ok() {}
+    }
+
+    pub fn has_essential(&self) -> bool {
+        self.0.borrow()[Kind::Essential as usize] > 0
+    }
+
+    pub async fn until_essential_is_done(&self) {
+        drop(self.0.subscribe().wait_for(|counts| counts[Kind::Essential as usize] == 0).await);
+    }
+
+    pub async fn until_done(&self) {
+        drop(self.0.subscribe().wait_for(|counts| *counts == [0, 0]).await);
+    }
+}
+
+impl Drop for Ticket {
+    fn drop(&mut self) {
+        let Self(Outstanding(counts), kind) = self;
+        counts.send_modify(|counts| counts[*kind as usize] -= 1);
+    }
+}
