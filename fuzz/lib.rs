@@ -1,0 +1,12 @@
+//! The server's template code on its own, since instrumenting the AWS SDK would take long and find nothing.
+
+#[path = "../server/src/assess/template/mod.rs"]
+pub mod template;
+#[path = "../server/src/model/words.rs"]
+pub mod words;
+
+/// What that code uses of the rest of the server.
+mod model {
+    pub use crate::words;
+    pub type Text = smol_str::SmolStr;
+}

@@ -1,0 +1,36 @@
+//! Any template that parses is evaluated as preflight would, quickly and in little memory.
+
+#![no_main]
+
+use std::collections::BTreeSet;
+
+use rollcall_fuzz::template::Template;
+use rollcall_fuzz::template::evaluate::{Answers, Evaluator, Input, Side};
+use rollcall_fuzz::template::fuel::Fuel;
+use rollcall_fuzz::template::interface;
+use rollcall_fuzz::template::value::Value;
+
+struct Defaults<'a>(&'a Template);
+
+impl Answers for Defaults<'_> {
+    fn get(&self, input: &Input) -> Value {
+        match input {
+            Input::Parameter(_, name) => {
+                self.0.default_of(name).map_or(Value::unknown(name.clone()), |text| Value::Text(text.into()))
+            }
+            Input::Pseudo(name) | Input::Export(name) => Value::Text(name.clone()),
+        }
+    }
+}
+
+libfuzzer_sys::fuzz_target!(|source: &str| evaluate(source));
+
+fn evaluate(source: &str) {
+    let Ok(template) = Template::parse(source) else { return };
+    let (answers, fuel) = (Defaults(&template), Fuel::new(5_000_000));
+    let evaluator = |side| Evaluator::new(&template, side, &answers, &fuel);
+    interface::imports(&template, &mut evaluator(Side::Proposed));
+    interface::exports(&template, &mut evaluator(Side::Proposed));
+    let resources: BTreeSet<_> = template.section("Resources").map(|(name, _)| name.into()).collect();
+    interface::first_edited(&resources, [Side::Present, Side::Proposed].map(|side| (&template, evaluator(side))));
+}
