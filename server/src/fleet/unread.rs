@@ -9,6 +9,7 @@ use super::Fleet;
 use crate::assess::blind_spots::{BlindSpot, Question, Unseen};
 use crate::assess::organization::{Area, Site};
 use crate::assess::snapshot::Snapshot;
+use crate::assess::stack::health::ExportState;
 use crate::assess::stackset::AssessedSet;
 use crate::assess::stackset::members::StackCheck;
 use crate::model::words::count;
@@ -71,6 +72,13 @@ impl Fleet {
         // Account-regions that Rollcall does not enter, or does not know of, cannot be counted.
         let has_uncounted = self.sites_in(area).next().is_none() || !blind_spots.sight(Question::Tree).is_clear();
         unread.max(has_uncounted.into())
+    }
+
+    /// The same for a list of exports, where a pinned one may also hide behind importers that are not known.
+    pub fn unread_exports_in(&self, area: &Area, state: Option<ExportState>) -> usize {
+        let may_hide =
+            |spot: &&BlindSpot| state == Some(ExportState::Pinned) && matches!(spot.unseen, Unseen::Importers(_));
+        self.unread_in(area) + self.snapshot.blind_in(Question::Exports, area).filter(may_hide).count()
     }
 
     /// How many of the set's current instances in this area have a stack that may be gone or broken.

@@ -10,6 +10,7 @@ use secrecy::{ExposeSecret, SecretString};
 use url::Url;
 
 use super::message::Message;
+use crate::model::words::span;
 use crate::model::{Time, to_json};
 use crate::records::{Alert, AlertEvent, AnnouncedFinding, FindingKind, Severity, Subject};
 
@@ -66,6 +67,10 @@ impl Webhook {
             Err(_) => "The webhook could not be reached; check --webhook-url and the network.".to_owned(),
         };
         let retry_after = outcome.ok().and_then(|answer| pause_in(answer.headers().get("retry-after")?.to_str().ok()?));
+        let message = match retry_after {
+            Some(pause) => format!("The webhook asked for a pause of {}, so all alerts wait.", span(pause)),
+            None => message,
+        };
         Err(Refusal { message, retry_after })
     }
 

@@ -4,6 +4,7 @@ use serde_json::json;
 
 use crate::support::app::{App, text};
 use crate::support::aws::{Aws, Fault, masked_failure, small_world};
+use crate::support::until;
 use rollcall::demo::rollout::Request;
 use rollcall::demo::world::{HOME, ROOT, key};
 
@@ -85,6 +86,9 @@ async fn a_caller_with_a_claim_uses_the_read_that_was_begun_for_it_and_one_witho
     assert_eq!(aws.count("ListStackInstances"), 0);
     app.get("/stacksets/baseline/gate?claim=1-2-3").await;
     assert_eq!(aws.count("ListStackInstances"), 1);
+    aws.world().roll_out(0, Request::new("UPDATE"));
+    app.refresh(false).await;
+    assert_eq!(app.get(&format!("/stacksets/baseline/gate?claim={claim}")).await["result"], "complete");
 }
 
 #[tokio::test]
@@ -105,4 +109,20 @@ async fn the_commands_ignore_values_that_a_later_server_adds() {
             assert!(app.run(command).await.exits(code).out.contains("Mend it"));
         }
     }
+}
+
+#[tokio::test]
+async fn a_rollout_that_fails_while_the_required_stacks_are_read_does_not_pass() {
+    let (world, accounts) = small_world(2);
+    let aws = Aws::serve(world).await;
+    let app = App::serve(&aws.url, &["--poll-interval", "1h", "--aws-timeout", "4s"]).await;
+    aws.take_calls();
+    aws.fail("DescribeStacks", Fault::Hang);
+    let meanwhile = async {
+        until("the stacks are being read", async || aws.count("DescribeStacks") > 0).await;
+        aws.world().roll_out(0, masked_failure(&accounts[0]));
+        aws.recover();
+    };
+    let (gate, ()) = tokio::join!(app.get("/stacksets/baseline/gate?require=stacks&wait=50"), meanwhile);
+    assert_eq!(gate["result"], "partial");
 }

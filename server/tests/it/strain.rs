@@ -44,6 +44,7 @@ async fn stacks_are_shown_before_their_importers_which_are_in_doubt_meanwhile() 
     assert!(app.kinds().await.contains(&"stack_stuck".to_owned()));
     assert_eq!(app.column("/exports", "state").await, ["pinned", "unknown"]);
     assert_eq!(app.column("/blind-spots", "call").await, ["ListImports"]);
+    assert_eq!(app.get("/exports?state=pinned").await["unread"], 1);
 }
 
 #[tokio::test]

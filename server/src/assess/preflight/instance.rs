@@ -216,7 +216,7 @@ impl<'a> Examiner<'a> {
                     ),
                     None => problems.doubt(
                         Obstacle::ImportersUnknown,
-                        format!("{name} would {fate}, and its importers could not be read"),
+                        format!("{name} would {fate}, and its importers are not known"),
                     ),
                 }
             }

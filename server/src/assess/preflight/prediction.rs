@@ -81,7 +81,7 @@ impl Obstacle {
             Self::ExportDuplicate => "Rename the export, or remove it from the other stack first.",
             Self::AccountUnreadable => "Make the account readable; `rollcall doctor` says how.",
             Self::NameUnknown => "Check these by hand, or give the parameter's value with the request.",
-            Self::ImportersUnknown => "Refresh, so that the export's importers are asked for again.",
+            Self::ImportersUnknown => "Try again once they are read; Data freshness says if that is failing.",
             Self::ValueMayChange => {
                 "Create a change set on one member stack: it says whether the resource would be replaced."
             }

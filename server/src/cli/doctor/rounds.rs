@@ -166,6 +166,7 @@ impl Rounds<'_> {
         } else {
             &self.aws.settings.role_name
         };
+        let template = if role == self.aws.settings.role_name { "reader-role" } else { "rollcall-role" };
         let said = failure.message.replace(&*place.account, "<account>");
         let said = if place.region.is_empty() { said } else { said.replace(&*place.region, "<region>") };
         let (is_fault, advice) = match (failure.kind, failure.api) {
@@ -182,7 +183,7 @@ impl Rounds<'_> {
             (FailureKind::Denied, Some(api)) => (
                 true,
                 format!(
-                    "{role} may not call {}. {said} Update it from the template that `rollcall iam` prints, in:",
+                    "{role} may not call {}. {said} Update it from the template that `rollcall iam {template}` prints, in:",
                     api.action()
                 ),
             ),

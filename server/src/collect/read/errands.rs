@@ -46,6 +46,10 @@ impl Errands {
         }
     }
 
+    pub fn is_running(&self, errand: &Errand) -> bool {
+        self.last_begun.lock().get(errand).is_some_and(|slot| slot.try_lock().is_err())
+    }
+
     /// One region gets only a share of the calls in flight, so that the others go on if it hangs.
     pub async fn enter(&self, region: &Region) -> OwnedSemaphorePermit {
         let new = || Arc::new(Semaphore::new(self.per_region));

@@ -13,10 +13,12 @@ pub enum Kind {
     Essential,
     /// Importers and history, which can take very long and are blind spots meanwhile.
     Detail,
+    /// A detail that is queued behind an earlier pass's, which was not worth waiting for either.
+    Straggler,
 }
 
 #[derive(Clone, Default)]
-pub struct Outstanding(watch::Sender<[usize; 2]>);
+pub struct Outstanding(watch::Sender<[usize; 3]>);
 
 /// Counts until it is dropped.
 pub struct Ticket(Outstanding, Kind);
@@ -29,7 +31,10 @@ impl Outstanding {
 
     pub async fn until_done_or_quiet(&self) {
         let mut counts = self.0.subscribe();
-        while *counts.borrow_and_update() != [0, 0] && tokio::time::timeout(PATIENCE, counts.changed()).await.is_ok() {}
+        let is_awaited = |[essential, details, _]: [usize; 3]| essential + details > 0;
+        while is_awaited(*counts.borrow_and_update()) && tokio::time::timeout(PATIENCE, counts.changed()).await.is_ok()
+        {
+        }
     }
 
     pub fn has_essential(&self) -> bool {
@@ -41,7 +46,7 @@ impl Outstanding {
     }
 
     pub async fn until_done(&self) {
-        drop(self.0.subscribe().wait_for(|counts| *counts == [0, 0]).await);
+        drop(self.0.subscribe().wait_for(|counts| *counts == [0; 3]).await);
     }
 }
 

@@ -142,6 +142,15 @@ impl Pass {
         ended
     }
 
+    fn kind_of(&self, detail: &Errand) -> Kind {
+        if self.reader.errands.is_running(detail) { Kind::Straggler } else { Kind::Detail }
+    }
+
+    /// Whether an earlier pass is still reading it, and this one has promised nobody to read it again.
+    fn leaves_to_straggler(&self, key: &impl Key) -> bool {
+        self.order.thoroughness == Thoroughness::Scheduled && self.reader.errands.is_running(&Errand::Read(key.scope()))
+    }
+
     fn is_full(&self) -> bool {
         self.order.thoroughness == Thoroughness::Full
     }
@@ -159,7 +168,9 @@ impl Pass {
         drop(own_sets.await);
         for set in self.reader.ledger.view(|facts| facts.listed_sets()).into_values() {
             let directory = directory.clone();
-            self.spawn(Kind::Detail, |pass| async move { explain_gaps(&pass.reader, &set, &directory).await });
+            self.spawn(self.kind_of(&Errand::History(set.summary.id.clone())), |pass| async move {
+                explain_gaps(&pass.reader, &set, &directory).await
+            });
         }
     }
 
@@ -218,7 +229,9 @@ impl Pass {
         let _ticket = self.outstanding.ticket(Kind::Essential);
         read_stacks(&self.reader, &place).await;
         if self.reader.ledger.if_ok(&place).is_some_and(|inventory| !inventory.exports.is_empty()) {
-            self.spawn(Kind::Detail, |pass| async move { read_importers(&pass.reader, &place, pass.is_full()).await });
+            self.spawn(self.kind_of(&Errand::Importers(place.clone())), |pass| async move {
+                read_importers(&pass.reader, &place, pass.is_full()).await
+            });
         }
     }
 
@@ -229,7 +242,7 @@ impl Pass {
             && self.reader.ledger.expect(place).is_empty()
             && !self.occupied.contains(place)
             && !turn.is_multiple_of(EMPTY_PLACE_EVERY.into());
-        !may_wait && self.is_worth_trying(place)
+        !may_wait && self.is_worth_trying(place) && !self.leaves_to_straggler(place)
     }
 
     /// Each call to a closed region is a refusal in CloudTrail, so a scheduled pass makes it only with a reason.
@@ -275,7 +288,7 @@ impl Pass {
     }
 
     async fn read_route(self: &Arc<Self>, route: Route) {
-        if self.is_worth_trying(&route) {
+        if self.is_worth_trying(&route) && !self.leaves_to_straggler(&route) {
             let read = async || drop(read_set_list(&self.reader, &route, Priority::Routine).await);
             self.reader.errands.run(Errand::Read(route.scope()), false, read).await;
         }
@@ -283,7 +296,7 @@ impl Pass {
             return;
         };
         let mut listed = self.reader.ledger.view(|facts| facts.listed_sets());
-        let is_unclaimed = |id: &SetId| self.visited.lock().insert(Scope::StackSet(id.clone()));
+        let is_unclaimed = |id: &SetId| self.visited.lock().insert(id.scope()) && !self.leaves_to_straggler(id);
         let sets: Vec<ListedSet> =
             summaries.iter().filter(|set| is_unclaimed(&set.id)).filter_map(|set| listed.remove(&set.id)).collect();
         for set in &sets {

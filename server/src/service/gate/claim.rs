@@ -1,5 +1,6 @@
 //! Lets a caller who asks again keep the moment when it first asked, and so use a read that outlasted its request.
 
+use std::hash::{BuildHasher, Hash, RandomState};
 use std::time::Duration;
 
 use tokio::time::Instant;
@@ -8,28 +9,33 @@ use tokio::time::Instant;
 const LIFETIME: Duration = Duration::from_secs(60);
 
 pub struct Claims {
-    /// Another process's moments mean nothing here.
-    process: u64,
+    /// Ties a claim to its question, and to this process, whose moments mean nothing to another.
+    seal: RandomState,
     started: Instant,
 }
 
 impl Default for Claims {
     fn default() -> Self {
-        Self { process: fastrand::u64(..), started: Instant::now() }
+        Self { seal: RandomState::new(), started: Instant::now() }
     }
 }
 
 impl Claims {
     /// For any read that begins after `after`.
-    pub fn issue(&self, after: Instant) -> String {
-        format!("{}-{}-{}", self.process, (after - self.started).as_nanos(), self.started.elapsed().as_nanos())
+    pub fn issue(&self, question: impl Hash, after: Instant) -> String {
+        format!(
+            "{}-{}-{}",
+            self.seal.hash_one(question),
+            (after - self.started).as_nanos(),
+            self.started.elapsed().as_nanos()
+        )
     }
 
-    pub fn redeem(&self, claim: &str) -> Option<Instant> {
+    pub fn redeem(&self, question: impl Hash, claim: &str) -> Option<Instant> {
         let numbers: Vec<u64> = claim.split('-').map(|number| number.parse().ok()).collect::<Option<_>>()?;
-        let [process, after, issued] = numbers[..] else { return None };
+        let [seal, after, issued] = numbers[..] else { return None };
         let age = self.started.elapsed().checked_sub(Duration::from_nanos(issued))?;
-        (process == self.process && after <= issued && age < LIFETIME)
+        (seal == self.seal.hash_one(question) && after <= issued && age < LIFETIME)
             .then(|| self.started + Duration::from_nanos(after))
     }
 }
@@ -39,15 +45,15 @@ mod tests {
     use super::*;
 
     #[tokio::test(start_paused = true)]
-    async fn a_claim_holds_only_briefly_and_only_in_the_process_that_issued_it() {
+    async fn a_claim_holds_only_briefly_for_its_question_and_in_the_process_that_issued_it() {
         let (claims, asked) = (Claims::default(), Instant::now());
         tokio::time::sleep(LIFETIME * 5).await;
-        let claim = claims.issue(asked);
+        let claim = claims.issue("a", asked);
         assert_eq!(
-            [claims.redeem(&claim), Claims::default().redeem(&claim), claims.redeem("1-2")],
+            [claims.redeem("a", &claim), Claims::default().redeem("a", &claim), claims.redeem("b", &claim)],
             [Some(asked), None, None]
         );
         tokio::time::sleep(LIFETIME).await;
-        assert_eq!(claims.redeem(&claim), None);
+        assert_eq!(claims.redeem("a", &claim), None);
     }
 }

@@ -103,12 +103,13 @@ impl Gatekeeper {
     }
 
     pub async fn ask(self: &Arc<Self>, request: GateRequest) -> Result<Gate, Error> {
-        let arrived = Instant::now();
+        let (arrived, question) = (Instant::now(), (&request.set, &request.brief));
         let mut answer = Gate::unknown("Rollcall is still reading it from AWS.");
-        let (mut after, mut deadline) = match request.claim.as_deref().and_then(|claim| self.claims.redeem(claim)) {
-            Some(after) => (after, arrived + request.wait.max(Duration::from_secs(1))),
-            None => (arrived, arrived + request.wait.max(FIRST_READ)),
-        };
+        let (mut after, mut deadline) =
+            match request.claim.as_deref().and_then(|claim| self.claims.redeem(question, claim)) {
+                Some(after) => (after, arrived + request.wait.max(Duration::from_secs(1))),
+                None => (arrived, arrived + request.wait.max(FIRST_READ)),
+            };
         let asked = after;
         while let Ok(looked) = timeout_at(deadline, self.look(&request, asked, after)).await {
             (after, answer) = looked.map_err(|error| Error::of_set(&request.set, error))?;
@@ -122,7 +123,7 @@ impl Gatekeeper {
                 break;
             }
         }
-        Ok(Gate { claim: (!answer.result.is_settled()).then(|| self.claims.issue(after)), ..answer })
+        Ok(Gate { claim: (!answer.result.is_settled()).then(|| self.claims.issue(question, after)), ..answer })
     }
 
     /// One answer from a read begun after `after`, and when that read began.
@@ -130,7 +131,7 @@ impl Gatekeeper {
         self: &Arc<Self>,
         request: &GateRequest,
         asked: Instant,
-        after: Instant,
+        mut after: Instant,
     ) -> Result<(Instant, Gate), SetLookupError> {
         let find = || {
             let listed = self.reader.ledger.view(|facts| facts.listed_sets());
@@ -146,11 +147,15 @@ impl Gatekeeper {
                 return unknown("The set is not known, and not every list of StackSets could be read.");
             }
         }
-        let mut listed = find()?;
+        let (mut listed, looked) = (find()?, Instant::now());
         loop {
             let key = (listed.summary.id.clone(), request.brief.clone());
             let read = self.sets.get(key, after, self.clone().read(listed.clone(), request.brief.clone(), after));
             let Some((began, reading)) = read.await else { return unknown("The read was interrupted.") };
+            if after < looked && reading.as_ref().is_ok_and(|(_, judged)| self.is_superseded(&listed, judged)) {
+                after = looked;
+                continue;
+            }
             // A deleted set still answers, as an empty one, and its name may since have gone to a new set.
             let result = reading.as_ref().map_or(RolloutState::Unknown, |(_, judged)| judged.result);
             if matches!(result, RolloutState::Empty | RolloutState::Unknown) {
@@ -163,6 +168,12 @@ impl Gatekeeper {
             }
             return Ok((began, Gate { stackset_id: Some(listed.summary.id), ..answer(reading, request.since) }));
         }
+    }
+
+    /// A read that a claim entitles its holder to is not used if a newer deployment is already known.
+    fn is_superseded(&self, listed: &ListedSet, judged: &Judged) -> bool {
+        let set = self.reader.ledger.if_ok(&listed.summary.id).filter(|_| judged.action.is_none());
+        set.is_some_and(|set| set.deployments().next().map(|newest| newest.created_at) > judged.deployed_at)
     }
 
     async fn relist(self: Arc<Self>) -> (Instant, bool) {

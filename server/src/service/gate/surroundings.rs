@@ -81,13 +81,17 @@ impl Surroundings<'_> {
             old_news.extend(self.refresh_tree(&mut tree).await);
             if let Some(tree) = tree.data.clone() {
                 explain_gaps(self.reader, self.listed, &Directory::new(tree)).await;
-                set.data = self.reader.ledger.if_ok(&self.listed.summary.id).or(set.data);
             }
         }
         let places: Vec<Place> =
             set.data.iter().flat_map(|set| set.instances.iter().map(|it| it.place.clone())).collect();
         if self.required.contains(&Requirement::Stacks) {
             old_news.extend(self.refresh_stacks(&places).await);
+        }
+        if !self.required.is_empty() {
+            // All that may have taken a while, and the set may have been deployed again meanwhile.
+            read_set_in_turn(self.reader, self.listed, Depth::Poll).await;
+            set = self.reader.ledger.expect(&self.listed.summary.id);
         }
         let snapshot = self.judge(tree, set, &places);
         let result = result.unwrap_or(snapshot.sets[0].rollout().last_read);

@@ -19,6 +19,7 @@ pub async fn list_exports(
     Viewer { fleet, .. }: Viewer,
     Located(paging, area, query): Located<ExportQuery>,
 ) -> Result<Response> {
-    let (rows, paging) = (fleet.select_exports(&area, &query), paging.with_unread(fleet.unread_in(&area)));
+    let (rows, paging) =
+        (fleet.select_exports(&area, &query), paging.with_unread(fleet.unread_exports_in(&area, query.state)));
     paging.respond(&fleet, rows, |fleet, &row| fleet.rank(query.sort, row), |fleet, &row| Export::new(fleet, row))
 }

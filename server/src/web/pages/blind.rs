@@ -9,6 +9,7 @@ use crate::assess::blind_spots::{BlindSpot, Question};
 use crate::assess::organization::Site;
 use crate::model::Stack;
 use crate::model::words::shorten;
+use itertools::Itertools;
 
 const SPOTS_SHOWN: usize = 3;
 
@@ -27,7 +28,10 @@ impl Ui {
     pub fn blind_to(&self, question: Question) -> BlindNotice {
         let spots = self.snapshot().blind_in(question, &self.area);
         let sentence = |spot: &BlindSpot| shorten(&spot.sentence(&self.snapshot().directory), 400);
-        BlindNotice { sentences: spots.clone().take(SPOTS_SHOWN).map(sentence).collect(), total: spots.count() }
+        BlindNotice {
+            sentences: spots.clone().unique_by(|spot| &spot.error).take(SPOTS_SHOWN).map(sentence).collect(),
+            total: spots.count(),
+        }
     }
 
     /// A stack that was healthy at the last good read is not shown as healthy now.

@@ -25,6 +25,7 @@ struct ExportsPage<'a> {
     ui: &'a Ui,
     choices: [Choice<'a>; 3],
     names: &'a [&'a ExportName],
+    unread: usize,
     folded: usize,
     pager: Pager,
 }
@@ -50,7 +51,14 @@ pub async fn list(ui: Ui) -> Page {
         None => {}
     }
     let pager = ui.pager(names.len());
-    render(&ExportsPage { ui: &ui, choices: choices(&ui), names: pager.cut(&names), folded: folded.len(), pager })
+    render(&ExportsPage {
+        ui: &ui,
+        choices: choices(&ui),
+        names: pager.cut(&names),
+        unread: ui.fleet().unread_exports_in(&ui.area, query.state),
+        folded: folded.len(),
+        pager,
+    })
 }
 
 fn choices(ui: &Ui) -> [Choice<'_>; 3] {
