@@ -57,9 +57,11 @@ Resources:
                 Action:
                   - account:ListRegions
                   - cloudformation:DescribeChangeSet
+                  - cloudformation:DescribeEvents
                   - cloudformation:DescribeOrganizationsAccess
                   - cloudformation:DescribeStackEvents
                   - cloudformation:DescribeStackResourceDrifts
+                  - cloudformation:DescribeStackResources
                   - cloudformation:DescribeStackSet
                   - cloudformation:DescribeStackSetOperation
                   - cloudformation:DescribeStacks

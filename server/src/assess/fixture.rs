@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::snapshot::Snapshot;
-use super::stackset::coverage::Declarations;
+use super::stackset::declarations::Declarations;
 use crate::model::*;
 
 pub const NOW: Time = Time::from_millis(1_800_000_000_000);
@@ -120,7 +120,7 @@ impl World {
     }
 
     pub fn snapshot(&self) -> Snapshot {
-        Snapshot::new(&self.facts(), &Declarations::new(), None)
+        Snapshot::new(&self.facts(), &Declarations::default(), None)
     }
 }
 
@@ -157,6 +157,7 @@ pub fn summary(name: &str) -> SetSummary {
         description: None,
         permission_model: PermissionModel::ServiceManaged,
         auto_deployment: None,
+        queues_operations: false,
         drift: Drift::default(),
     }
 }
@@ -206,6 +207,7 @@ pub fn stack(name: &str, status: &str) -> Stack {
         parameters: Vec::new(),
         drift: Drift::default(),
         refusal: None,
+        is_protected: None,
     }
 }
 

@@ -28,6 +28,8 @@ pub enum Api {
     ListChangeSets,
     DescribeChangeSet,
     DescribeStackResourceDrifts,
+    DescribeStackResources,
+    DescribeEvents,
 }
 
 /// Whose role a set of permissions is for.
@@ -54,6 +56,15 @@ impl Api {
 
     pub(super) fn is_regional(self) -> bool {
         self.service() == "cloudformation"
+    }
+
+    /// None unless the call is optional. A role from an earlier release lacks these, and keeps working.
+    pub fn cost_of_lacking(self) -> Option<&'static str> {
+        Some(match self {
+            Self::DescribeStackResources => "a set that a stack owns is not known as such",
+            Self::DescribeEvents => "a change set that failed validation does not say where",
+            _ => return None,
+        })
     }
 
     pub fn action(self) -> String {

@@ -148,6 +148,7 @@ pub fn set_summary(set: sdk::StackSetSummary) -> Result<SetSummary, Failure> {
         permission_model: set.permission_model.as_ref().map_or("SELF_MANAGED", |model| model.as_str()).into(),
         auto_deployment: auto_deployment(set.auto_deployment),
         drift: drift(set.drift_status, set.last_drift_check_timestamp),
+        queues_operations: set.managed_execution.and_then(|it| it.active).unwrap_or(false),
     })
 }
 
@@ -157,6 +158,10 @@ pub fn operation_result(result: sdk::StackSetOperationResultSummary) -> Result<O
         place: place(API, result.account, result.region)?,
         status: required(API, result.status, "a status")?.as_str().into(),
         reason: text(result.status_reason),
+        gate_reason: result
+            .account_gate_result
+            .filter(|gate| gate.status == Some(sdk::AccountGateStatus::Failed))
+            .and_then(|gate| text(gate.status_reason)),
     })
 }
 

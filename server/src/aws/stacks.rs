@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use aws_sdk_cloudformation::Client;
-use aws_sdk_cloudformation::types as sdk;
+use aws_sdk_cloudformation::{Client, types as sdk};
 use itertools::Itertools;
 
 use super::convert::{self, required, text, time};
+use super::failure::FailureKind;
 use super::{Api, Aws, Failure, Priority, Session};
 use crate::model::{
-    ChangeSet, Export, Inventory, Place, Region, ResourceChange, ResourceDrift, Stack, StackEvent, Text,
+    ChangeSet, Export, Inventory, Objection, Place, Region, ResourceChange, ResourceDrift, Stack, StackEvent, Text,
 };
 
 pub struct PlaceReader {
@@ -89,12 +89,31 @@ impl PlaceReader {
         summaries.into_iter().map(change_set).collect()
     }
 
-    pub async fn changes(&self, arn: &str, change_set: &str) -> Result<Vec<ResourceChange>, Failure> {
+    /// `change_set` is an ARN.
+    pub async fn changes(&self, change_set: &str) -> Result<Vec<ResourceChange>, Failure> {
         const API: Api = Api::DescribeChangeSet;
-        let request = self.client.describe_change_set().stack_name(arn).change_set_name(change_set);
+        let request = self.client.describe_change_set().change_set_name(change_set);
         let send = |token| request.clone().set_next_token(token).send();
         let changes = self.session.list(API, &self.region, send, |page| (page.changes, page.next_token)).await?;
         Ok(changes.into_iter().filter_map(|change| change.resource_change).map(resource_change).collect())
+    }
+
+    /// What the early validation of a change set objected to. Properties are left behind, since they may hold secrets.
+    pub async fn objections(&self, change_set: &str) -> Result<Vec<Objection>, Failure> {
+        const API: Api = Api::DescribeEvents;
+        let send = |token| self.client.describe_events().change_set_name(change_set).set_next_token(token).send();
+        let events =
+            self.session.list(API, &self.region, send, |page| (page.operation_events, page.next_token)).await?;
+        Ok(events.into_iter().filter_map(objection).collect())
+    }
+
+    /// The ARN of the stack that has this resource, if any stack here does.
+    pub async fn stack_with(&self, physical_id: &str) -> Result<Option<Text>, Failure> {
+        let send = || self.client.describe_stack_resources().physical_resource_id(physical_id).send();
+        match self.session.call(Api::DescribeStackResources, &self.region, send).await {
+            Err(failure) if failure.kind == FailureKind::NotFound => Ok(None),
+            answer => Ok(answer?.stack_resources.into_iter().flatten().find_map(|it| text(it.stack_id))),
+        }
     }
 
     pub async fn drifts(&self, arn: &str) -> Result<Vec<ResourceDrift>, Failure> {
@@ -126,6 +145,7 @@ fn add_stack(inventory: &mut Inventory, stack: sdk::Stack) -> Result<(), Failure
             .map(|it| convert::drift(it.stack_drift_status, it.last_check_timestamp))
             .unwrap_or_default(),
         refusal: None,
+        is_protected: stack.enable_termination_protection,
         resumed_after: None,
     });
     Ok(())
@@ -141,6 +161,7 @@ fn stack_event(arn: &str, event: sdk::StackEvent) -> Result<StackEvent, Failure>
         resource_type: text(event.resource_type).unwrap_or_default(),
         status: text(event.resource_status).unwrap_or_default(),
         reason: text(event.resource_status_reason).or(text(event.hook_status_reason)),
+        is_interim: event.detailed_status.is_some(),
     })
 }
 
@@ -152,7 +173,20 @@ fn change_set(summary: sdk::ChangeSetSummary) -> Result<ChangeSet, Failure> {
         status: text(summary.status).unwrap_or_default(),
         execution_status: text(summary.execution_status).unwrap_or_default(),
         created_at: summary.creation_time.and_then(time),
+        reason: text(summary.status_reason),
         changes: Vec::new(),
+        objections: Ok(Vec::new()),
+    })
+}
+
+fn objection(event: sdk::OperationEvent) -> Option<Objection> {
+    let has_failed = event.validation_status == Some(sdk::ValidationStatus::Failed);
+    let of_hook = event.hook_status_reason.filter(|_| event.event_type == Some(sdk::EventType::HookInvocationError));
+    Some(Objection {
+        reason: text(event.validation_status_reason.filter(|_| has_failed).or(of_hook))?,
+        logical_id: text(event.logical_resource_id).unwrap_or_default(),
+        resource_type: text(event.resource_type).unwrap_or_default(),
+        path: text(event.validation_path),
     })
 }
 
@@ -168,5 +202,7 @@ fn resource_change(change: sdk::ResourceChange) -> ResourceChange {
         replacement: text(change.replacement),
         policy_action: text(change.policy_action),
         properties: targets.filter_map(property).collect(),
+        change_set: text(change.change_set_id),
+        ..ResourceChange::default()
     }
 }

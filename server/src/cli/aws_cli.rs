@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Context, anyhow, bail, ensure};
 use serde_json::{Map, Value};
 
-use crate::config::file::read_text;
+use crate::config::read_text;
 use crate::model::{Preferences, Region};
 
 const MAX_BYTES: u64 = 1024 * 1024;

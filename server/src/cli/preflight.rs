@@ -10,7 +10,7 @@ use super::client::{Client, ClientError, Server};
 use super::{Exit, aws_cli, complain, plain, say};
 use crate::assess::preflight::PreflightVerdict;
 use crate::assess::template::MAX_TEMPLATE_BYTES;
-use crate::config::file::read_text;
+use crate::config::read_text;
 use crate::model::words::{count, number};
 use crate::wire::PreflightRequest;
 

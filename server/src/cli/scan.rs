@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::{Exit, complain, plain, say, serve};
 use crate::assess::blind_spots::Question;
-use crate::assess::stackset::coverage::Declarations;
+use crate::assess::stackset::declarations::Declarations;
 use crate::aws::{Aws, Endpoint};
 use crate::collect::{Alerting, Collector};
 use crate::config::Settings;
@@ -61,6 +61,7 @@ pub async fn run(arguments: Arguments, declarations: Declarations) -> anyhow::Re
     if let Some(error) = collector.board.status().database_error {
         complain(format!("The result could not be stored ({error}); check the database."));
     }
+    fleet.snapshot.settings_faults.iter().for_each(complain);
     if arguments.json {
         say(as_json(&fleet))
     } else {

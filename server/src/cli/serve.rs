@@ -14,7 +14,7 @@ use tokio_util::task::AbortOnDropHandle;
 use url::Url;
 
 use super::Exit;
-use crate::assess::stackset::coverage::Declarations;
+use crate::assess::stackset::declarations::Declarations;
 use crate::auth::{Authenticator, Oidc};
 use crate::aws::{Aws, Endpoint};
 use crate::collect::{CollectSettings, Collector};
@@ -43,7 +43,7 @@ pub async fn serve_simulated(
     let command = Settings::augment_args(clap::Command::new("serve").no_binary_name(true));
     let matches = command.mut_args(|flag| flag.env(Resettable::Reset)).try_get_matches_from(flags)?;
     let (settings, endpoint) = (Settings::from_arg_matches(&matches)?, Endpoint::Simulated { url, access_key });
-    serve(settings, Declarations::new(), endpoint, listener, std::future::pending()).await.map(drop)
+    serve(settings, Declarations::default(), endpoint, listener, std::future::pending()).await.map(drop)
 }
 
 async fn serve(

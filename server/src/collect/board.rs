@@ -9,7 +9,7 @@ use tokio::sync::{Notify, watch};
 use super::read::Thoroughness;
 use super::refreshes::Refreshes;
 use crate::assess::snapshot::Snapshot;
-use crate::assess::stackset::coverage::Declarations;
+use crate::assess::stackset::declarations::Declarations;
 use crate::fleet::Fleet;
 use crate::model::{Facts, Time};
 use crate::records::{Journal, Mutes};
@@ -35,7 +35,7 @@ pub struct Status {
 
 impl Board {
     pub fn new(poll_pace: Duration) -> Self {
-        let nothing = Arc::new(Snapshot::new(&Facts::default(), &Declarations::new(), None));
+        let nothing = Arc::new(Snapshot::new(&Facts::default(), &Declarations::default(), None));
         Self {
             fleet: watch::Sender::new(Arc::new(Fleet::new(nothing, Vec::new(), None))),
             status: watch::Sender::new(Status { poll_pace, ..Status::default() }),

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::assess::organization::Directory;
-use crate::assess::stackset::coverage::Declarations;
+use crate::assess::stackset::declarations::Declarations;
 use crate::model::{Account, AccountId, MINUTE, OuId, Region};
 use crate::records::{Journal, Severity};
 

@@ -8,12 +8,14 @@ use clap::builder::Resettable;
 use clap::{Arg, Command};
 use toml::{Table, Value};
 
-use crate::assess::stackset::coverage::{Declaration, Declarations};
+use super::fields::{flat, normalized};
+use super::stacksets;
+use super::text::{MAX_BYTES, read_text};
+use crate::assess::stackset::declarations::Declarations;
 use crate::model::{AccountId, OuId, Region, Target};
 
 const SECRETS: [&str; 6] =
     ["database_url", "external_id", "oidc_client_secret", "webhook_url", "webhook_secret", "token"];
-const MAX_BYTES: u64 = 4 * 1024 * 1024;
 
 #[derive(Debug, Default)]
 pub struct Layers {
@@ -22,22 +24,10 @@ pub struct Layers {
     pub declarations: Declarations,
 }
 
-/// Reads a file that a person saved, with or without a byte order mark.
-pub fn read_text(path: &Path, most: u64) -> anyhow::Result<String> {
-    use std::io::Read;
-    let mut bytes = Vec::new();
-    let read = std::fs::File::open(path).and_then(|file| file.take(most + 1).read_to_end(&mut bytes));
-    read.map_err(|error| anyhow!("{} cannot be read ({error}); check the path.", path.display()))?;
-    ensure!(bytes.len() as u64 <= most, "{} is too large; check that it is the right file.", path.display());
-    let (text, _, is_damaged) = encoding_rs::UTF_8.decode(&bytes);
-    ensure!(!is_damaged, "{} is not UTF-8; save it in that encoding.", path.display());
-    Ok(text.into_owned())
-}
-
 impl Layers {
     pub fn load(command: &Command, file: Option<&Path>) -> anyhow::Result<Self> {
         let mut layers = match file {
-            Some(path) => Self::parse(command, &read_text(path, MAX_BYTES)?)
+            Some(path) => Self::parse(command, &read_text(path, MAX_BYTES)?, path.parent().unwrap_or(path))
                 .map_err(|error| anyhow!("{}: {error}", path.display()))?,
             None => Self::default(),
         };
@@ -55,7 +45,8 @@ impl Layers {
         Ok(layers)
     }
 
-    pub fn parse(command: &Command, text: &str) -> anyhow::Result<Self> {
+    /// A file that the text names is looked for in `folder`.
+    pub fn parse(command: &Command, text: &str, folder: &Path) -> anyhow::Result<Self> {
         // The parser's own message quotes the line, which may hold a secret.
         let table: Table = text.parse().map_err(|error: toml::de::Error| {
             let line = error.span().map_or(1, |span| text[..span.start].split('\n').count());
@@ -65,11 +56,9 @@ impl Layers {
             )
         })?;
         let mut layers = Self::default();
-        for (name, value) in normalized(table)? {
-            if name == "stacksets" {
-                layers.declarations = declarations(value)?;
-                continue;
-            }
+        let mut entries = normalized(table)?;
+        layers.take_tables(&mut entries, folder)?;
+        for (name, value) in entries {
             let setting = find_setting(command, &name)
                 .with_context(|| format!("there is no setting {name}; `rollcall serve --help` lists them."))?;
             let text = flat(&name, &value)?;
@@ -82,6 +71,21 @@ impl Layers {
             }
         }
         Ok(layers)
+    }
+
+    /// What only the file can say.
+    fn take_tables(&mut self, entries: &mut BTreeMap<String, Value>, folder: &Path) -> anyhow::Result<()> {
+        let sets = &mut self.declarations.sets;
+        *sets = entries.remove("stacksets").map(stacksets::from_tables).transpose()?.unwrap_or_default();
+        if let Some(path) = entries.remove("customizations_manifest") {
+            let path = folder.join(flat("customizations_manifest", &path)?);
+            let manifest = stacksets::from_manifest(&read_text(&path, MAX_BYTES)?);
+            for (name, declared) in manifest.map_err(|error| anyhow!("{}: {error}", path.display()))? {
+                let own = sets.remove(&name).unwrap_or_default();
+                sets.insert(name, own.or(declared));
+            }
+        }
+        Ok(())
     }
 
     pub fn apply(&self, command: Command) -> Command {
@@ -112,63 +116,6 @@ fn find_setting<'a>(command: &'a Command, name: &str) -> Option<&'a Arg> {
     own.or_else(|| command.get_subcommands().find_map(|subcommand| find_setting(subcommand, name)))
 }
 
-/// Keys may be in any letter case, with `-` or `_`.
-fn normalized(table: Table) -> anyhow::Result<BTreeMap<String, Value>> {
-    let mut entries = BTreeMap::new();
-    for (key, value) in table {
-        let name = key.to_lowercase().replace('-', "_");
-        ensure!(entries.insert(name.clone(), value).is_none(), "{name} is given twice; remove one.");
-    }
-    Ok(entries)
-}
-
-/// As it would be written on the command line.
-fn flat(name: &str, value: &Value) -> anyhow::Result<String> {
-    Ok(match value {
-        Value::String(text) => text.clone(),
-        Value::Integer(number) => number.to_string(),
-        Value::Float(number) => number.to_string(),
-        Value::Array(items) => items.iter().map(|item| flat(name, item)).collect::<anyhow::Result<Vec<_>>>()?.join(","),
-        _ => bail!("{name} must be text, a number or a list."),
-    })
-}
-
-fn declarations(sets: Value) -> anyhow::Result<Declarations> {
-    let shape = "write each set as a table, such as [stacksets.baseline].";
-    let Value::Table(sets) = sets else { bail!(shape) };
-    let declare = |(set, fields): (String, Value)| {
-        let Value::Table(fields) = fields else { bail!(shape) };
-        let declaration = declaration(normalized(fields)?).map_err(|error| anyhow!("in [stacksets.{set}], {error}"))?;
-        Ok((set, declaration))
-    };
-    sets.into_iter().map(declare).collect()
-}
-
-fn declaration(mut fields: BTreeMap<String, Value>) -> anyhow::Result<Declaration> {
-    fn take<T>(
-        fields: &mut BTreeMap<String, Value>,
-        name: &str,
-        parse: fn(&str) -> Result<T, String>,
-    ) -> anyhow::Result<Vec<T>> {
-        let text = fields.remove(name).map(|value| flat(name, &value)).transpose()?.unwrap_or_default();
-        text.split(',')
-            .map(str::trim)
-            .filter(|item| !item.is_empty())
-            .map(|item| parse(item).map_err(|why| anyhow!("{why}.")))
-            .collect()
-    }
-    let excluded_accounts = take(&mut fields, "excluded_accounts", AccountId::parse)?;
-    let (ous, regions) = (take(&mut fields, "ous", OuId::parse)?, take(&mut fields, "regions", Region::parse)?);
-    if let Some(name) = fields.keys().next() {
-        bail!("there is no setting {name}; use excluded_accounts, ous and regions.");
-    }
-    ensure!(ous.is_empty() == regions.is_empty(), "ous and regions go together; give both.");
-    Ok(Declaration {
-        excluded_accounts,
-        targets: ous.into_iter().map(|ou| Target { ou, regions: regions.clone() }).collect(),
-    })
-}
-
 #[cfg(test)]
 mod tests {
     use clap::CommandFactory;
@@ -177,7 +124,7 @@ mod tests {
     use crate::cli::Cli;
 
     fn parse(text: &str) -> Result<Layers, String> {
-        Layers::parse(&Cli::command(), text).map_err(|error| error.to_string())
+        Layers::parse(&Cli::command(), text, Path::new("")).map_err(|error| error.to_string())
     }
 
     #[test]
@@ -186,7 +133,7 @@ mod tests {
             include_str!("../../../docs/settings.md").split("```toml").nth(1).unwrap().split("```").next().unwrap();
         let layers = parse(example).unwrap();
         assert_eq!(layers.defaults["regions"], "us-east-1,eu-west-1");
-        assert_eq!(layers.declarations["legacy-vpn"].targets.len(), 1);
+        assert_eq!(layers.declarations.sets["legacy-vpn"].targets.len(), 1);
     }
 
     #[test]

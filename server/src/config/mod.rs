@@ -1,6 +1,9 @@
 //! Settings. Each is declared once, as a flag with its variable; the settings file supplies defaults for them.
 
+mod fields;
 pub mod file;
+mod stacksets;
+mod text;
 mod values;
 
 use std::net::SocketAddr;
@@ -13,7 +16,7 @@ use itertools::Itertools;
 use secrecy::{ExposeSecret, SecretString};
 use url::Url;
 
-use crate::assess::stackset::coverage::Declarations;
+use crate::assess::stackset::declarations::Declarations;
 use crate::auth::{Grant, OidcSettings, RoleMap};
 use crate::aws::AwsSettings;
 use crate::collect::{Administrators, Alerting, CollectSettings};
@@ -22,6 +25,7 @@ use crate::notify::{Webhook, WebhookSettings};
 use crate::records::Severity;
 use crate::store::DatabaseUrl;
 
+pub use text::read_text;
 pub use values::{address, duration, web_url};
 
 /// What `serve`, `scan` and `doctor` take, so that one set of flags works for all three.

@@ -24,6 +24,19 @@ impl World {
             ("DescribeOrganizationsAccess", ..) => Ok(json!({"Status": "ENABLED"})),
             ("ListStackSets", ..) => call.page("Summaries", PAGE, sets, set_summary),
             ("DescribeStacks", ..) => call.page("Stacks", PAGE, live, stack_summary),
+            ("DescribeStackResources", ..) => {
+                let id = call.argument("PhysicalResourceId");
+                let parent = sets.find(|set| set.id == id).and_then(|set| set.parent_stack.as_ref());
+                let parent = parent.ok_or_else(|| Refusal::invalid(format!("Stack for {id} does not exist")))?;
+                Ok(json!({"StackResources": [{"StackId": parent, "PhysicalResourceId": id}]}))
+            }
+            ("DescribeChangeSet" | "DescribeEvents", ..) => {
+                let mut change_sets = live.flat_map(|stack| &stack.change_sets);
+                let found = change_sets.find(|change_set| change_set["ChangeSetId"] == call.argument("ChangeSetName"));
+                found
+                    .cloned()
+                    .ok_or_else(|| Refusal::new(StatusCode::NOT_FOUND, "ChangeSetNotFound", "ChangeSet does not exist"))
+            }
             ("ListImports", ..) => {
                 let name = call.argument("ExportName");
                 let mut importers =
@@ -61,13 +74,6 @@ fn about_stack(call: &Call, stack: &Stack) -> Answer {
         "DescribeStackEvents" => call.page("StackEvents", PAGE, stack.events.iter().rev(), Value::clone),
         "DescribeStackResourceDrifts" => call.page("StackResourceDrifts", PAGE, &stack.drifts, Value::clone),
         "ListChangeSets" => call.page("Summaries", PAGE, &stack.change_sets, Value::clone),
-        "DescribeChangeSet" => {
-            let found =
-                stack.change_sets.iter().find(|change_set| change_set["ChangeSetId"] == call.argument("ChangeSetName"));
-            found
-                .cloned()
-                .ok_or_else(|| Refusal::new(StatusCode::NOT_FOUND, "ChangeSetNotFound", "ChangeSet does not exist"))
-        }
         _ => Err(call.unknown_action()),
     }
 }
@@ -100,7 +106,9 @@ fn about_set(call: &Call, set: &StackSet) -> Answer {
         "DescribeStackSetOperation" => Ok(json!({"StackSetOperation": described(set, operation()?)})),
         "ListStackSetOperationResults" => {
             call.page("Summaries", PAGE, &operation()?.results, |((account, region), (status, reason))| {
-                json!({"Account": account, "Region": region, "Status": status, "StatusReason": reason})
+                let gate = set.gate_reason.filter(|_| reason.as_deref() == Some("AccountGate check failed"));
+let gate = gate.map(|why| json!({"Status": "FAILED", "StatusReason": why}));
+json!({"Account": account, "Region": region, "Status": status, "StatusReason": reason, "AccountGateResult": gate})
             })
         }
         "ListStackInstanceResourceDrifts" => {
@@ -182,6 +190,7 @@ fn stack_summary(stack: &Stack) -> Value {
     let checked = stack.drifts.first().map(|drift| &drift["Timestamp"]);
     json!({
         "StackId": stack.id, "StackName": stack.name, "StackStatus": stack.status, "StackStatusReason": stack.reason,
+    "EnableTerminationProtection": stack.is_protected,
         "CreationTime": stack.created, "LastUpdatedTime": stack.updated, "RootId": stack.root, "ParentId": stack.root,
         "Parameters": parameters(&stack.contents.parameters), "Outputs": outputs.collect::<Value>(),
         "DriftInformation": {"StackDriftStatus": drift_status(checked.is_some(), true), "LastCheckTimestamp": checked},

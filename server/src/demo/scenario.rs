@@ -6,6 +6,7 @@ pub use super::cast::SMALLEST;
 use super::cast::{Cast, EUROPE, REGIONS, populate};
 use super::rollout::{Request, resource_failure};
 use super::trouble;
+use super::world::MANAGEMENT;
 use super::world::{Contents, HOME, ROOT, World, key};
 
 const ROLLING: &str = "log-forwarder";
@@ -95,6 +96,9 @@ fn deploy_foundations(world: &mut World, cast: &Cast) {
     world.sets[network].template = include_str!("network.yaml").to_owned();
     world.sets[dns].depends_on = vec![world.sets[network].arn()];
 
+    let (parent, encryption) = (key(MANAGEMENT, HOME), position(world, "ebs-encryption"));
+    world.sets[encryption].parent_stack =
+        Some(world.add_stack(&parent, "foundations", &Contents::default()).id.clone());
     let backups = world.add_set("backup-policy", &[&cast.production], &REGIONS[..2]);
     world.sets[backups].description = "Nightly backups of tagged databases";
     world.roll_out(backups, Request { except: vec![cast.prod[6].clone()], ..Request::new("CREATE").with(careful()) });

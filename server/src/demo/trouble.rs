@@ -140,5 +140,19 @@ fn pending_change_set(world: &mut World, place: &Key) {
             }},
         ],
     });
-    world.stack(place, "database").change_sets.push(change_set);
+    let refused = json!({
+        "ChangeSetName": "add-archive",
+        "ChangeSetId": world.uuid(),
+        "Status": "FAILED",
+        "ExecutionStatus": "UNAVAILABLE",
+        "StatusReason": "The following hook(s)/validation failed: [AWS::EarlyValidation::ResourceExistenceCheck].",
+        "CreationTime": world.now(),
+        "OperationEvents": [{
+            "LogicalResourceId": "Archive",
+            "ResourceType": "AWS::S3::Bucket",
+            "ValidationStatus": "FAILED",
+            "ValidationStatusReason": "Resource of type 'AWS::S3::Bucket' with identifier 'archive' already exists.",
+        }],
+    });
+    world.stack(place, "database").change_sets.extend([change_set, refused]);
 }

@@ -53,6 +53,7 @@ pub struct Stack {
     pub created: Timestamp,
     pub updated: Option<Timestamp>,
     pub root: Option<String>,
+    pub is_protected: bool,
     pub contents: Contents,
     /// Oldest first, in the shape that goes on the wire, as are the rest.
     pub events: Vec<Value>,
@@ -81,6 +82,10 @@ pub struct StackSet {
     pub template: String,
     pub contents: Contents,
     pub depends_on: Vec<String>,
+    /// The ARN of the stack that has it as a resource.
+    pub parent_stack: Option<String>,
+    /// What an account gate says when it refuses.
+    pub gate_reason: Option<&'static str>,
     pub instances: BTreeMap<Key, Instance>,
     /// Oldest first.
     pub operations: Vec<Operation>,

@@ -6,11 +6,11 @@ use crate::assess::findings::find;
 use crate::assess::fixture::account;
 use crate::assess::fixture::*;
 use crate::assess::organization::Area;
-use crate::assess::stackset::coverage::Declarations;
+use crate::assess::stackset::declarations::Declarations;
 use crate::model::{AccountState, Facts, HOUR, Inventory, Moment, PermissionModel, ReadFailure, ReadState, Time};
 
 fn fleet_of(facts: &Facts, previous: Option<&Fleet>) -> Fleet {
-    let snapshot = Snapshot::new(facts, &Declarations::new(), previous.map(|fleet| &*fleet.snapshot));
+    let snapshot = Snapshot::new(facts, &Declarations::default(), previous.map(|fleet| &*fleet.snapshot));
     let found = find(&snapshot, std::iter::empty(), NOW).into_values();
     let open = found.map(|finding| Arc::new(OpenFinding { finding, first_seen_at: NOW, is_known: true })).collect();
     Fleet::new(Arc::new(snapshot), open, previous)

@@ -12,6 +12,8 @@ pub struct StackEvent {
     pub resource_type: Text,
     pub status: Text,
     pub reason: Option<Text>,
+    /// It has a DetailedStatus: it tells of a stage within an operation.
+    pub is_interim: bool,
 }
 
 impl StackEvent {
@@ -28,11 +30,17 @@ impl StackEvent {
 
     /// The first event of a create, update, delete or import. A rollback belongs to the operation before it.
     pub fn begins_operation(&self) -> bool {
-        self.is_stack_level()
-            && matches!(
-                self.status.as_str(),
-                "CREATE_IN_PROGRESS" | "UPDATE_IN_PROGRESS" | "DELETE_IN_PROGRESS" | "IMPORT_IN_PROGRESS"
-            )
+        let is_first_status = matches!(
+            self.status.as_str(),
+            "CREATE_IN_PROGRESS" | "UPDATE_IN_PROGRESS" | "DELETE_IN_PROGRESS" | "IMPORT_IN_PROGRESS"
+        );
+        self.is_stack_level() && is_first_status && !self.is_interim && !self.undoes_create()
+    }
+
+    /// A set's stack is deleted, not rolled back, when its creation fails, and this event may be the only one to say why.
+    pub fn undoes_create(&self) -> bool {
+        let why = self.reason.as_deref().and_then(|reason| reason.strip_suffix("Delete requested by user."));
+        self.is_stack_level() && self.status == "DELETE_IN_PROGRESS" && why.is_some_and(|why| !why.trim().is_empty())
     }
 }
 
@@ -43,7 +51,20 @@ pub struct ChangeSet {
     pub status: Text,
     pub execution_status: Text,
     pub created_at: Option<Time>,
+    /// Why it failed, or is unavailable.
+    pub reason: Option<Text>,
+    /// Those of a nested stack follow that stack's own.
     pub changes: Vec<ResourceChange>,
+    /// What an early validation objected to, or why that could not be read.
+    pub objections: Result<Vec<Objection>, String>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Objection {
+    pub logical_id: Text,
+    pub resource_type: Text,
+    pub path: Option<Text>,
+    pub reason: Text,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -56,6 +77,12 @@ pub struct ResourceChange {
     pub policy_action: Option<Text>,
     /// Each changed property with its RequiresRecreation.
     pub properties: Vec<(Text, Text)>,
+    /// The logical ids of the nested stacks that it is in, outermost first.
+    pub within: Vec<Text>,
+    /// A nested stack's own change set.
+    pub change_set: Option<Text>,
+    /// That change set has been read.
+    pub is_expanded: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{AccountId, OuId, Place, Region, Text, Time, aws_enum};
+use std::borrow::Cow;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Operation {
@@ -42,6 +43,20 @@ impl Operation {
         tallied.max(self.failed_instances.unwrap_or(0))
     }
 
+    pub fn destroyed_stack_at(&self, place: &Place) -> bool {
+        self.retained_at(place) == Some(false)
+    }
+
+    pub fn left_stack_at(&self, place: &Place) -> bool {
+        self.retained_at(place) == Some(true)
+    }
+
+    /// None unless it is a DELETE that is known to have removed the instance there.
+    fn retained_at(&self, place: &Place) -> Option<bool> {
+        self.outcome.as_ref()?.removed.binary_search(place).ok()?;
+        self.request.as_ref()?.retain_stacks
+    }
+
     /// Whether AWS reports the same of both, leaving aside what was read separately.
     pub fn reports_same_as(&self, other: &Self) -> bool {
         (&self.status, self.ended_at, self.failed_instances) == (&other.status, other.ended_at, other.failed_instances)
@@ -57,6 +72,13 @@ pub struct OperationRequest {
     pub retain_stacks: Option<bool>,
 }
 
+impl OperationRequest {
+    /// It filters by accounts and lists none, so they were in a file in S3 (`AccountsUrl`), which Rollcall cannot read.
+    pub fn has_unlisted_accounts(&self) -> bool {
+        matches!(self.filter, Some(AccountFilter::Intersection | AccountFilter::Difference)) && self.accounts.is_empty()
+    }
+}
+
 aws_enum!(AccountFilter { None, Intersection, Difference, Union });
 
 /// An operation's results, counted.
@@ -70,6 +92,9 @@ pub struct Outcome {
     /// Where it failed, sorted.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub failed: Vec<Place>,
+    /// What the account gates that refused it said, sorted by place.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub gate_reasons: Vec<(Place, Text)>,
     /// Counted after the operation ended, with no result still open, so it will not change.
     pub is_final: bool,
 }
@@ -109,6 +134,22 @@ pub struct OperationResult {
     pub place: Place,
     pub status: ResultStatus,
     pub reason: Option<Text>,
+    /// The account gate's own reason, if it refused.
+    pub gate_reason: Option<Text>,
+}
+
+impl OperationResult {
+    pub fn whole_reason(&self) -> Cow<'_, str> {
+        with_gate_reason(self.reason.as_deref(), self.gate_reason.as_deref())
+    }
+}
+
+/// AWS's reason says only that the gate's check failed.
+pub fn with_gate_reason<'a>(reason: Option<&'a str>, of_gate: Option<&str>) -> Cow<'a, str> {
+    match of_gate {
+        Some(why) => format!("{}: {why}", reason.unwrap_or("AccountGate check failed")).into(),
+        None => reason.unwrap_or_default().into(),
+    }
 }
 
 aws_enum!(ResultStatus { Pending, Running, Succeeded, Failed, Cancelled });

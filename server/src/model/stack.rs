@@ -68,6 +68,9 @@ pub struct Stack {
     /// The export refusal that rolled the latest update back, which AWS leaves only in the events.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub refusal: Option<Refusal>,
+    /// Termination protection. AWS may leave it out of a listing.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub is_protected: Option<bool>,
 }
 
 aws_enum!(StackStatus {

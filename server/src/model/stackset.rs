@@ -26,6 +26,9 @@ pub struct SetSummary {
     pub permission_model: PermissionModel,
     pub auto_deployment: Option<AutoDeployment>,
     pub drift: Drift,
+    /// Managed execution: a second operation is queued, and not refused.
+    #[serde(default)]
+    pub queues_operations: bool,
 }
 
 impl SetSummary {
@@ -76,6 +79,9 @@ pub struct StackSet {
     pub instances: Arc<Vec<Instance>>,
     /// When an active deployment was last seen to settle an instance.
     pub progressed_at: Option<Time>,
+    /// The ARN of the stack that has the set as a resource.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub parent_stack: Option<Text>,
     /// Why `targets` is absent or old.
     pub targets_error: Option<PartialFailure>,
     /// Why some operation lacks its details.

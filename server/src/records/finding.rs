@@ -65,6 +65,10 @@ pub struct Finding {
 }
 
 impl Finding {
+    pub fn withhold_destructive_steps(&mut self) {
+        self.fix.iter_mut().for_each(RenderedFix::withhold_destructive_steps);
+    }
+
     pub fn id_of(kind: FindingKind, subject: &Subject) -> String {
         format!("{kind}-{}", digest(&[&subject.id]))
     }

@@ -7,9 +7,10 @@ use futures::future::try_join_all;
 use moka::future::Cache;
 use tokio::sync::Semaphore;
 
+use super::change_sets;
 use super::error::Error;
 use crate::assess::organization::Site;
-use crate::assess::stack::root_cause::Trail;
+use crate::assess::stack::root_cause::{Trail, is_plain_deletion};
 use crate::assess::stackset::{AssessedSet, outcome};
 use crate::aws::{Aws, Failure, FailureKind, PlaceReader, Priority, SetReader};
 use crate::model::{ChangeSet, Definition, Operation, OperationReport, Place, ResourceDrift, Stack, StackEvent, Text};
@@ -97,11 +98,7 @@ impl Details {
         self.get(&self.change_sets, format!("{arn} {:?}", site.observed.read.tried_at), async move {
             let pending =
                 reader.change_sets(&arn).await?.into_iter().filter(|it| it.execution_status != "EXECUTE_COMPLETE");
-            let described =
-                try_join_all(pending.map(async |change_set| match reader.changes(&arn, &change_set.id).await {
-                    Err(failure) if failure.kind == FailureKind::NotFound => Ok(None),
-                    changes => changes.map(|changes| Some(ChangeSet { changes, ..change_set })),
-                }));
+            let described = try_join_all(pending.map(|change_set| change_sets::describe(&reader, change_set)));
             Ok(described.await?.into_iter().flatten().collect())
         })
         .await
@@ -205,8 +202,8 @@ impl Details {
 
 /// A deleted stack is explained by the operation before its deletion.
 fn has_whole_operation(events: &[StackEvent]) -> bool {
-    let was_deleted = events.first().is_some_and(|event| event.is_stack_level() && event.status == "DELETE_COMPLETE");
-    events.iter().filter(|event| event.begins_operation()).count() > usize::from(was_deleted)
+    let latest = events.split_inclusive(StackEvent::begins_operation).next().unwrap_or_default();
+    events.iter().filter(|event| event.begins_operation()).count() > usize::from(is_plain_deletion(latest))
 }
 
 impl From<DetailError> for Error {

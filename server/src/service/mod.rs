@@ -1,6 +1,7 @@
 //! The use cases. A page, a route and a command are thin callers of these. Knows no HTTP.
 
 mod caller;
+mod change_sets;
 mod cost;
 mod details;
 mod error;

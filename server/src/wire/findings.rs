@@ -84,6 +84,9 @@ impl From<&records::Subject> for Subject {
 pub struct Fix {
     pub summary: String,
     pub steps: Vec<Step>,
+    /// If the steps are several operations of a set: all of them as one piece of shell, which waits for each with
+    /// `rollcall wait` and stops at a failure.
+    pub script: Option<String>,
 }
 
 #[derive(Clone, Serialize, ToSchema)]
@@ -98,9 +101,13 @@ pub struct Step {
 
 impl From<RenderedFix> for Fix {
     fn from(fix: RenderedFix) -> Self {
-        let step =
-            |RenderedStep { command, account_id, destructive, note }| Step { command, account_id, destructive, note };
-        Self { summary: fix.summary, steps: fix.steps.into_iter().map(step).collect() }
+        let step = |RenderedStep { command, account_id, destructive, note, .. }| Step {
+            command,
+            account_id,
+            destructive,
+            note,
+        };
+        Self { script: fix.script(), summary: fix.summary, steps: fix.steps.into_iter().map(step).collect() }
     }
 }
 

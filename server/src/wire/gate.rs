@@ -67,7 +67,7 @@ impl From<&causes::Cause> for GateCause {
             category: cause.entry.category.to_string(),
             message: cause.message.clone(),
             count: cause.members.len(),
-            remedy: cause.entry.remedy.to_owned(),
+            remedy: cause.entry.remedy.clone(),
         }
     }
 }

@@ -30,12 +30,24 @@ pub struct Instance {
     pub stack_check: Option<StackCheck>,
     pub last_operation_id: Option<String>,
     pub drift: Drift,
+    /// Where its stack's values differ from the set's, by an override or by being behind. Null if its stack has not been seen.
+    pub differing_parameters: Option<Vec<DifferingParameter>>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct DifferingParameter {
+    pub name: String,
+    pub value: String,
+    pub set_value: String,
 }
 
 impl Instance {
     pub fn new(fleet: &Fleet, at: InstanceRef) -> Self {
         let (set, position) = (&fleet.snapshot.sets[at.set], at.instance);
         let instance = &set.instances()[position];
+        let differing = set.differing_parameters(position, &fleet.snapshot.sites).into_iter().map(|it| {
+            DifferingParameter { name: it.name.to_owned(), value: it.value.to_owned(), set_value: it.of_set.to_owned() }
+        });
         Self {
             stackset_id: set.summary.id.clone(),
             stackset_name: set.summary.name.to_string(),
@@ -51,6 +63,7 @@ impl Instance {
             stack_check: set.members.checks[position],
             last_operation_id: instance.last_operation.as_deref().map(str::to_owned),
             drift: (&instance.drift).into(),
+            differing_parameters: set.members.stacks[position].map(|_| differing.collect()),
         }
     }
 }
@@ -71,5 +84,6 @@ impl Row for Instance {
         "stack_id",
         "stack_check",
         "drift.status",
+        "differing_parameters.name",
     ];
 }

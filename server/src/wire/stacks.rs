@@ -75,10 +75,22 @@ pub struct StackDetail {
     pub fix: Option<Fix>,
     /// The earliest real failure of its latest operation.
     pub root_cause: Option<RootCause>,
+    /// What keeps a failed rollback from finishing, which need not be the root cause.
+    pub rollback_blockers: Vec<RootCause>,
+    /// The resources that its latest operation could not delete.
+    pub left_behind: Vec<LeftBehind>,
     /// The logical ids of the resources that are still in progress.
     pub waiting_on: Vec<String>,
     /// Why its events, or a nested stack's, could not be read. The root cause is then unknown, not absent.
     pub events_error: Option<String>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct LeftBehind {
+    pub logical_id: String,
+    pub physical_id: String,
+    pub resource_type: String,
+    pub reason: Option<String>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -116,17 +128,41 @@ pub struct ChangeSet {
     pub status: String,
     pub execution_status: String,
     pub created_at: Option<Time>,
+    /// AWS's reason for its status.
+    pub reason: Option<String>,
+    /// What a hook or an early validation objected to.
+    pub objections: Vec<Objection>,
+    /// Why those could not be read.
+    pub objections_error: Option<String>,
     pub changes: Vec<Change>,
+}
+
+#[derive(Clone, Serialize, ToSchema)]
+pub struct Objection {
+    pub logical_id: String,
+    pub resource_type: String,
+    /// Where in the template.
+    pub path: Option<String>,
+    pub reason: String,
 }
 
 impl From<&model::ChangeSet> for ChangeSet {
     fn from(change_set: &model::ChangeSet) -> Self {
+        let objection = |it: &model::Objection| Objection {
+            logical_id: it.logical_id.to_string(),
+            resource_type: it.resource_type.to_string(),
+            path: it.path.as_deref().map(str::to_owned),
+            reason: it.reason.to_string(),
+        };
         Self {
             name: change_set.name.to_string(),
             id: change_set.id.to_string(),
             status: change_set.status.to_string(),
             execution_status: change_set.execution_status.to_string(),
             created_at: change_set.created_at,
+            reason: change_set.reason.as_deref().map(str::to_owned),
+            objections: change_set.objections.iter().flatten().map(objection).collect(),
+            objections_error: change_set.objections.clone().err(),
             changes: change_set.changes.iter().map(Change::of).collect(),
         }
     }

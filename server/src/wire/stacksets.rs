@@ -27,8 +27,13 @@ pub struct StackSet {
     pub administrator_account_id: AccountId,
     /// `SERVICE_MANAGED` or `SELF_MANAGED`.
     pub permission_model: String,
-    /// `control_tower`, or null.
-    pub managed_by: Option<&'static str>,
+    /// The tool that owns it: `control_tower`, `control_tower_customizations`, `quick_setup`, `service_catalog`,
+    /// `parent_stack`, or what the settings file says. Null if none is known to.
+    pub managed_by: Option<String>,
+    /// A link, from the settings file.
+    pub runbook: Option<String>,
+    /// Whether AWS queues a second operation, and does not refuse it.
+    pub managed_execution: bool,
     pub auto_deployment: Option<AutoDeployment>,
     pub read: Read,
     pub rollout: Rollout,
@@ -75,7 +80,9 @@ impl From<&AssessedSet> for StackSet {
             region: set.route.region.clone(),
             administrator_account_id: set.administrator.clone(),
             permission_model: summary.permission_model.to_string(),
-            managed_by: summary.is_control_towers().then_some("control_tower"),
+            managed_by: set.verdict.owner.as_ref().map(|owner| owner.key().to_owned()),
+            runbook: set.verdict.runbook.clone(),
+            managed_execution: summary.queues_operations,
             auto_deployment: set.auto_deployment().map(|auto| AutoDeployment {
                 enabled: auto.enabled,
                 retain_stacks_on_removal: auto.retain_stacks_on_removal,
@@ -164,7 +171,7 @@ impl Row for Gap {
 #[derive(Serialize, ToSchema)]
 pub struct Cause {
     pub category: Category,
-    /// With account ids, regions, ARNs and request ids blanked.
+    /// With account ids, regions, ARNs, request ids and generated names blanked.
     pub message: String,
     pub count: usize,
     pub explanation: &'static str,
@@ -177,8 +184,8 @@ impl Cause {
             category: cause.entry.category,
             message: cause.message.clone(),
             count: cause.members.len(),
-            explanation: cause.entry.explanation,
-            fix: SetFixes { set, directory: &fleet.snapshot.directory }.for_cause(cause).into(),
+            explanation: &cause.entry.explanation,
+            fix: SetFixes { set, snapshot: &fleet.snapshot }.for_cause(cause).into(),
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Drives the server and the binary, through the real SDK, against the demo's simulator and others' tools.
 
 mod access;
+mod advice;
 mod api;
 mod blind_spots;
 mod browser;

@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use crate::support::app::{App, text};
 use crate::support::aws::Aws;
 use crate::support::{Running, free_port, run};
+use rollcall::demo::rollout::Request;
 use rollcall::demo::world::{Contents, HOME, key};
 
 #[tokio::test]
@@ -55,8 +56,24 @@ async fn suggestions() -> Vec<String> {
         world.add_stack(&place, name, &Contents::default());
         world.play(&place, name, &[("", status, "The following resource(s) failed to delete: [Bucket, Role].")]);
     }
+    world.stack(&place, "undeleted").is_protected = true;
+    world.add_stack(&place, "parent", &Contents::default());
+    let stopped = "Stack set operation [first] was unexpectedly stopped or failed";
+    world.play(
+        &place,
+        "parent",
+        &[("Set AWS::CloudFormation::StackSet", "CREATE_FAILED", stopped), ("", "ROLLBACK_COMPLETE", "")],
+    );
+    let halted =
+        Request::new("DELETE").failing(&world.sets[5].instances.keys().next().unwrap().0, HOME, "It is in use");
+    world.roll_out(5, halted);
     let app = App::serve(&Aws::serve(world).await.url, &[]).await;
-    let findings = app.items("/findings").await;
+    let mut findings = app.items("/findings").await;
+    // A stack's own answer has the steps that take its events.
+    for stack in [app.items("/stacks?health=stuck").await, app.items("/stacks?health=dead").await].concat() {
+        let [account, region, name] = ["account_id", "region", "name"].map(|field| text(&stack[field]));
+        findings.push(app.get(&format!("/stacks/{account}/{region}/{name}")).await);
+    }
     let steps = findings.iter().filter_map(|finding| finding["fix"]["steps"].as_array()).flatten();
     steps.map(|step| text(&step["command"]).to_owned()).collect()
 }
@@ -81,7 +98,10 @@ async fn the_aws_cli_turns_every_suggested_command_into_the_intended_request() {
         let mut request = std::mem::take(&mut *sent.lock());
         request.retain(|name, _| name != "Version" && (name != "OperationId" || command.contains("--operation-id")));
         let mut values = request.iter().filter(|(name, _)| *name != "Action").map(|(_, value)| value);
-        assert!(values.all(|value| command.contains(value.as_str()) || value == "true"), "{command}: {request:?}");
+        assert!(
+            values.all(|value| command.contains(value.as_str()) || value == "true" || value == "false"),
+            "{command}: {request:?}"
+        );
         let named = request
             .iter()
             .filter(|(name, value)| name.contains("Account") && value.len() == 12 && value.parse::<u64>().is_ok())

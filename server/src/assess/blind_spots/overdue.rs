@@ -33,7 +33,7 @@ mod tests {
     use crate::assess::findings::find;
     use crate::assess::fixture::*;
     use crate::assess::snapshot::Snapshot;
-    use crate::assess::stackset::coverage::Declarations;
+    use crate::assess::stackset::declarations::Declarations;
     use crate::model::{HOUR, Moment};
 
     #[test]
@@ -42,7 +42,7 @@ mod tests {
         let judge = |at| {
             let snapshot = Snapshot::new(
                 &with_overdue_reads(&facts, Moment { at, ..Moment::now() }, HOUR),
-                &Declarations::new(),
+                &Declarations::default(),
                 None,
             );
             (snapshot.blind_spots.hiding(Question::Anything).count(), find(&snapshot, std::iter::empty(), at).len())

@@ -78,10 +78,17 @@ fn examine(sheet: &mut Sheet, snapshot: &Snapshot, account: &Account, unread_set
     let errors = unread.clone().filter_map(|site| site.observed.read.error.clone());
     let advice = "Run `rollcall doctor`. If the reader role is missing, `rollcall iam reader-role` prints it.";
     let is_closed = |site: &Site| site.observed.read.state.is_closed_region();
-    let advice = if lost > 0 && unread.clone().all(is_closed) { REOPEN_A_REGION } else { advice };
+    let is_closing = account.state == AccountState::PendingClosure;
+    let advice = if is_closing {
+        "The account is closing, and its roles may refuse from now on. There is nothing to repair."
+    } else if lost > 0 && unread.clone().all(is_closed) {
+        REOPEN_A_REGION
+    } else {
+        advice
+    };
     sheet
         .raise(AccountUnreadable, &subject, title)
-        .info_if(account.state == AccountState::PendingClosure)
+        .info_if(is_closing)
         .within(unread.map(|site| &site.place))
         .evidence(errors.chain(unread_sets.iter().map(|spot| spot.error.to_string())).unique())
         .fix(Fix::advice(advice));

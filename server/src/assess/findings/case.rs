@@ -29,7 +29,7 @@ impl<'a> Case<'a> {
             ties: &snapshot.links.ties[position],
             name: &set.summary.name,
             subject: Subject::stackset(&set.summary.id),
-            fixes: SetFixes { set, directory: &snapshot.directory },
+            fixes: SetFixes { set, snapshot },
         })
     }
 

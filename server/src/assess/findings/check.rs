@@ -30,12 +30,14 @@ pub fn stays_shut(world: &World, kind: FindingKind) {
     assert_eq!(of_kind(&judge(world, &Findings::new()), kind), None);
 }
 
-/// It stays as it was, although `later` alone would not say so.
+/// It stays as it was, but for its destructive steps, although `later` alone would not say so.
 #[track_caller]
 pub fn holds(earlier: &World, later: &World, kind: FindingKind) {
-    let open = Some(finding(earlier, kind));
-    assert_ne!(of_kind(&judge(later, &Findings::new()), kind), open, "it is raised anew, not held");
-    assert_eq!(of_kind(&judge(later, &judge(earlier, &Findings::new())), kind), open);
+    let open = finding(earlier, kind);
+    assert_ne!(of_kind(&judge(later, &Findings::new()), kind).as_ref(), Some(&open), "it is raised anew, not held");
+    let held = of_kind(&judge(later, &judge(earlier, &Findings::new())), kind).expect("it is held");
+    assert!(!held.fix.as_ref().is_some_and(|fix| fix.is_destructive()), "{held:?}");
+    assert_eq!(Finding { fix: None, ..held }, Finding { fix: None, ..open });
 }
 
 #[track_caller]

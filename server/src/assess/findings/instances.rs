@@ -68,7 +68,7 @@ fn gaps(sheet: &mut Sheet, case: &Case) {
     // An automatic deployment may be filling the gap at this moment.
     let is_shifting =
         case.set.operations().iter().any(|it| it.is_active() && matches!(it.action, Action::Create | Action::Delete));
-    let is_unreadable = case.set.coverage() == CoverageState::Unknown && case.set.summary.is_service_managed();
+    let is_unreadable = case.set.coverage() == CoverageState::Unknown && !case.set.is_coverage_confirmed();
     if is_shifting || is_unreadable {
         sheet.hold(CoverageGap, &case.subject);
     } else if case.set.coverage() == CoverageState::Gaps {

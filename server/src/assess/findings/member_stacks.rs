@@ -10,7 +10,7 @@ use crate::assess::stack::health::Health;
 use crate::assess::stackset::AssessedSet;
 use crate::assess::stackset::members::{Outlier, StackCheck};
 use crate::model::words::{agree, count, list};
-use crate::model::{AccountId, Place, Stack};
+use crate::model::{AccountId, Operation, Place, Stack};
 use crate::records::FindingKind::*;
 
 /// A fix that needs a command for each stack lists no more than this.
@@ -74,8 +74,7 @@ fn unhealthy(sheet: &mut Sheet, case: &Case) {
     }
     let stacks = unhealthy.iter().filter_map(|&at| members.stacks[at]).map(|at| case.snapshot.sites.stack(at));
     let steps = || {
-        let repair =
-            |(site, stack): (&Site, &Stack)| StackFixes { place: &site.place, stack, trail: None }.for_status(None);
+        let repair = |(site, stack): (&Site, &Stack)| StackFixes::new(case.snapshot, site, stack).for_status();
         let steps = stacks.clone().filter_map(repair).flat_map(|fix| fix.steps).take(MAX_STACK_STEPS);
         steps.sorted_by_key(|step| step.action.is_destructive()).collect()
     };
@@ -98,21 +97,43 @@ fn orphans(sheet: &mut Sheet, case: &Case) {
     if orphans.is_empty() {
         return;
     }
-    let gets = agree(orphans.len(), "gets", "get");
-    let title = format!("{} left by {} no longer {gets} its updates", count(orphans.len(), "stack"), case.name);
     let line = |(site, stack): &(&Site, &Stack)| {
         format!("{} in {}, {}", stack.name, case.snapshot.directory.label(&site.place.account), site.place.region)
     };
-    let delete = |(site, stack): &(&Site, &Stack)| {
-        StackFixes { place: &site.place, stack, trail: None }.delete("Deletes the stack and its resources.")
+    let is_only_one_there = |site: &Site| orphans.iter().filter(|(other, _)| other.place == site.place).count() == 1;
+    // Any account can administer a set of the same name, so only this set's own history shows whose a stack was.
+    let was_left_by_the_set = |(site, stack): &&(&Site, &Stack)| {
+        let left_it = |delete: &Operation| delete.left_stack_at(&site.place) && stack.created_at < delete.created_at;
+        case.data.operations.iter().any(left_it) && is_only_one_there(site)
     };
-    let summary = "They were retained when their instances were removed. Keep them, import them into the set, or \
-                   delete them.";
+    let proven: Vec<_> = orphans.iter().filter(was_left_by_the_set).collect();
+    let is_deletable = |(site, stack): &&&(&Site, &Stack)| {
+        stack.is_protected != Some(true) && case.snapshot.site_sight(site).is_clear()
+    };
+    let delete = |(site, stack): &&(&Site, &Stack)| {
+        StackFixes::new(case.snapshot, site, stack).delete("Deletes the stack and its resources.")
+    };
+    let steps = || proven.iter().filter(is_deletable).take(MAX_STACK_STEPS).flat_map(delete).collect();
+    let (title, summary) = if proven.len() == orphans.len() {
+        let gets = agree(orphans.len(), "gets", "get");
+        (
+            format!("{} left by {} no longer {gets} its updates", count(orphans.len(), "stack"), case.name),
+            "They were retained when their instances were removed. Keep them, import them into the set, or delete them.",
+        )
+    } else {
+        let belongs = agree(orphans.len(), "belongs", "belong");
+        (
+            format!("{} named after {} {belongs} to none of its instances", count(orphans.len(), "stack"), case.name),
+            "Such a stack was either retained when its instance was removed, or belongs to a set of the same name in an \
+             account that Rollcall does not read; `--stackset-accounts all` reads them all. Find out which before you \
+             delete one.",
+        )
+    };
     sheet
         .raise(OrphanedStack, &case.subject, title)
         .evidence(orphans.iter().map(line))
         .covering(orphans.iter().map(|(site, _)| &site.place))
-        .fix(case.fixes.fix(summary, || orphans.iter().take(MAX_STACK_STEPS).map(delete).collect()));
+        .fix(case.fixes.fix(summary, steps));
 }
 
 /// A stack's name tells only its set's name, which several sets may share. All of them must disown it, and it is
@@ -229,8 +250,8 @@ mod tests {
 
     #[test]
     fn a_stack_named_after_the_set_that_no_instance_owns_is_an_orphan() {
-        opens(&with_orphan(), &["info orphaned_stack: 1 stack left by baseline no longer gets its updates"]);
-        assert_eq!(commands(&with_orphan(), OrphanedStack), ["delete-stack"]);
+        opens(&with_orphan(), &["info orphaned_stack: 1 stack named after baseline belongs to none of its instances"]);
+        assert_eq!(commands(&with_orphan(), OrphanedStack), [""; 0]);
         holds(&with_orphan(), &with_orphan().after(operation("CREATE", "RUNNING")), OrphanedStack);
         holds(
             &with_orphan(),

@@ -3,6 +3,7 @@
 use super::case::Case;
 use super::sheet::Sheet;
 use crate::assess::reasons::causes::{self, Cause};
+use crate::assess::stackset::blame::Blame;
 use crate::assess::stackset::rollout::{InstanceState, RolloutState};
 use crate::assess::stackset::tolerance::{RegionReport, describe, max_masked_failures};
 use crate::model::words::{count, list, number, shorten};
@@ -29,6 +30,8 @@ pub fn find(sheet: &mut Sheet, case: &Case) {
 fn behind(sheet: &mut Sheet, case: &Case) {
     let (name, counts) = (case.name, &case.set.verdict.counts);
     let (current, reachable) = (number(counts.current), count(counts.reachable(), "instance"));
+    let (behind, blame) = (case.set.positions_in(InstanceState::is_behind), Blame::new(case.data));
+    let is_removal = behind.iter().all(|&at| blame.is_being_removed(&case.data.instances[at]));
     let (kind, title) = match case.set.verdict.state {
         RolloutState::Failed => (RolloutFailed, format!("{name} reached none of its {reachable}: {}", counts.others())),
         RolloutState::Partial => {
@@ -36,6 +39,7 @@ fn behind(sheet: &mut Sheet, case: &Case) {
         }
         _ => return,
     };
+    let title = if is_removal { format!("The removal of {name} did not finish: {}", counts.others()) } else { title };
     let halts = case.set.telling_operation().into_iter().flat_map(RegionReport::all).filter(|region| region.exceeded);
     let halts = halts.map(|region| {
         format!(
@@ -45,17 +49,20 @@ fn behind(sheet: &mut Sheet, case: &Case) {
             region.tolerated_failures
         )
     });
-    let (behind, fix) = (case.set.positions_in(InstanceState::is_behind), case.fixes.catch_up());
-    let draft = sheet.raise(kind, &case.subject, title).info_if(counts.broken() == 0);
-    draft.evidence(halts.chain(lines(&case.set.verdict.causes))).covering(case.places_of(&behind)).fix(fix.clone());
 
-    masked(sheet, case, fix.summary);
+    let draft = sheet.raise(kind, &case.subject, title).info_if(counts.broken() == 0);
+    draft
+        .evidence(halts.chain(lines(&case.set.verdict.causes)))
+        .covering(case.places_of(&behind))
+        .fix(case.fixes.catch_up());
+
+    masked(sheet, case, &blame);
 }
 
-fn masked(sheet: &mut Sheet, case: &Case, remedy: String) {
+fn masked(sheet: &mut Sheet, case: &Case, blame: &Blame) {
     let Some(operation) = case.set.masking_operation() else { return };
     let failed = &case.set.verdict.masking.instances;
-    let causes = causes::group(failed.iter().map(|&at| (at, case.data.instances[at].reason.as_deref())));
+    let causes = causes::group(failed.iter().map(|&at| blame.failure_at(at)));
     let could_hide = max_masked_failures(&RegionReport::all(operation));
     let settings = format!(
         "Its settings could hide {} and hid {}: {}",
@@ -68,7 +75,7 @@ fn masked(sheet: &mut Sheet, case: &Case, remedy: String) {
         .raise(FailuresMasked, &case.subject, title)
         .evidence([settings].into_iter().chain(lines(&causes)))
         .covering(case.places_of(failed))
-        .fix(case.fixes.fix(remedy, || case.fixes.update(failed, "Retries")));
+        .fix(case.fixes.for_causes(&causes));
 }
 
 fn spent(sheet: &mut Sheet, case: &Case, operation: &Operation) {

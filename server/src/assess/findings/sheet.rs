@@ -54,7 +54,9 @@ impl<'a> Sheet<'a> {
         if let Some(&open) = self.open.get(id.as_str())
             && self.found.get(&id).is_none_or(|found| found.extent < open.extent)
         {
-            self.found.insert(id, open.clone());
+            let mut held = open.clone();
+            held.withhold_destructive_steps();
+            self.found.insert(id, held);
         }
     }
 

@@ -9,7 +9,7 @@ use crate::assess::snapshot::Snapshot;
 use crate::assess::snapshot::links::set_name_in;
 use crate::assess::stack::health::{Health, export_refusal, is_hanging, left_resources_behind};
 use crate::model::words::shorten;
-use crate::model::{DriftStatus, ReadState, Refusal, Stack};
+use crate::model::{DriftStatus, ReadState, Refusal, Stack, Time};
 use crate::records::FindingKind::*;
 use crate::records::Subject;
 
@@ -34,7 +34,7 @@ fn examine(sheet: &mut Sheet, snapshot: &Snapshot, site: &Site, stack: &Stack) {
     let subject = Subject::stack(&site.place, stack);
     let account = snapshot.directory.name_of(&site.place.account).unwrap_or(&site.place.account);
     let name = format!("{} in {account}, {}", stack.name, site.place.region);
-    let fixes = StackFixes { place: &site.place, stack, trail: None };
+    let fixes = StackFixes::new(snapshot, site, stack);
     let seen_at = site.observed.read.last_success_at;
     let status = &stack.status;
 
@@ -52,7 +52,7 @@ fn examine(sheet: &mut Sheet, snapshot: &Snapshot, site: &Site, stack: &Stack) {
     };
     if let Some((kind, title)) = by_status {
         let reason = stack.reason.as_deref().map(|reason| shorten(reason, 300));
-        sheet.raise(kind, &subject, title).evidence(reason).fix(fixes.for_status(seen_at));
+        sheet.raise(kind, &subject, title).evidence(reason).fix(fixes.for_status());
     }
     // Another attempt is no recovery until it has worked.
     if Health::of(status) == Health::Busy {
@@ -64,12 +64,26 @@ fn examine(sheet: &mut Sheet, snapshot: &Snapshot, site: &Site, stack: &Stack) {
     } else if stack.refusal == Some(Refusal::Unread) {
         sheet.hold(ExportBlocking, &subject);
     }
-    if stack.drift.status == DriftStatus::Drifted {
-        let summary = UNDO_DRIFT.to_owned();
-        let checked = stack.drift.checked_at.map(|at| format!("Checked {}", at.readable()));
-        let draft = sheet.raise(Drifted, &subject, format!("{name} had drifted at its last check"));
-        draft.evidence(checked).fix(Fix { summary, steps: vec![fixes.detect_drift()] });
+    drift(sheet, snapshot, site, stack, &name);
+}
+
+/// A check of a stack does not descend into those nested in it, so each has its own result, told under their root.
+fn drift(sheet: &mut Sheet, snapshot: &Snapshot, site: &Site, root: &Stack, name: &str) {
+    let is_in_tree = |stack: &&Stack| stack.id == root.id || stack.root_id.as_ref() == Some(&root.id);
+    let drifted: Vec<&Stack> =
+        site.stacks().iter().filter(|stack| stack.drift.status == DriftStatus::Drifted).filter(is_in_tree).collect();
+    if drifted.is_empty() {
+        return;
     }
+    let checked = |stack: &&Stack| match (stack.drift.checked_at.map(Time::readable), &stack.root_id) {
+        (at, Some(_)) => Some(format!("Its nested stack {}, checked {}", stack.name, at.as_deref().unwrap_or("once"))),
+        (at, None) => at.map(|at| format!("Checked {at}")),
+    };
+    let checks = drifted.iter().map(|stack| StackFixes::new(snapshot, site, stack).detect_drift());
+    sheet
+        .raise(Drifted, &Subject::stack(&site.place, root), format!("{name} had drifted at its last check"))
+        .evidence(drifted.iter().filter_map(checked))
+        .fix(Fix::new(UNDO_DRIFT, checks.collect()));
 }
 
 #[cfg(test)]

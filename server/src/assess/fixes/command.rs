@@ -16,8 +16,13 @@ impl Fix {
             account_id: step.action.account().clone(),
             destructive: step.action.is_destructive(),
             note: step.note.clone(),
+            wait: wait_for(&step.action),
         };
-        RenderedFix { summary: self.summary.clone(), steps: self.steps.iter().map(render).collect() }
+        let mut fix = RenderedFix { summary: self.summary.clone(), steps: self.steps.iter().map(render).collect() };
+        if self.is_blind {
+            fix.withhold_destructive_steps();
+        }
+        fix
     }
 }
 
@@ -29,6 +34,17 @@ fn command_for(action: &StepAction) -> String {
     words
 }
 
+fn wait_for(action: &StepAction) -> Option<String> {
+    let StepAction::OnSet { set, action, .. } = action else { return None };
+    let wait = format!("rollcall wait {} --operation \"$operation\" --timeout 12h", quote(set));
+    match action {
+        SetAction::UpdateInstances(_) | SetAction::CreateInstances(_) | SetAction::DeleteInstances(_) => Some(wait),
+        // An instance in a closed account may leave no result.
+        SetAction::DetachInstances(_) => Some(format!("{wait} --allow-empty")),
+        SetAction::DetectDrift(_) | SetAction::StopOperation(_) | SetAction::DescribeInstance(_) => None,
+    }
+}
+
 fn on_set(route: &Route, set: &SetId, action: &SetAction) -> Line {
     let begin = |command| {
         let line = Line::new(command, &route.region).option("--stack-set-name", set.name());
@@ -38,6 +54,7 @@ fn on_set(route: &Route, set: &SetId, action: &SetAction) -> Line {
         SetAction::UpdateInstances(reach) => begin("update-stack-instances").reaching(reach),
         SetAction::CreateInstances(reach) => begin("create-stack-instances").reaching(reach),
         SetAction::DetachInstances(reach) => begin("delete-stack-instances").reaching(reach).flag("--retain-stacks"),
+        SetAction::DeleteInstances(reach) => begin("delete-stack-instances").reaching(reach).flag("--no-retain-stacks"),
         SetAction::DetectDrift(preferences) => begin("detect-stack-set-drift").preferring(preferences),
         SetAction::StopOperation(id) => begin("stop-stack-set-operation").option("--operation-id", id),
         SetAction::DescribeInstance(place) => begin("describe-stack-instance")
@@ -56,6 +73,11 @@ fn on_stack(place: &Place, arn: &str, action: &StackAction) -> Line {
         StackAction::RollBack => begin("rollback-stack"),
         StackAction::CancelUpdate => begin("cancel-update-stack"),
         StackAction::DetectDrift => begin("detect-stack-drift"),
+        StackAction::Unprotect => begin("update-termination-protection").flag("--no-enable-termination-protection"),
+        StackAction::ShowSetFailures { set, operation } => Line::new("list-stack-set-operation-results", &place.region)
+            .option("--stack-set-name", set)
+            .option("--operation-id", operation)
+            .option("--filters", "Name=OPERATION_RESULT_STATUS,Values=FAILED"),
     }
 }
 

@@ -1,5 +1,7 @@
 //! What to type. Rollcall only ever suggests these commands.
 
+mod batches;
+mod catching_up;
 mod command;
 pub mod set;
 pub mod stack;

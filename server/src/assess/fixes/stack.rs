@@ -2,6 +2,10 @@
 
 use super::step::{StackAction, StepAction};
 use super::{Fix, Step};
+use crate::assess::blind_spots::Sight;
+use crate::assess::organization::Site;
+use crate::assess::reasons::catalogue::Category;
+use crate::assess::snapshot::Snapshot;
 use crate::assess::stack::health::{Health, export_refusal, is_hanging, left_resources_behind};
 use crate::assess::stack::root_cause::Trail;
 use crate::model::words::list;
@@ -17,11 +21,27 @@ pub struct StackFixes<'a> {
     pub stack: &'a Stack,
     /// Its events, if they have been read. Advice is more specific with them.
     pub trail: Option<&'a Trail>,
+    sight: Sight,
+    /// When it was last read.
+    seen_at: Option<Time>,
 }
 
-impl StackFixes<'_> {
+impl<'a> StackFixes<'a> {
+    pub fn new(snapshot: &Snapshot, site: &'a Site, stack: &'a Stack) -> Self {
+        let (sight, seen_at) = (snapshot.site_sight(site), site.observed.read.last_success_at);
+        Self { place: &site.place, stack, trail: None, sight, seen_at }
+    }
+
+    pub fn with(self, trail: Option<&'a Trail>) -> Self {
+        Self { trail, ..self }
+    }
+
     /// What its status calls for, if anything.
-    pub fn for_status(&self, seen_at: Option<Time>) -> Option<Fix> {
+    pub fn for_status(&self) -> Option<Fix> {
+        self.as_last_seen().map(|fix| fix.resting_on(self.sight))
+    }
+
+    fn as_last_seen(&self) -> Option<Fix> {
         let health = Health::of(&self.stack.status);
         if let Some(root) = self.stack.root_id.as_ref().filter(|_| health.is_broken()) {
             return Some(Fix::advice(format!("This stack is nested. Act on its root stack, {}.", stack_name_in(root))));
@@ -29,9 +49,9 @@ impl StackFixes<'_> {
         Some(match self.stack.status {
             StackStatus::RollbackComplete => self.after_remedy(
                 "Its first creation failed, so it can only be deleted. Delete it, then create it again.",
-                vec![self.delete(
+                self.delete(
                     "Deletes the stack. The rollback has already removed its resources, but for any that it retained.",
-                )],
+                ),
             ),
             StackStatus::UpdateRollbackFailed => self.continue_rollback(),
             StackStatus::DeleteFailed | StackStatus::RollbackFailed => self.finish_delete(),
@@ -49,7 +69,7 @@ impl StackFixes<'_> {
             _ if health == Health::RolledBack => {
                 self.after_remedy("It runs its old template. Deploy the change again.", Vec::new())
             }
-            _ if is_hanging(self.stack, seen_at) => self.unhang(),
+            _ if is_hanging(self.stack, self.seen_at) => self.unhang(),
             _ if left_resources_behind(self.stack) => self.sweep(),
             _ => return None,
         })
@@ -70,15 +90,29 @@ impl StackFixes<'_> {
         self.step(StackAction::DetectDrift, "Checks the stack again. It changes no resource.")
     }
 
-    pub fn delete(&self, note: &str) -> Step {
-        self.step(StackAction::Delete { retaining: Vec::new() }, note)
+    pub fn delete(&self, note: &str) -> Vec<Step> {
+        let delete = |note| self.step(StackAction::Delete { retaining: Vec::new() }, note);
+        match self.stack.is_protected {
+            Some(false) => vec![delete(note.to_owned())],
+            None => vec![delete(format!("{note} AWS refuses if termination protection is on."))],
+            Some(true) => {
+                let ask = "Somebody has protected this stack against deletion; ask why first. This turns that off.";
+                vec![self.step(StackAction::Unprotect, ask), delete(note.to_owned())]
+            }
+        }
     }
 
     fn continue_rollback(&self) -> Fix {
-        let mut skipped = self.trail.map(Trail::resources_to_skip).unwrap_or_default();
-        if skipped.is_empty() {
-            skipped = self.resources_in_reason();
-        }
+        let skipped = self.trail.map(Trail::resources_to_skip).unwrap_or_default();
+        let blockers = self.trail.map(Trail::rollback_blockers).unwrap_or_default();
+        let blocked = match (self.trail, &blockers[..]) {
+            (None, _) => {
+                " The stack's page in Rollcall reads its events, to say what blocks it and what could be skipped."
+                    .to_owned()
+            }
+            (_, []) => String::new(),
+            (_, blockers) => format!(" It is blocked by {}.", list(blockers.iter().map(|it| &it.event.logical_id))),
+        };
         let plain = self.step(
             StackAction::ContinueRollback { skipping: Vec::new() },
             "Try this first, once what blocked the rollback is repaired.",
@@ -92,7 +126,7 @@ impl StackFixes<'_> {
             self.step(StackAction::ContinueRollback { skipping: skipped }, note)
         });
         self.after_remedy(
-            "Its rollback failed, and it takes no update until that is finished.",
+            &format!("Its rollback failed, and it takes no update until that is finished.{blocked}"),
             [plain].into_iter().chain(skipping).collect(),
         )
     }
@@ -109,7 +143,7 @@ impl StackFixes<'_> {
                 format!("If that fails again: deletes the stack and leaves {} behind, untracked.", list(&blocked));
             self.step(StackAction::Delete { retaining: blocked }, note)
         });
-        let steps = [self.delete("Deletes the stack and what is left of its resources.")].into_iter().chain(retaining);
+        let steps = self.delete("Deletes the stack and what is left of its resources.").into_iter().chain(retaining);
         self.after_remedy(
             "Some of its resources could not be deleted. Clear what holds them, then delete it.",
             steps.collect(),
@@ -136,15 +170,20 @@ impl StackFixes<'_> {
         };
         let cancel = (self.stack.status == StackStatus::UpdateInProgress && self.stack.root_id.is_none())
             .then(|| self.step(StackAction::CancelUpdate, "Stops the update and rolls it back."));
-        Fix { summary, steps: cancel.into_iter().collect() }
+        Fix::new(summary, cancel.into_iter().collect())
     }
 
     fn after_remedy(&self, summary: &str, steps: Vec<Step>) -> Fix {
-        let remedy = self
-            .trail
-            .and_then(Trail::root_cause)
-            .map(|cause| format!(" So that it does not fail again: {}", cause.entry.remedy));
-        Fix { summary: format!("{summary}{}", remedy.unwrap_or_default()), steps }
+        let cause =
+            self.trail.and_then(Trail::root_cause).filter(|cause| cause.entry.category != Category::Unclassified);
+        let remedy = cause.as_ref().map(|cause| format!(" So that it does not fail again: {}", cause.entry.remedy));
+        let look = cause.and_then(|cause| {
+    let (set, operation) = (cause.stackset()?.to_owned(), cause.stackset_operation()?.to_owned());
+    let note = "Lists the instances that failed in the StackSet, even if it has been deleted since. From a delegated \
+                        administrator, add --call-as DELEGATED_ADMIN.";
+    Some(self.step(StackAction::ShowSetFailures { set, operation }, note))
+});
+        Fix::new(format!("{summary}{}", remedy.unwrap_or_default()), look.into_iter().chain(steps).collect())
     }
 
     /// From a reason such as `The following resource(s) failed to update: [A, B].`

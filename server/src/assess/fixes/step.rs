@@ -1,5 +1,6 @@
 //! A fix, as the actions that it takes.
 
+use crate::assess::blind_spots::Sight;
 use crate::model::{AccountId, OuId, Place, Preferences, Region, Route, SetId, Text};
 
 /// What to do about something, gentlest step first.
@@ -7,6 +8,8 @@ use crate::model::{AccountId, OuId, Place, Preferences, Region, Route, SetId, Te
 pub struct Fix {
     pub summary: String,
     pub steps: Vec<Step>,
+    /// It rests on something that cannot be read now.
+    pub(super) is_blind: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -27,6 +30,8 @@ pub enum SetAction {
     CreateInstances(Reach),
     /// Takes instances out of the set, and retains their stacks.
     DetachInstances(Reach),
+    /// Takes instances out of the set, and deletes their stacks.
+    DeleteInstances(Reach),
     DetectDrift(Preferences),
     StopOperation(Text),
     DescribeInstance(Place),
@@ -45,16 +50,34 @@ pub struct Reach {
 /// The lists are of logical ids, and may be empty.
 #[derive(Clone, Debug)]
 pub enum StackAction {
-    Delete { retaining: Vec<String> },
-    ContinueRollback { skipping: Vec<String> },
+    Delete {
+        retaining: Vec<String>,
+    },
+    ContinueRollback {
+        skipping: Vec<String>,
+    },
     RollBack,
     CancelUpdate,
     DetectDrift,
+    Unprotect,
+    /// Lists what failed in an operation of a StackSet that is one of the stack's resources.
+    ShowSetFailures {
+        set: String,
+        operation: String,
+    },
 }
 
 impl Fix {
     pub fn advice(summary: impl Into<String>) -> Self {
-        Self { summary: summary.into(), steps: Vec::new() }
+        Self::new(summary, Vec::new())
+    }
+
+    pub fn new(summary: impl Into<String>, steps: Vec<Step>) -> Self {
+        Self { summary: summary.into(), steps, is_blind: false }
+    }
+
+    pub fn resting_on(self, sight: Sight) -> Self {
+        Self { is_blind: self.is_blind || !sight.is_clear(), ..self }
     }
 }
 
@@ -62,11 +85,17 @@ impl StepAction {
     /// Whether running it loses something that running it again cannot bring back.
     pub fn is_destructive(&self) -> bool {
         match self {
-            Self::OnSet { action, .. } => matches!(action, SetAction::DetachInstances(_) | SetAction::StopOperation(_)),
+            Self::OnSet { action, .. } => matches!(
+                action,
+                SetAction::DetachInstances(_) | SetAction::DeleteInstances(_) | SetAction::StopOperation(_)
+            ),
             Self::OnStack { action, .. } => match action {
-                StackAction::Delete { .. } | StackAction::RollBack | StackAction::CancelUpdate => true,
+                StackAction::Delete { .. }
+                | StackAction::RollBack
+                | StackAction::CancelUpdate
+                | StackAction::Unprotect => true,
                 StackAction::ContinueRollback { skipping } => !skipping.is_empty(),
-                StackAction::DetectDrift => false,
+                StackAction::DetectDrift | StackAction::ShowSetFailures { .. } => false,
             },
         }
     }

@@ -103,6 +103,14 @@ impl Directory {
         spellings.map(|(wanted, fold)| named(wanted, fold)).find(|found| !found.is_empty()).unwrap_or_default()
     }
 
+    /// The account with this id, or those with this name in any letter case.
+    pub fn find_accounts(&self, text: &str) -> Vec<&AccountId> {
+        let id = AccountId::parse(text).ok();
+        let is_named =
+            |account: &&Account| Some(&account.id) == id.as_ref() || account.name.eq_ignore_ascii_case(text.trim());
+        self.accounts().iter().filter(is_named).map(|account| &account.id).collect()
+    }
+
     pub fn is_management(&self, id: &AccountId) -> bool {
         *id == self.organization.management_account
     }

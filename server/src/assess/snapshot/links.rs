@@ -66,6 +66,8 @@ impl Links {
     }
 
     fn note_stacks(&mut self, position: usize, site: &Site, by_name: &HashMap<&str, Vec<usize>>) {
+        let drifted = site.stacks().iter().filter(|stack| stack.drift.status == DriftStatus::Drifted);
+        let drifted_roots: Vec<&Text> = drifted.map(|stack| stack.root_id.as_ref().unwrap_or(&stack.id)).collect();
         for (item, stack) in site.stacks().iter().enumerate() {
             let at = StackRef { site: position, stack: item };
             if let Some(root) = &stack.root_id {
@@ -75,7 +77,7 @@ impl Links {
                 for &set in set_name_in(&stack.name).and_then(|name| by_name.get(name)).into_iter().flatten() {
                     self.ties[set].namesakes.push(at);
                 }
-                let is_drifted = stack.drift.status == DriftStatus::Drifted;
+                let is_drifted = drifted_roots.contains(&&stack.id);
                 if Health::of(&stack.status) != Health::Healthy || stack.reason.is_some() || is_drifted {
                     self.notable.push(at);
                 }

@@ -11,7 +11,7 @@ use self::links::Links;
 use super::blind_spots::{BlindSpot, BlindSpots, Question, Sight};
 use super::organization::{Area, Directory, Site, Sites, StackRef};
 use super::stack::health::ExportState;
-use super::stackset::coverage::Declarations;
+use super::stackset::declarations::Declarations;
 use super::stackset::members::Members;
 use super::stackset::placement::{Placement, PlacementRef};
 use super::stackset::{AssessedSet, Verdict};
@@ -28,6 +28,8 @@ pub struct Snapshot {
     pub blind_spots: BlindSpots,
     /// Sets that are stored, while the list that named them is not.
     pub unlisted: BTreeSet<SetId>,
+    /// What the settings name and the organization does not have.
+    pub settings_faults: Vec<String>,
 }
 
 impl Snapshot {
@@ -90,7 +92,10 @@ impl Snapshot {
         let same_links = same_sites.filter(|old| {
             old.sets.len() == sets.len() && old.sets.iter().zip(&sets).all(|(a, b)| Arc::ptr_eq(&a.members, &b.members))
         });
+        let knows_every_set = blind_spots.sight(Question::SetLists).is_clear();
+        let unmatched = knows_every_set.then(|| declarations.unmatched(sets.iter().map(|set| &set.summary)));
         Self {
+            settings_faults: unmatched.unwrap_or_default(),
             organization: facts.organization.read.clone(),
             links: same_links.map_or_else(|| Arc::new(Links::new(&sets, &sites)), |old| old.links.clone()),
             blind_spots,

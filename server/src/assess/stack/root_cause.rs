@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::health::is_export_refusal;
 use crate::assess::reasons::catalogue::{Entry, classify};
-use crate::assess::reasons::causes::is_noise;
+use crate::assess::reasons::reason::{Reason, is_noise};
 use crate::model::{StackEvent, Text, Time, stack_name_in};
 
 /// Deeper than CloudFormation is ever nested; it bounds a chain of events that point at each other.
@@ -27,7 +27,16 @@ pub struct RootCause<'a> {
     pub entry: &'static Entry,
 }
 
-impl RootCause<'_> {
+impl<'a> RootCause<'a> {
+    fn of(event: &'a StackEvent) -> Self {
+        Self { event, entry: classify(&Reason::of_event(event)) }
+    }
+
+    /// The id of the operation that failed, if the resource is a StackSet.
+    pub fn stackset_operation(&self) -> Option<&str> {
+        Some(self.reason().split_once("Stack set operation [")?.1.split_once(']')?.0)
+    }
+
     pub fn reason(&self) -> &str {
         self.event.reason.as_deref().unwrap_or("AWS gave no reason")
     }
@@ -44,9 +53,7 @@ impl Trail {
     pub fn operation(&self) -> &[StackEvent] {
         let mut operations = self.operations(&self.root);
         let latest = operations.next().unwrap_or_default();
-        let was_deleted =
-            latest.first().is_some_and(|event| event.is_stack_level() && event.status == "DELETE_COMPLETE");
-        operations.next().filter(|_| was_deleted).unwrap_or(latest)
+        operations.next().filter(|_| is_plain_deletion(latest)).unwrap_or(latest)
     }
 
     pub fn began_at(&self) -> Option<Time> {
@@ -54,8 +61,12 @@ impl Trail {
     }
 
     pub fn root_cause(&self) -> Option<RootCause<'_>> {
-        let event = self.failure_chain().last()?;
-        Some(RootCause { event, entry: classify(event.reason.as_deref().unwrap_or_default()) })
+        self.failure_chain().last().map(RootCause::of)
+    }
+
+    /// What keeps a failed rollback from finishing, which need not be what made the update fail.
+    pub fn rollback_blockers(&self) -> Vec<RootCause<'_>> {
+        self.unfinished(failed_rollbacks).into_iter().map(RootCause::of).collect()
     }
 
     /// The first failure of the operation, then of the nested stack that it points to, and so on.
@@ -84,8 +95,17 @@ impl Trail {
         pointers.filter_map(nested_in).find(|arn| !self.events.contains_key(*arn)).map(Text::from)
     }
 
-    /// What failed to roll back, as ContinueUpdateRollback wants it named.
+    /// What failed to roll back, as ContinueUpdateRollback wants it named. None if that lies in a nested stack whose
+    /// events do not say where, since AWS takes the nested stack's own name only while it is being deleted.
     pub fn resources_to_skip(&self) -> Vec<String> {
+        let blockers = self.unfinished(failed_rollbacks);
+        let is_deleted = |arn: &str| {
+            let mut own = self.events.get(arn).into_iter().flatten().filter(|event| event.is_stack_level());
+            own.next().is_some_and(|latest| latest.status.starts_with("DELETE_"))
+        };
+        if blockers.iter().filter_map(|event| nested_in(event)).any(|arn| !is_deleted(arn)) {
+            return Vec::new();
+        }
         let name = |event: &StackEvent| {
             if event.stack_id == self.root {
                 event.logical_id.to_string()
@@ -93,7 +113,7 @@ impl Trail {
                 format!("{}.{}", stack_name_in(&event.stack_id), event.logical_id)
             }
         };
-        self.unfinished(failed_rollbacks).into_iter().map(name).collect()
+        blockers.into_iter().map(name).collect()
     }
 
     pub fn waiting_on(&self) -> Vec<&StackEvent> {
@@ -123,14 +143,32 @@ impl Trail {
     }
 }
 
+/// A deletion that was asked for by itself, and has ended. What led to it is in the operation before.
+pub fn is_plain_deletion(operation: &[StackEvent]) -> bool {
+    let has_status =
+        |event: Option<&StackEvent>, status| event.is_some_and(|it| it.is_stack_level() && it.status == status);
+    has_status(operation.first(), "DELETE_COMPLETE") && has_status(operation.last(), "DELETE_IN_PROGRESS")
+}
+
 fn first_failure(operation: &[StackEvent]) -> Option<&StackEvent> {
+    // CloudFormation tries a cleanup up to three times, and one that worked in the end is no failure.
+    let is_success = |last: &StackEvent| {
+        last.is_stack_level()
+            && last.status == "UPDATE_COMPLETE"
+            && !last.reason.as_deref().is_some_and(is_export_refusal)
+    };
+    if operation.first().is_some_and(is_success) {
+        return latest_of_each(operation).filter(|event| event.status == "DELETE_FAILED").last();
+    }
     operation.iter().rev().find(|event| {
         let reason = event.reason.as_deref().unwrap_or_default();
         if !event.is_stack_level() {
             return event.status.ends_with("_FAILED") && !is_noise(reason);
         }
         // A missing or pinned export fails no resource: only the stack's own event tells of it.
-        let is_setback = event.status.ends_with("_FAILED") || event.status.ends_with("ROLLBACK_IN_PROGRESS");
+        let is_setback = event.status.ends_with("_FAILED")
+            || event.status.ends_with("ROLLBACK_IN_PROGRESS")
+            || event.undoes_create();
         let says_why =
             !reason.is_empty() && !is_noise(reason) && !reason.starts_with("The following resource(s) failed");
         is_export_refusal(reason) || (is_setback && says_why)
@@ -180,6 +218,7 @@ mod tests {
                 resource_type: if inner.is_some() { "AWS::CloudFormation::Stack" } else { "AWS::EC2::Volume" }.into(),
                 status: status.into(),
                 reason: Some(reason.into()),
+                is_interim: reason.starts_with("Eventual"),
             };
             trail.events.entry(arn(stack)).or_default().insert(0, event);
         }
@@ -230,5 +269,50 @@ mod tests {
             "top||DELETE_COMPLETE|",
         ];
         assert_eq!(blamed(&trail(&rows)).as_deref(), Some("top/Role: already_exists"));
+    }
+
+    #[test]
+    fn the_reason_may_be_on_the_deletion_that_undoes_a_create() {
+        let rows = [
+            "top||CREATE_IN_PROGRESS|User Initiated",
+            "top||DELETE_IN_PROGRESS|No export named vpc found. Delete requested by user.",
+            "top||DELETE_COMPLETE|",
+        ];
+        assert_eq!(blamed(&trail(&rows)).as_deref(), Some("top/top: export_missing"));
+    }
+
+    #[test]
+    fn a_consistency_check_begins_no_new_operation() {
+        let rows = [
+            "top||CREATE_IN_PROGRESS|User Initiated",
+            "top|Disk|CREATE_FAILED|Rate exceeded",
+            "top||CREATE_IN_PROGRESS|Eventual consistency check initiated",
+        ];
+        assert_eq!(blamed(&trail(&rows)).as_deref(), Some("top/Disk: transient"));
+    }
+
+    #[test]
+    fn following_a_parent_and_a_cleanup_that_worked_in_the_end_are_no_failures() {
+        let following = ["top||UPDATE_IN_PROGRESS|", "top||UPDATE_ROLLBACK_IN_PROGRESS|Initiated by parent stack"];
+        let retried = [
+            "top||UPDATE_IN_PROGRESS|",
+            "top|Disk|DELETE_FAILED|It is in use",
+            "top|Disk|DELETE_COMPLETE|",
+            "top||UPDATE_COMPLETE|",
+        ];
+        assert_eq!([blamed(&trail(&following)), blamed(&trail(&retried))], [None, None]);
+    }
+
+    #[test]
+    fn a_nested_stack_is_not_skipped_by_its_own_name_and_its_blocker_is_told_apart() {
+        let rows = [
+            "top||UPDATE_IN_PROGRESS|",
+            "top|Queue|UPDATE_FAILED|Rate exceeded",
+            "top||UPDATE_ROLLBACK_IN_PROGRESS|",
+            "top|>db|UPDATE_FAILED|Embedded stack was not successfully updated",
+        ];
+        let trail = trail(&rows);
+        assert_eq!((trail.resources_to_skip(), blamed(&trail).as_deref()), (vec![], Some("top/Queue: transient")));
+        assert_eq!(trail.rollback_blockers().iter().map(|it| &*it.event.logical_id).collect_vec(), ["db"]);
     }
 }

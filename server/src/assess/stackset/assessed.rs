@@ -11,9 +11,10 @@ use super::rollout::{InstanceState, RolloutState, account_count, is_main_rollout
 use super::standing::Standing;
 use super::verdict::Verdict;
 use crate::assess::blind_spots::Sight;
+use crate::assess::organization::Sites;
 use crate::model::{
     AccountId, AutoDeployment, Instance, ListedSet, Observed, Operation, OperationStatus, Place, Route, SetSummary,
-    Stack, StackSet,
+    Stack, StackSet, Text, is_masked,
 };
 
 #[derive(Clone, Debug)]
@@ -26,6 +27,12 @@ pub struct AssessedSet {
     pub members: Arc<Members>,
     pub(in crate::assess) rollout_sight: Sight,
     pub(in crate::assess) coverage_sight: Sight,
+}
+
+pub struct ParameterDifference<'a> {
+    pub name: &'a str,
+    pub value: &'a str,
+    pub of_set: &'a str,
 }
 
 /// A rollout's state as it was last read, and whether it is known to be so now.
@@ -150,6 +157,20 @@ impl AssessedSet {
             _ => Standing::Instance(state),
         };
         Placement { place: &instance.place, state: state.into(), standing, check, reason: instance.reason.as_deref() }
+    }
+
+    /// Where the stack of the instance at this position has other values than the set. Masked ones cannot be compared.
+    pub fn differing_parameters<'a>(&'a self, position: usize, sites: &'a Sites) -> Vec<ParameterDifference<'a>> {
+        let stack = self.members.stacks[position].map(|at| sites.stack(at).1);
+        let difference = |(name, value): &'a (Text, Text)| {
+            let of_set = self.data()?.definition.parameters.get(name)?;
+            (value != of_set && !is_masked(value) && !is_masked(of_set)).then_some(ParameterDifference {
+                name,
+                value,
+                of_set,
+            })
+        };
+        stack.into_iter().flat_map(|stack| &stack.parameters).filter_map(difference).collect()
     }
 
     pub fn last_operation(&self) -> Option<&Operation> {

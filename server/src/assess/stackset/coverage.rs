@@ -2,26 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::declarations::Declaration;
+use super::expected::{Accounts, Expected};
 use crate::assess::organization::Directory;
 use crate::model::{
     Account, AccountFilter, AccountId, Action, Operation, OperationRequest, OuId, Place, Region, SetSummary, StackSet,
     Target, own_enum,
 };
-
-/// What the settings file says about one set.
-#[derive(Clone, Debug, Default)]
-pub struct Declaration {
-    pub excluded_accounts: Vec<AccountId>,
-    /// Where a self-managed set belongs.
-    pub targets: Vec<Target>,
-}
-
-/// By the set's name or id.
-pub type Declarations = BTreeMap<String, Declaration>;
-
-pub fn declared<'a>(declarations: &'a Declarations, summary: &SetSummary) -> Option<&'a Declaration> {
-    declarations.get(&*summary.id).or_else(|| declarations.get(summary.name.as_str()))
-}
 
 own_enum!(CoverageState { Gaps, Unknown, Full });
 own_enum!(GapState { Missing, Excluded });
@@ -33,7 +20,7 @@ pub struct Coverage {
     /// Sorted by place.
     pub gaps: Vec<Gap>,
     pub missing: usize,
-    pub targets: Vec<Target>,
+    pub targets: Vec<Expected>,
     pub why_unknown: Option<String>,
     pub awaits_history: bool,
 }
@@ -54,7 +41,7 @@ impl Gap {
 }
 
 impl Coverage {
-    pub fn of(summary: &SetSummary, set: &StackSet, directory: &Directory, declared: Option<&Declaration>) -> Self {
+    pub fn of(summary: &SetSummary, set: &StackSet, directory: &Directory, declared: &Declaration) -> Self {
         let targets = match targets(summary, set, directory, declared) {
             Ok(targets) => targets,
             Err(reason) => return Self::unknown(reason),
@@ -66,6 +53,11 @@ impl Coverage {
                 let reason =
                     format!("Some instances are absent, and only the set's history can say if that was meant. {cause}");
                 return Self { targets, awaits_history: true, ..Self::unknown(reason) };
+            }
+            if history(set).flat_map(|operation| &operation.request).any(OperationRequest::has_unlisted_accounts) {
+                let reason = "Some instances are absent, and the set was filtered by a list of accounts in S3, which \
+                              Rollcall cannot read. Name the accounts that are left out in the settings file.";
+                return Self { targets, ..Self::unknown(reason.to_owned()) };
             }
             replay(set, directory, &mut gaps);
         }
@@ -104,12 +96,7 @@ impl Coverage {
 }
 
 /// The absences that only the set's history can explain. While there are none, that history need not be read.
-pub fn unexplained(
-    summary: &SetSummary,
-    set: &StackSet,
-    directory: &Directory,
-    declared: Option<&Declaration>,
-) -> Vec<Gap> {
+pub fn unexplained(summary: &SetSummary, set: &StackSet, directory: &Directory, declared: &Declaration) -> Vec<Gap> {
     let targets = targets(summary, set, directory, declared).ok().filter(|_| summary.is_service_managed());
     let mut gaps = absences(summary, set, directory, &targets.unwrap_or_default(), declared);
     gaps.retain(|gap| gap.exclusion.is_none());
@@ -134,19 +121,16 @@ fn targets(
     summary: &SetSummary,
     set: &StackSet,
     directory: &Directory,
-    declared: Option<&Declaration>,
-) -> Result<Vec<Target>, String> {
+    declared: &Declaration,
+) -> Result<Vec<Expected>, String> {
     if !directory.is_known() {
         return Err("The organization has not been read yet.".to_owned());
     }
     if !summary.is_service_managed() {
-        let targets = declared.map(|declared| &declared.targets).filter(|targets| !targets.is_empty());
-        let targets =
-            targets.ok_or("AWS keeps no targets for a self-managed set. Declare them in the settings file.")?;
-        return match targets.iter().find(|target| !directory.has_unit(&target.ou)) {
-            Some(target) => Err(format!("The settings file names {}, which is not in this organization.", target.ou)),
-            None => Ok(targets.clone()),
-        };
+        if declared.targets.is_empty() {
+            return Err("AWS keeps no targets for a self-managed set. Declare them in the settings file.".to_owned());
+        }
+        return declared.targets.iter().map(|target| Expected::as_declared(target, directory)).collect();
     }
     let why = set.targets_error.as_ref().map_or("", |error| &error.message);
     let unread = || format!("Its targets could not be read. {why}");
@@ -159,27 +143,28 @@ fn targets(
             targets.push(Target { ou: ou.clone(), regions: regions.into_iter().cloned().collect() });
         }
     }
-    Ok(targets)
+    Ok(targets.into_iter().map(|Target { ou, regions }| Expected { accounts: Accounts::Under(ou), regions }).collect())
 }
 
 fn absences(
     summary: &SetSummary,
     set: &StackSet,
     directory: &Directory,
-    targets: &[Target],
-    declared: Option<&Declaration>,
+    targets: &[Expected],
+    declared: &Declaration,
 ) -> Vec<Gap> {
     let can_receive = |account: &&Account| {
         account.is_usable() && !(summary.is_service_managed() && directory.is_management(&account.id))
     };
     let mut gaps = BTreeMap::new();
     for account in directory.accounts().iter().filter(can_receive) {
-        let is_declared = declared.is_some_and(|declared| declared.excluded_accounts.contains(&account.id));
-        for target in targets.iter().filter(|target| directory.is_within(&account.parent, &target.ou)) {
+        let is_declared = declared.excluded_accounts.contains(&account.id);
+        for target in targets.iter().filter(|target| target.accounts.include(account, directory)) {
+            let ou = if let Accounts::Under(ou) = &target.accounts { ou } else { &account.parent };
             let places = target.regions.iter().map(|region| Place::new(&account.id, region));
             for place in places.filter(|place| set.position(place).is_none()) {
                 let exclusion = is_declared.then_some("Excluded in the settings file");
-                gaps.entry(place.clone()).or_insert(Gap { place, ou: target.ou.clone(), exclusion });
+                gaps.entry(place.clone()).or_insert(Gap { place, ou: ou.clone(), exclusion });
             }
         }
     }
@@ -231,6 +216,7 @@ fn replay(set: &StackSet, directory: &Directory, gaps: &mut [Gap]) {
 mod tests {
     use super::*;
     use crate::assess::fixture::{World, id, operation, place};
+    use crate::assess::stackset::declarations::{DeclaredTarget, NamedAccounts};
     use crate::model::Outcome;
 
     /// The states of the gaps of a set that has an instance in account 1 of 3, after these operations.
@@ -273,13 +259,29 @@ mod tests {
     }
 
     #[test]
-    fn a_declaration_goes_by_the_sets_id_before_its_name() {
-        let summary = World::new(1).summary;
-        let excluding = |n| Declaration { excluded_accounts: vec![id(n)], targets: Vec::new() };
-        let mut declarations = Declarations::from([(summary.name.to_string(), excluding(1))]);
-        assert_eq!(declared(&declarations, &summary).unwrap().excluded_accounts, [id(1)]);
-        declarations.insert(summary.id.to_string(), excluding(2));
-        assert_eq!(declared(&declarations, &summary).unwrap().excluded_accounts, [id(2)]);
+    fn a_self_managed_set_may_be_declared_by_the_path_of_an_ou() {
+        let mut world = World::new(2).with_instances(&[("CURRENT", "SUCCEEDED")]);
+        world.summary.permission_model = crate::model::PermissionModel::SelfManaged;
+        let missing_under = |path: &str| {
+            let target =
+                DeclaredTarget { accounts: NamedAccounts::Under(path.into()), regions: vec!["us-east-1".into()] };
+            let declared = Declaration { targets: vec![target], excluded_accounts: vec![id(0)], ..Default::default() };
+            let coverage = Coverage::of(&world.summary, &world.set, &world.snapshot().directory, &declared);
+            (coverage.state, coverage.missing)
+        };
+        assert_eq!(["/work", "/Wrok"].map(missing_under), [(CoverageState::Gaps, 1), (CoverageState::Unknown, 0)]);
+    }
+
+    #[test]
+    fn accounts_that_a_file_in_s3_may_have_left_out_are_not_called_missing() {
+        let mut world = World::new(2).with_instances(&[("CURRENT", "SUCCEEDED")]);
+        let request = Some(OperationRequest { filter: Some(AccountFilter::Difference), ..Default::default() });
+        world.set.operations.push(Operation {
+            request,
+            outcome: Some(Default::default()),
+            ..operation("CREATE", "SUCCEEDED")
+        });
+        assert_eq!(world.snapshot().sets[0].coverage(), CoverageState::Unknown);
     }
 
     #[test]

@@ -2,6 +2,7 @@
 
 use super::rollout::{Counts, InstanceState, RolloutState};
 use crate::assess::reasons::causes::{self, Cause};
+use crate::assess::reasons::reason::Phase;
 use crate::model::{OperationReport, OperationStatus, ResultStatus};
 
 /// Judges one operation by its own results, whatever has happened to the set since.
@@ -27,7 +28,10 @@ pub fn judge_operation(report: &OperationReport) -> (RolloutState, Counts, Vec<C
         _ => RolloutState::Partial,
     };
     let failures = report.results.iter().enumerate().filter(|(_, result)| result.status == ResultStatus::Failed);
-    (state, counts, causes::group(failures.map(|(index, result)| (index, result.reason.as_deref()))))
+    let phase = Phase::of_action(&operation.action);
+    let failures =
+        failures.map(|(position, result)| causes::Failure { position, reason: result.whole_reason(), phase });
+    (state, counts, causes::group(failures))
 }
 
 #[cfg(test)]
@@ -38,8 +42,12 @@ mod tests {
 
     fn judge(status: &str, counted_failures: usize, results: &[&str]) -> String {
         let operation = Operation { failed_instances: Some(counted_failures), ..operation("UPDATE", status) };
-        let result =
-            |(n, status): (usize, &&str)| OperationResult { place: place(n), status: (*status).into(), reason: None };
+        let result = |(n, status): (usize, &&str)| OperationResult {
+            place: place(n),
+            status: (*status).into(),
+            reason: None,
+            gate_reason: None,
+        };
         judge_operation(&OperationReport { operation, results: results.iter().enumerate().map(result).collect() })
             .0
             .to_string()

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 
+use super::blame::Blame;
 use super::rollout::InstanceState;
 use crate::model::{Instance, Operation, OperationStatus, Place, StackSet, Text};
 
@@ -17,33 +18,16 @@ pub struct Masking {
 
 impl Masking {
     pub fn of(set: &StackSet, states: &[InstanceState]) -> Self {
-        let deployments: HashMap<&Text, &Operation> = set.deployments().map(|it| (&it.id, it)).collect();
-        let failed_in = |instance: &Instance| {
-            let named = instance.last_operation.as_ref().and_then(|id| deployments.get(id).copied());
-            named.or_else(|| last_failure_at(set, &instance.place))
-        };
+        let blame = Blame::new(set);
         let failed = (0..states.len()).filter(|&at| states[at] == InstanceState::Failed);
         let hidden: Vec<(usize, &Operation)> = failed
-            .filter_map(|at| Some((at, failed_in(&set.instances[at])?)))
+            .filter_map(|at| Some((at, blame.deployment_of(&set.instances[at])?)))
             .filter(|(_, operation)| operation.status == OperationStatus::Succeeded)
             .collect();
         let tallies = hidden.iter().counts_by(|(_, operation)| (operation.created_at, &operation.id));
         let most = tallies.into_iter().max_by_key(|&(operation, hides)| (hides, operation));
         Self { instances: hidden.iter().map(|&(at, _)| at).collect(), operation: most.map(|((_, id), _)| id.clone()) }
     }
-}
-
-/// For an instance that no longer names its deployment, as after a drift check. A deployment whose failures are not
-/// known by place is taken to include it.
-fn last_failure_at<'a>(set: &'a StackSet, place: &Place) -> Option<&'a Operation> {
-    set.deployments()
-        .filter(|operation| operation.failures() > 0)
-        .find(|operation| known_failures(operation).is_none_or(|places| places.binary_search(place).is_ok()))
-}
-
-/// None until its results have been read.
-pub fn known_failures(operation: &Operation) -> Option<&[Place]> {
-    operation.outcome.as_ref().map(|outcome| &outcome.failed[..]).filter(|places| !places.is_empty())
 }
 
 #[cfg(test)]

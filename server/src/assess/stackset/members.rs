@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, HashMap};
 
 use itertools::Itertools;
 
-use super::rollout::InstanceState;
+use super::blame::Blame;
+use super::rollout::{InstanceState, account_count, is_main_rollout};
 use crate::assess::organization::{Directory, Site, Sites, StackRef};
 use crate::assess::stack::health::Health;
-use crate::model::{Instance, Place, Stack, StackSet, StackStatus, Text, Time, is_masked, own_enum};
+use crate::model::{Action, Instance, Place, Stack, StackSet, StackStatus, Text, Time, is_masked, own_enum};
 
 own_enum!(StackCheck { Missing, Unhealthy, Unverified, Ok });
 
@@ -34,22 +35,28 @@ pub struct Outlier {
 
 impl Members {
     pub fn of(set: &StackSet, states: &[InstanceState], sites: &Sites, directory: &Directory) -> Self {
-        let ends: HashMap<&str, Time> =
-            set.deployments().filter_map(|operation| Some((operation.id.as_str(), operation.ended_at?))).collect();
-        let last_end = ends.values().max().copied();
+        let blame = Blame::new(set);
+        let last_end = set.deployments().filter_map(|operation| operation.ended_at).max();
+        // After a drift check no instance names its deployment. An update of most of the set will have reached it.
+        let accounts = account_count(set);
+        let last_wide_update =
+            set.deployments().find(|it| it.action == Action::Update && is_main_rollout(it, accounts));
         let is_deploying = set.active_deployment().is_some();
         let mut members = Self::default();
         for (position, (instance, &state)) in set.instances.iter().zip(states).enumerate() {
             let site = sites.position(&instance.place);
             let found = site.and_then(|site| sites.stack_with_id(site, instance.stack_id.as_ref()?));
+            let deployment = blame.named_by(instance);
+            let own_end = deployment.and_then(|operation| operation.ended_at);
+            let began_at = deployment.or(last_wide_update).map(|operation| operation.created_at);
             let check = (state == InstanceState::Current).then(|| {
-                let deployed_at = match instance.last_operation.as_deref().and_then(|id| ends.get(id)) {
-                    Some(&end) => Some(end),
+                let deployed_at = match own_end {
+                    Some(end) => Some(end),
                     None if is_deploying => return StackCheck::Unverified,
                     None => last_end,
                 };
                 match found.map(|at| sites.stack(at)) {
-                    Some((site, stack)) => check_found(site, stack, deployed_at),
+                    Some((site, stack)) => check_found(site, stack, began_at, deployed_at),
                     None if is_deploying => StackCheck::Unverified,
                     None => check_absent(site.map(|site| &sites.all[site]), instance, last_end),
                 }
@@ -58,11 +65,11 @@ impl Members {
                 members.doubtful.entry(check).or_default().push(position);
             }
             if check == Some(StackCheck::Unverified) {
-                let own_end = instance.last_operation.as_deref().and_then(|id| ends.get(id).copied());
                 let deployed_at = own_end.or(last_end.filter(|_| !is_deploying));
                 let seen = site.map(|site| &sites.all[site]).zip(deployed_at);
-                let broken =
-                    seen.and_then(|(site, at)| last_seen_broken(site, instance, found.map(|it| sites.stack(it).1), at));
+                let broken = seen.and_then(|(site, at)| {
+                    last_seen_broken(site, instance, found.map(|it| sites.stack(it).1), began_at, at)
+                });
                 members.last_seen_broken.extend(broken.map(|check| (position, check)));
             }
             members.stacks.push(found);
@@ -112,11 +119,17 @@ impl Members {
 }
 
 /// Bad news is told however old it is, as long as it is newer than the instance's own deployment.
-fn last_seen_broken(site: &Site, instance: &Instance, stack: Option<&Stack>, deployed_at: Time) -> Option<StackCheck> {
+fn last_seen_broken(
+    site: &Site,
+    instance: &Instance,
+    stack: Option<&Stack>,
+    began_at: Option<Time>,
+    deployed_at: Time,
+) -> Option<StackCheck> {
     let was_seen = site.inventory().is_some() && site.observed.read.last_success_at >= Some(deployed_at);
     match stack {
         _ if !was_seen => None,
-        Some(stack) => Health::of(&stack.status).is_broken().then_some(StackCheck::Unhealthy),
+        Some(stack) => is_broken(stack, began_at).then_some(StackCheck::Unhealthy),
         None => instance.stack_id.is_some().then_some(StackCheck::Missing),
     }
 }
@@ -137,12 +150,21 @@ fn is_being_undone(status: &StackStatus) -> bool {
     )
 }
 
-fn check_found(site: &Site, stack: &Stack, deployed_at: Option<Time>) -> StackCheck {
+/// A deployment that restores the old template changes nothing in a stack that had rolled back to it, so that stack
+/// keeps its status and is sound. `began_at` is when the instance's last deployment began.
+fn is_broken(stack: &Stack, began_at: Option<Time>) -> bool {
     match Health::of(&stack.status) {
+        Health::RolledBack => Some(stack.changed_at()) >= began_at,
+        health => health.is_broken(),
+    }
+}
+
+fn check_found(site: &Site, stack: &Stack, began_at: Option<Time>, deployed_at: Option<Time>) -> StackCheck {
+    match &stack.status {
         _ if !was_read_since(site, deployed_at) => StackCheck::Unverified,
-        health if health.is_broken() => StackCheck::Unhealthy,
+        _ if is_broken(stack, began_at) => StackCheck::Unhealthy,
         // That cannot end well. It is not called broken yet, since an operation of the set may be doing it.
-        _ if is_being_undone(&stack.status) => StackCheck::Unverified,
+        status if is_being_undone(status) => StackCheck::Unverified,
         _ => StackCheck::Ok,
     }
 }
@@ -170,7 +192,9 @@ mod tests {
     #[test]
     fn a_current_instance_is_compared_with_its_stack_by_id() {
         assert_eq!(check(&with_stacks(vec![stack("member", "UPDATE_IN_PROGRESS")])), Some(Ok));
-        assert_eq!(check(&with_stacks(vec![stack("member", "UPDATE_ROLLBACK_COMPLETE")])), Some(Unhealthy));
+        let rolled_back = |at| Stack { updated_at: Some(at), ..stack("member", "UPDATE_ROLLBACK_COMPLETE") };
+        let checks = [NOW, NOW - crate::model::HOUR].map(|at| check(&with_stacks(vec![rolled_back(at)])));
+        assert_eq!(checks, [Some(Unhealthy), Some(Ok)]);
         let namesake = Stack { id: "arn:stack/member/2".into(), ..stack("member", "CREATE_COMPLETE") };
         assert_eq!(check(&with_stacks(vec![namesake])), Some(Missing));
         assert_eq!(check(&World::of(&[FAILED])), None);

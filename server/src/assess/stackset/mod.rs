@@ -1,11 +1,15 @@
 //! Verdicts on one StackSet.
 
 mod assessed;
+pub mod blame;
 pub mod coverage;
+pub mod declarations;
+pub mod expected;
 pub mod gate;
 pub mod masking;
 pub mod members;
 pub mod outcome;
+pub mod owner;
 pub mod placement;
 pub mod planner;
 pub mod progress;
@@ -15,5 +19,5 @@ pub mod standing;
 pub mod tolerance;
 mod verdict;
 
-pub use assessed::AssessedSet;
+pub use assessed::{AssessedSet, ParameterDifference};
 pub use verdict::Verdict;

@@ -5,9 +5,12 @@ use std::collections::{BTreeMap, HashSet};
 use crate::model::{
     Action, DetailedStatus, Instance, Operation, OperationResult, Outcome, Place, Region, RegionTally, ResultStatus,
 };
+use itertools::Itertools;
 
 pub fn from_results(operation: &Operation, results: &[OperationResult]) -> Outcome {
     let mut outcome = tally(operation, results.iter().map(|result| (&result.place, result.status.clone())));
+    let refused = results.iter().filter_map(|result| Some((result.place.clone(), result.gate_reason.clone()?)));
+    outcome.gate_reasons = refused.sorted().collect();
     if operation.action == Action::Delete {
         let removed = results.iter().filter(|result| result.status == ResultStatus::Succeeded);
         outcome.removed = removed.map(|result| result.place.clone()).collect();
@@ -90,8 +93,12 @@ mod tests {
     }
 
     fn results(statuses: &[&str]) -> Vec<OperationResult> {
-        let result =
-            |(n, status): (usize, &&str)| OperationResult { place: place(n), status: (*status).into(), reason: None };
+        let result = |(n, status): (usize, &&str)| OperationResult {
+            place: place(n),
+            status: (*status).into(),
+            reason: None,
+            gate_reason: None,
+        };
         (1..).zip(statuses).map(result).collect()
     }
 

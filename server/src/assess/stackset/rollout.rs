@@ -4,6 +4,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 
+use super::blame::Blame;
 use crate::assess::organization::Directory;
 use crate::assess::reasons::causes::{self, Cause};
 use crate::model::{Account, Action, DetailedStatus, Instance, InstanceStatus, Operation, StackSet, own_enum, words};
@@ -32,7 +33,10 @@ impl Rollout {
         let is_judgeable = set.is_some() && directory.is_known();
         Self {
             state: if is_judgeable { RolloutState::of(&counts, is_deploying) } else { RolloutState::Unknown },
-            causes: causes::group(failures.map(|at| (at, instances[at].reason.as_deref()))),
+            causes: set
+                .map(Blame::new)
+                .map(|blame| causes::group(failures.map(|at| blame.failure_at(at))))
+                .unwrap_or_default(),
             counts,
             states,
         }

@@ -1,7 +1,9 @@
 //! What follows from a set's own document and the organization's tree.
 
-use super::coverage::{Coverage, Declarations, declared};
+use super::coverage::Coverage;
+use super::declarations::Declarations;
 use super::masking::Masking;
+use super::owner::Owner;
 use super::rollout::{Counts, InstanceState, Rollout, RolloutState};
 use crate::assess::organization::Directory;
 use crate::assess::reasons::causes::Cause;
@@ -19,6 +21,9 @@ pub struct Verdict {
     pub masking: Masking,
     /// Positions of the instances whose last drift check found drift.
     pub drifted: Vec<usize>,
+    pub owner: Option<Owner>,
+    /// A link, from the settings file.
+    pub runbook: Option<String>,
 }
 
 impl Verdict {
@@ -34,12 +39,14 @@ impl Verdict {
             instances[at].drift.status == DriftStatus::Drifted && rollout.states[at] != InstanceState::Skipped
         };
         let drifted = (0..instances.len()).filter(has_drifted).collect();
+        let declared = declarations.of(summary);
+        let owner = Owner::of(summary, set.and_then(|set| set.parent_stack.as_ref()), declared.managed_by.as_deref());
         let coverage = match set {
-            Some(set) => Coverage::of(summary, set, directory, declared(declarations, summary)),
+            Some(set) => Coverage::of(summary, set, directory, &declared),
             None => Coverage::unknown("The set has not been read.".to_owned()),
         };
         let masking = set.map(|set| Masking::of(set, &rollout.states)).unwrap_or_default();
         let Rollout { state, states, counts, causes } = rollout;
-        Self { state, states, counts, coverage, causes, masking, drifted }
+        Self { state, states, counts, coverage, causes, masking, drifted, owner, runbook: declared.runbook }
     }
 }

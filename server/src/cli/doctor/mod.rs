@@ -4,9 +4,12 @@ mod rounds;
 
 use std::sync::Arc;
 
+use itertools::Itertools;
+
 use super::{Exit, plain, say};
 use crate::assess::organization::Directory;
-use crate::assess::stackset::coverage::Declarations;
+use crate::assess::stackset::declarations::Declarations;
+use crate::assess::stackset::expected::Expected;
 use crate::auth::Oidc;
 use crate::aws::{Aws, Endpoint, FailureKind, Priority, SetReader};
 use crate::collect::read::read_tree;
@@ -129,14 +132,16 @@ async fn check_aws(report: &mut Report, settings: &Settings, collect: CollectSet
             }
         }
     }
-    for ou in collect
-        .exclude_ous
-        .iter()
-        .chain(collect.declarations.values().flat_map(|it| &it.targets).map(|it| &it.ou))
-        .filter(|ou| !directory.has_unit(ou))
-    {
+    for ou in collect.exclude_ous.iter().filter(|ou| !directory.has_unit(ou)) {
         report.line("FAIL", "settings", &format!("{ou} is not in this organization; correct it."));
     }
-    rounds::make(report, &aws, &directory, &collect).await;
+    let targets = collect.declarations.sets.values().flat_map(|declared| &declared.targets);
+    for fault in targets.filter_map(|target| Expected::as_declared(target, &directory).err()).unique() {
+        report.line("FAIL", "settings", &fault);
+    }
+    let sets = rounds::make(report, &aws, &directory, &collect).await;
+    for unmatched in collect.declarations.unmatched(sets.iter()) {
+        report.line("note", "settings", &unmatched);
+    }
     Some(organization.id.to_string())
 }

@@ -13,14 +13,20 @@ use crate::assess::organization::Directory;
 use crate::aws::{Api, Aws, Failure, FailureKind, InstanceFilter, PlaceReader, Priority, SetReader};
 use crate::collect::CollectSettings;
 use crate::model::words::{count, number};
-use crate::model::{AccountId, AccountState, Place, ReadFailure, Region, Route, SetId};
+use crate::model::{AccountId, AccountState, Place, ReadFailure, Region, Route, SetId, SetSummary};
 
 /// Permissions are checked before existence, so a call about nothing still shows whether it is allowed.
 const NOTHING: &str = "rollcall-doctor";
 const ACCOUNTS_SHOWN: usize = 20;
 
-pub(super) async fn make(report: &mut Report, aws: &Arc<Aws>, directory: &Directory, settings: &CollectSettings) {
-    Rounds { aws, directory, settings, failures: Mutex::default() }.run(report).await;
+/// Gives the sets that it came across.
+pub(super) async fn make(
+    report: &mut Report,
+    aws: &Arc<Aws>,
+    directory: &Directory,
+    settings: &CollectSettings,
+) -> Vec<SetSummary> {
+    Rounds { aws, directory, settings, failures: Mutex::default(), sets: Mutex::default() }.run(report).await
 }
 
 struct Rounds<'a> {
@@ -29,10 +35,11 @@ struct Rounds<'a> {
     settings: &'a CollectSettings,
     /// By whether it must be fixed, and by what to say.
     failures: Mutex<BTreeMap<(bool, String), BTreeSet<Place>>>,
+    sets: Mutex<Vec<SetSummary>>,
 }
 
 impl Rounds<'_> {
-    async fn run(self, report: &mut Report) {
+    async fn run(self, report: &mut Report) -> Vec<SetSummary> {
         let accounts: Vec<_> = self
             .directory
             .accounts()
@@ -83,6 +90,7 @@ impl Rounds<'_> {
                 report.line("", "", &format!("  and {}", count(accounts.len() - ACCOUNTS_SHOWN, "more account")));
             }
         }
+        self.sets.into_inner()
     }
 
     async fn regions_of(&self, account: &AccountId) -> Vec<Region> {
@@ -120,7 +128,8 @@ impl Rounds<'_> {
         self.probe(place, reader.importers(inventory.exports.first().map_or(NOTHING, |export| &export.name)).await);
         self.probe(place, reader.events(stack, |_| true).await);
         self.probe(place, reader.change_sets(stack).await);
-        self.probe(place, reader.changes(stack, NOTHING).await);
+        self.probe(place, reader.changes(NOTHING).await);
+        self.probe(place, reader.objections(NOTHING).await);
         self.probe(place, reader.drifts(stack).await);
     }
 
@@ -133,11 +142,13 @@ impl Rounds<'_> {
             if let Some(sets) =
                 self.note(&place, reader.list().await).filter(|sets| busiest.is_none() || !sets.is_empty())
             {
+                self.sets.lock().extend(sets.iter().cloned());
                 busiest = Some((place, reader, sets.first().map_or(SetId::from(NOTHING), |set| set.id.clone())));
             }
         }
         let Some((place, reader, set)) = &busiest else { return };
         self.probe(place, reader.describe(set).await);
+        self.probe(place, PlaceReader::new(self.aws, place, Priority::Routine).stack_with(set).await);
         self.probe(place, reader.targets(set).await);
         self.probe(place, reader.instances(set, InstanceFilter::Pages { from: None, most: 1 }).await);
         self.probe(place, reader.operations(set, |_| true).await);
@@ -175,6 +186,17 @@ impl Rounds<'_> {
             }
             (FailureKind::DeniedByPolicy, Some(Api::DescribeStacks | Api::ListStackSets)) => {
                 (false, "A service control policy closes these regions:".to_owned())
+            }
+            (FailureKind::Denied | FailureKind::DeniedByPolicy, Some(api))
+                if let Some(cost) = api.cost_of_lacking() =>
+            {
+                (
+                    false,
+                    format!(
+                        "{role} may not call {}, so {cost}. `rollcall iam {template}` prints a template that allows it. This was in:",
+                        api.action()
+                    ),
+                )
             }
             (FailureKind::RegionDisabled, _) => (false, "These regions are not enabled:".to_owned()),
             (FailureKind::DeniedByPolicy, Some(api)) => {

@@ -205,6 +205,9 @@ impl Publisher {
             journal.has_baseline |= is_read;
         })
         .await;
+        for fault in &self.board.fleet().snapshot.settings_faults {
+            tracing::warn!("{fault}");
+        }
         if desk.stores
             && let Err(error) = self.store.prune(began - self.settings.history_retention, began).await
         {

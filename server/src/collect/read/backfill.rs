@@ -4,11 +4,13 @@ use std::collections::BTreeSet;
 
 use super::plan::LARGE;
 use crate::assess::findings::is_recent_delete;
-use crate::assess::stackset::masking::known_failures;
+use crate::assess::stackset::blame::known_failures;
 use crate::assess::stackset::outcome;
 use crate::assess::stackset::rollout::{account_count, is_main_rollout, may_be_rollout};
 use crate::aws::{Failure, SetReader};
-use crate::model::{Action, DetailedStatus, Instance, Operation, Place, RegionTally, SetId, StackSet, Time};
+use crate::model::{
+    Action, DetailedStatus, Instance, InstanceStatus, Operation, Place, RegionTally, SetId, StackSet, Time,
+};
 
 /// How many more operations' results are read to find a set's main rollout, or where its failures came from.
 const MAX_SEARCHED: usize = 10;
@@ -23,15 +25,20 @@ impl<'a> Backfill<'a> {
         Self { reader, id }
     }
 
-    /// For what is running, the last rollout, recent deletes, and whatever left an instance failed.
+    /// For what is running, the last rollout, recent or unfinished deletes, and whatever left an instance failed.
     pub async fn outcomes(&self, set: &mut StackSet, now: Time) {
         let instances = set.instances.clone();
+        let behind = instances.iter().filter(|instance| instance.status != InstanceStatus::Current);
+        let unfinished: BTreeSet<_> = behind.filter_map(|instance| instance.last_operation.as_ref()).collect();
+        let newest_delete = set.deployments().find(|it| it.action == Action::Delete).map(|it| it.id.clone());
         let failed = instances.iter().filter(|instance| instance.detailed_status == Some(DetailedStatus::Failed));
         let blamed: BTreeSet<_> = failed.filter_map(|instance| instance.last_operation.as_ref()).collect();
         let (mut lacks_rollout, mut is_newest, mut error) = (true, true, None);
         for operation in set.operations.iter_mut() {
             let may_be_last_rollout = lacks_rollout && may_be_rollout(operation);
-            let is_delete = is_recent_delete(operation, now);
+            let is_delete = is_recent_delete(operation, now)
+                || newest_delete.as_ref() == Some(&operation.id)
+                || (operation.action == Action::Delete && unfinished.contains(&operation.id));
             let is_needed = may_be_last_rollout
                 || is_delete
                 || operation.is_active()
@@ -114,7 +121,10 @@ impl<'a> Backfill<'a> {
             return Ok(());
         }
         let agrees = operation.failed_instances.is_none_or(|failed| failed == seen.sum(|region| region.failed));
-        if is_newest && seen.is_final && seen.accounts > 0 && agrees {
+        // Only the results have a gate's own reason.
+        let has_gate_failure =
+            instances.iter().any(|it| it.reason.as_ref().is_some_and(|it| it.contains("AccountGate")));
+        if is_newest && seen.is_final && seen.accounts > 0 && agrees && !has_gate_failure {
             operation.outcome = Some(seen);
             return Ok(());
         }

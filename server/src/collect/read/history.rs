@@ -6,7 +6,7 @@ use super::backfill::Backfill;
 use super::errands::Errand;
 use super::reader::Reader;
 use crate::assess::organization::Directory;
-use crate::assess::stackset::coverage::{self, declared};
+use crate::assess::stackset::coverage;
 use crate::aws::{Failure, Priority, SetReader};
 use crate::model::{Action, ListedSet, Operation, StackSet};
 
@@ -22,7 +22,7 @@ async fn search(reader: &Reader, ListedSet { summary, route }: &ListedSet, direc
     let (calls, mut tried) = (SetReader::new(&reader.aws, route, Priority::Routine), HashSet::new());
     let backfill = Backfill::new(&calls, &summary.id);
     while let Some(set) = reader.ledger.if_ok(&summary.id) {
-        let gaps = coverage::unexplained(summary, &set, directory, declared(&reader.settings.declarations, summary));
+        let gaps = coverage::unexplained(summary, &set, directory, &reader.settings.declarations.of(summary));
         let is_due = |operation: &&Operation| {
             matches!(operation.action, Action::Create | Action::Delete)
                 && (operation.request.is_none() || coverage::lacks_results(operation, &gaps))

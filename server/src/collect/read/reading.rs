@@ -8,7 +8,7 @@ use super::operations::{merge, progressed_at};
 use super::plan::{Activity, Depth, Listing, Operations, Situation, plan};
 use super::reader::Reader;
 use super::turns::Bookmark;
-use crate::aws::{Failure, FailureKind, InstanceFilter, Priority, SetReader};
+use crate::aws::{Failure, FailureKind, InstanceFilter, PlaceReader, Priority, SetReader};
 use crate::model::{
     DetailedStatus, Instance, ListedSet, MINUTE, Moment, Observed, Operation, Place, StackSet, Text, Time,
 };
@@ -41,6 +41,9 @@ impl Reading<'_> {
         }
         if plan.reads_definition {
             self.update_definition(&calls, &mut set).await;
+        }
+        if self.depth == Depth::Full || (self.old.data.is_none() && self.depth != Depth::Gate) {
+            self.look_for_parent_stack(priority, &mut set).await;
         }
         match plan.instances {
             Listing::Nothing => {}
@@ -126,6 +129,15 @@ impl Reading<'_> {
         let described = described.map(|(definition, _template)| set.definition = definition);
         let targets = targets.map(|targets| set.targets = targets);
         set.targets_error = targets.and(described).err().map(|failure| failure.partial(set.targets_error.as_ref()));
+    }
+
+    /// The call is optional, so failing costs only this fact.
+    async fn look_for_parent_stack(&self, priority: Priority, set: &mut StackSet) {
+        let ListedSet { summary, route } = self.listed;
+        let calls = PlaceReader::new(&self.reader.aws, &Place::new(&route.account, &route.region), priority);
+        if let Ok(parent) = calls.stack_with(&summary.id).await {
+            set.parent_stack = parent;
+        }
     }
 
     async fn update_some_instances(

@@ -108,7 +108,7 @@ pub async fn show(ui: Ui, Path(id): Path<AccountId>) -> Page {
     let regions = rows.iter().flat_map(|row| &row.cells).map(|cell| cell.region).unique().sorted().collect();
     let fix = |row: &SetRow| {
         let missing = row.set.verdict.coverage.gaps_of(&id).iter().filter(|gap| gap.state() == GapState::Missing);
-        let fixes = SetFixes { set: row.set, directory: &ui.snapshot().directory };
+        let fixes = SetFixes { set: row.set, snapshot: ui.snapshot() };
         missing.clone().next().map(|_| {
             fixes.fix(format!("{} is missing here.", row.set.summary.name), || {
                 fixes.create(missing.map(|gap| (&gap.place, &gap.ou)))

@@ -13,12 +13,14 @@ use super::ui::Ui;
 use super::widgets as w;
 use crate::assess::fixes::Fix;
 use crate::assess::fixes::set::SetFixes;
-use crate::assess::reasons::causes::{Cause, is_noise, unwrap_reason};
+use crate::assess::reasons::causes::Cause;
+use crate::assess::reasons::reason::{Reason, is_noise};
 use crate::assess::snapshot::TargetRef;
-use crate::assess::stackset::AssessedSet;
+use crate::assess::stackset::blame::Blame;
 use crate::assess::stackset::members::StackCheck;
 use crate::assess::stackset::placement::{Placement, TargetState};
 use crate::assess::stackset::rollout::InstanceState;
+use crate::assess::stackset::{AssessedSet, ParameterDifference};
 use crate::model::{AccountId, Action, DriftStatus, Instance, Place, Region, words};
 use crate::service::{DetailError, Error, find_set};
 
@@ -42,7 +44,9 @@ impl<'a> TargetTable<'a> {
 /// Without AWS's wrappers, and short enough for a table.
 pub fn brief_reason(reason: Option<&str>) -> String {
     words::shorten(
-        Some(unwrap_reason(reason.unwrap_or_default()).1).filter(|text| !is_noise(text)).unwrap_or_default(),
+        Some(Reason::parse(reason.unwrap_or_default(), None).message)
+            .filter(|text| !is_noise(text))
+            .unwrap_or_default(),
         240,
     )
 }
@@ -93,6 +97,8 @@ struct InstancePage<'a> {
     /// Why its account cannot say whether the stack is there.
     unread: Option<&'a str>,
     fix: Option<Fix>,
+    reason: &'a str,
+    parameters: Vec<ParameterDifference<'a>>,
     diagnosis: Option<Diagnosis<'a>>,
     drift: Option<DriftTable>,
 }
@@ -119,15 +125,8 @@ pub async fn show(ui: Ui, Path((key, account, region)): Path<(String, AccountId,
         Some(check) => Some(DriftTable(details.instance_drift(set, &place, check).await)),
         None => None,
     };
-    let fixes = SetFixes { set, directory: &ui.snapshot().directory };
-    let fix = match set.verdict.causes.iter().find(|cause| cause.members.binary_search(&position).is_ok()) {
-        Some(cause) => Some(fixes.for_cause(&Cause { members: vec![position], ..cause.clone() })),
-        None => state.is_behind().then(|| {
-            fixes.fix("Nothing failed here: the last operation did not reach it.", || {
-                fixes.update(&[position], "Updates")
-            })
-        }),
-    };
+    let fix = SetFixes { set, snapshot: ui.snapshot() }.for_instance(position);
+    let reason = set.data().map(|data| Blame::new(data).failure_at(position).reason).unwrap_or_default();
     let stack = set.members.stacks[position]
         .map(|stack_ref| ui.snapshot().sites.stack(stack_ref))
         .map(|(site, stack)| w::Link { text: stack.name.to_string(), ..ui.stack_link(site, &stack.name) });
@@ -148,6 +147,8 @@ pub async fn show(ui: Ui, Path((key, account, region)): Path<(String, AccountId,
         stack,
         unread,
         fix,
+        reason: &reason,
+        parameters: set.differing_parameters(position, &ui.snapshot().sites),
         diagnosis: trail.as_ref().map(|trail| Diagnosis::new(&ui, trail)),
         drift,
     })

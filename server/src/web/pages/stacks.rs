@@ -59,6 +59,8 @@ pub struct Diagnosis<'a> {
     errors: Vec<String>,
     cause: Option<RootCause<'a>>,
     failed_set: Option<&'a AssessedSet>,
+    blockers: Vec<RootCause<'a>>,
+    left_behind: Vec<&'a StackEvent>,
     /// Oldest first, each with whether it is the root cause.
     events: Vec<(&'a StackEvent, bool)>,
     omitted: usize,
@@ -82,7 +84,9 @@ impl<'a> Diagnosis<'a> {
         let events: Vec<_> = all.iter().copied().skip(start).take(EVENTS_SHOWN).collect();
         let failed_set =
             cause.as_ref().and_then(|cause| ui.fleet().find_set(cause.stackset()?).ok()).map(|(_, set)| set);
-        Self { ui, errors, omitted: all.len() - events.len(), cause, failed_set, events }
+        let blockers = trail.iter().flat_map(|trail| trail.rollback_blockers()).collect();
+        let left_behind = trail.iter().flat_map(|trail| trail.undeleted()).collect();
+        Self { ui, errors, blockers, left_behind, omitted: all.len() - events.len(), cause, failed_set, events }
     }
 }
 
@@ -116,7 +120,7 @@ pub async fn show(ui: Ui, Path(path): Path<StackPath>) -> Page {
     };
     let (trail, change_sets, drift) =
         tokio::join!(details.stack_trail(site, stack), details.change_sets(site, stack), drift);
-    let fixes = StackFixes { place: &site.place, stack, trail: trail.as_deref().ok() };
+    let fixes = StackFixes::new(ui.snapshot(), site, stack).with(trail.as_deref().ok());
     let riskiest_first = |change_set: &ChangeSet| {
         let mut changes: Vec<Change> = change_set.changes.iter().map(Change::of).collect();
         changes.sort_by_key(|change| !change.is_risky());
@@ -130,7 +134,7 @@ pub async fn show(ui: Ui, Path(path): Path<StackPath>) -> Page {
         stack,
         owner: ui.snapshot().owner(stack_ref),
         findings: ui.fleet().findings_on(&stack.id).collect(),
-        fix: fixes.for_status(site.observed.read.last_success_at),
+        fix: fixes.for_status(),
         diagnosis: Diagnosis::new(&ui, &trail),
         exports: ExportTable { ui: &ui, rows: own.map(|export| (site, export)).collect(), by_place: false },
         imports: site.exports().iter().filter(is_imported).take(ROWS_SHOWN).collect(),
@@ -140,6 +144,6 @@ pub async fn show(ui: Ui, Path(path): Path<StackPath>) -> Page {
             .map(|all| all.iter().map(|it| (it, riskiest_first(it))).collect())
             .map_err(ToString::to_string),
         drift,
-        check_drift: Fix { summary: String::new(), steps: vec![fixes.detect_drift()] },
+        check_drift: Fix::new("", vec![fixes.detect_drift()]),
     })
 }

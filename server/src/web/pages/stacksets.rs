@@ -88,7 +88,7 @@ struct SummaryPage<'a> {
 
 pub async fn show(ui: Ui, Path(key): Path<String>) -> Page {
     let (position, set) = find_set(ui.fleet(), &key)?;
-    let fixes = SetFixes { set, directory: &ui.snapshot().directory };
+    let fixes = SetFixes { set, snapshot: ui.snapshot() };
     let worst_first =
         TargetQuery { behind: Some(true), sort: Some(Sort::by(TargetColumn::State)), ..TargetQuery::default() };
     let behind = ui.fleet().select_targets(position, &Area::default(), &worst_first);
@@ -133,7 +133,7 @@ pub async fn coverage(ui: Ui, Path(key): Path<String>) -> Page {
     let (missing, left_out): (Vec<&Gap>, Vec<&Gap>) = in_area.partition(|gap| gap.exclusion.is_none());
     let fix = (!missing.is_empty() && !ui.area.is_everywhere()).then(|| {
         let (fixes, summary) = (
-            SetFixes { set, directory },
+            SetFixes { set, snapshot: ui.snapshot() },
             format!("It is missing in {} here.", w::count(missing.len(), "account-region")),
         );
         fixes.fix(summary, || fixes.create(missing.iter().map(|gap| (&gap.place, &gap.ou))))
@@ -198,7 +198,7 @@ struct DriftPage<'a> {
 
 pub async fn drift(ui: Ui, Path(key): Path<String>) -> Page {
     let (_, set) = find_set(ui.fleet(), &key)?;
-    let (fixes, pager) = (SetFixes { set, directory: &ui.snapshot().directory }, ui.pager(set.verdict.drifted.len()));
+    let (fixes, pager) = (SetFixes { set, snapshot: ui.snapshot() }, ui.pager(set.verdict.drifted.len()));
     let check =
         fixes.fix("AWS checks for drift only when asked, and Rollcall never asks.", || vec![fixes.detect_drift()]);
     render(&DriftPage {

@@ -27,7 +27,7 @@ pub struct FixBlock<'a> {
 
 /// How many bytes of steps keep a page light.
 const STEPS_BUDGET: usize = 16_000;
-/// What a step's note and markup add to its command.
+/// What a step's note and markup add to its command, which may stand a second time in the script.
 const STEP_OVERHEAD: usize = 2000;
 
 pub fn fix<'a>(ui: &'a Ui, fix: &Fix) -> FixBlock<'a> {
@@ -36,7 +36,7 @@ pub fn fix<'a>(ui: &'a Ui, fix: &Fix) -> FixBlock<'a> {
 
 impl<'a> FixBlock<'a> {
     fn within(ui: &'a Ui, fix: Cow<'a, RenderedFix>, bytes: usize) -> Self {
-        let sizes = fix.steps.iter().map(|step| step.command.len() + STEP_OVERHEAD);
+        let sizes = fix.steps.iter().map(|step| 2 * step.command.len() + STEP_OVERHEAD);
         let starts = sizes.scan(0, |total, size| Some(std::mem::replace(total, *total + size)));
         Self { shown: starts.take_while(|start| *start < bytes).count(), ui, fix }
     }

@@ -121,7 +121,9 @@ async fn answer(State(state): State<Arc<Mutex<Inner>>>, headers: HeaderMap, body
 
 impl Inner {
     fn fault_in(&self, call: &Call) -> Option<Fault> {
-        self.fault.filter(|(calls, _)| call.action.starts_with(calls)).map(|(_, fault)| fault)
+        self.fault
+            .filter(|(calls, _)| calls.split(' ').any(|start| call.action.starts_with(start)))
+            .map(|(_, fault)| fault)
     }
 
     fn respond(&mut self, call: &Call) -> Option<Response> {
