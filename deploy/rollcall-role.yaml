@@ -100,6 +100,7 @@ Resources:
                   - organizations:ListDelegatedAdministrators
                   - organizations:ListOrganizationalUnitsForParent
                   - organizations:ListRoots
+                  - organizations:ListTagsForResource
               - Effect: Allow
                 Action: [sts:AssumeRole, sts:TagSession]
                 Resource: !Sub arn:${AWS::Partition}:iam::*:role/${ReaderRoleName}

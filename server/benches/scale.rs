@@ -8,15 +8,21 @@ mod support;
 
 use std::time::{Duration, Instant};
 
+use itertools::Itertools;
 use reqwest::Method;
 use rollcall::demo::rollout::Request;
-use rollcall::demo::world::{ROOT, World};
+use rollcall::demo::world::{HOME, ROOT, World};
 use serde_json::json;
+
 use support::app::App;
 use support::aws::Aws;
+use support::receiver::Receiver;
+use support::until;
 
 const FLAGS: [&str; 6] = ["--aws-rate", "1000", "--poll-interval", "1h", "--log-level", "warn"];
-const PAGES: [&str; 7] = [
+const ROUTES: usize = 100;
+const PAGES: [&str; 8] = [
+    "/teams/team-7",
     "/",
     "/stacksets/config-rules",
     "/exports",
@@ -35,10 +41,19 @@ async fn main() {
 }
 
 async fn collection(accounts: usize) {
-    let aws = Aws::serve(rollcall::demo::scenario::build(accounts)).await;
+    let mut world = rollcall::demo::scenario::build(accounts);
+    for (n, account) in world.accounts.values_mut().enumerate() {
+        account.team = Some(format!("team-{}", n % ROUTES));
+    }
+    let (aws, receiver) = (Aws::serve(world).await, Receiver::start().await);
     let calls = || aws.take_calls().values().sum::<usize>();
     let mut app = App::new(&aws.url);
-    let first = timed(app.start(&FLAGS)).await;
+    let teams = aws.world().accounts.values().map(|it| (it.team.clone().unwrap(), it.node.id.clone())).into_group_map();
+    let tables = teams.iter().map(|(team, ids)| {
+        format!("[teams.{team}]\naccounts = {ids:?}\n[routes.{team}]\nurl = '{}'\nteams = ['{team}']\n", receiver.url)
+    });
+    std::fs::write(app.folder.path().join("teams.toml"), tables.collect::<String>()).unwrap();
+    let first = timed(app.start(&[&FLAGS[..], &["--config", "teams.toml"]].concat())).await;
     let (instances, stacks) = (app.get("/instances").await["total"].take(), app.get("/stacks").await["total"].take());
     println!("{accounts} accounts, {instances} instances, {stacks} stacks");
     println!("first pass: {first:.1?}, {} calls", calls());
@@ -47,6 +62,15 @@ async fn collection(accounts: usize) {
     println!("slowest page, 95th percentile: {:.1?} at rest, {busy:.1?} during a pass", slowest(&app, &PAGES).await);
     println!("/healthz, 95th percentile: {:.2?}", slowest(&app, &["/healthz"]).await);
     println!("all instances as CSV: {:.1?}", timed(app.page("/api/v1/instances?format=csv")).await);
+    let failing = aws
+        .world()
+        .accounts
+        .keys()
+        .fold(Request::new("UPDATE"), |request, id| request.failing(id, HOME, "Rate exceeded"));
+    aws.world().roll_out(0, failing.with(json!({"FailureTolerancePercentage": 100})));
+    app.refresh(false).await;
+    until("every alert is delivered", async || app.page("/metrics").await.contains("rollcall_outbox_depth 0")).await;
+    println!("a rollout that fails in every account: {} messages on {ROUTES} routes", receiver.bodies().len());
     println!("peak memory: {}; database: {}", memory(&app, "VmHWM"), database_size(&app));
     app.stop().await;
     println!("restart until it serves everything: {:.1?}", timed(app.launch(&["serve"])).await);

@@ -13,6 +13,7 @@ pub enum Api {
     ListOrganizationalUnitsForParent,
     ListAccountsForParent,
     ListDelegatedAdministrators,
+    ListTagsForResource,
     DescribeOrganizationsAccess,
     ListStackSets,
     DescribeStackSet,
@@ -49,6 +50,7 @@ impl Api {
             | Self::ListRoots
             | Self::ListOrganizationalUnitsForParent
             | Self::ListAccountsForParent
+            | Self::ListTagsForResource
             | Self::ListDelegatedAdministrators => "organizations",
             _ => "cloudformation",
         }
@@ -63,6 +65,7 @@ impl Api {
         Some(match self {
             Self::DescribeStackResources => "a set that a stack owns is not known as such",
             Self::DescribeEvents => "a change set that failed validation does not say where",
+            Self::ListTagsForResource => "no account's team can be taken from its tags",
             _ => return None,
         })
     }
@@ -77,6 +80,7 @@ impl Api {
             Self::AssumeRole => Some((500.0, 100)),
             Self::DescribeOrganization | Self::ListRoots => Some((0.98, 2)),
             Self::ListRegions => Some((4.0, 2)),
+            Self::ListTagsForResource => Some((9.8, 14)),
             Self::GetCallerIdentity => Some((10.0, 10)),
             _ => (self.service() == "organizations").then_some((4.9, 7)),
         }

@@ -108,6 +108,16 @@ impl Session {
         Ok(listed.await?.iter().filter_map(|delegate| delegate.id()).map(AccountId::from).sorted().collect())
     }
 
+    /// The value of one of an account's tags. A key in another letter case will do, if there is no exact one.
+    pub async fn tag(&self, account: &AccountId, key: &str) -> Result<Option<Text>, Failure> {
+        const API: Api = Api::ListTagsForResource;
+        let request = self.aws.organizations.list_tags_for_resource().resource_id(&**account);
+        let send = |token| request.clone().set_next_token(token).send();
+        let tags = self.list(API, &self.aws.home, send, |page| (page.tags, page.next_token)).await?;
+        let tag = tags.iter().filter(|tag| tag.key.eq_ignore_ascii_case(key)).max_by_key(|tag| tag.key == key);
+        Ok(tag.map(|tag| Text::from(tag.value.trim())).filter(|value| !value.is_empty()))
+    }
+
     pub async fn enabled_regions(&self) -> Result<Vec<Region>, Failure> {
         const API: Api = Api::ListRegions;
         let usable = vec![RegionOptStatus::Enabled, RegionOptStatus::EnabledByDefault];

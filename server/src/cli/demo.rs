@@ -7,9 +7,12 @@ use std::time::Duration;
 use anyhow::anyhow;
 
 use super::{Exit, say, serve};
+use crate::assess::organization::{TeamRule, TeamRules};
+use crate::assess::stackset::declarations::Declarations;
 use crate::aws::{Aws, AwsSettings, Endpoint};
-use crate::collect::{Administrators, Alerting, CollectSettings, Collector};
-use crate::demo::{self, SharedWorld, scenario, wire, world};
+use crate::collect::{Administrators, CollectSettings, Collector};
+use crate::demo;
+use crate::demo::{SharedWorld, scenario, wire, world};
 use crate::model::{DAY, HOUR, MINUTE};
 use crate::store::DatabaseUrl;
 use crate::web::Access;
@@ -57,6 +60,10 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<Exit> {
         timeout: MINUTE,
         max_in_flight: 32,
     };
+    let platform = (
+        "platform".to_owned(),
+        TeamRule { ous: vec!["/Platform".to_owned(), "/Security".to_owned()], accounts: Vec::new() },
+    );
     let settings = CollectSettings {
         regions: None,
         exclude_accounts: Vec::new(),
@@ -66,8 +73,12 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<Exit> {
         pass_interval: MINUTE * 10,
         full_pass_interval: HOUR * 6,
         history_retention: DAY * 90,
-        declarations: Default::default(),
-        alerting: Alerting::Off,
+        declarations: Declarations {
+            teams: TeamRules { owner_tag: Some("team".to_owned()), teams: [platform].into() },
+            ..Default::default()
+        },
+        routes: Some(Vec::new()),
+        name: Some("Example Corp".to_owned()),
     };
     let (store, collector) =
         serve::open(Aws::new(aws, endpoint).await?, &DatabaseUrl::Sqlite(folder.path().join("demo.db")), settings)
@@ -77,7 +88,7 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<Exit> {
     }
     say(format!("The demo is at http://{}  (Ctrl-C stops it)", listener.local_addr()?));
     let access = Access::Open { any_host: !arguments.listen.ip().is_loopback() };
-    serve::Server { collector, store, access, public_url: None, is_demo: true }
+    serve::Server { collector, store, webhooks: Vec::new(), access, public_url: None, is_demo: true }
         .run(listener, serve::stop_signal())
         .await
 }

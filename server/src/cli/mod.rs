@@ -8,6 +8,7 @@ mod iam;
 mod preflight;
 mod scan;
 mod serve;
+mod test_alert;
 mod token;
 mod wait;
 
@@ -15,14 +16,13 @@ use std::io::{IsTerminal, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::Context;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
 use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::layer::{Layer, SubscriberExt};
 use tracing_subscriber::util::SubscriberInitExt;
 
+use crate::config::Settings;
 use crate::config::file::Layers;
-use crate::config::{Alerts, Settings};
 
 pub use self::serve::serve_simulated;
 
@@ -83,8 +83,8 @@ enum Command {
     Token(token::Command),
     /// Print a CloudFormation template for Rollcall's roles
     Iam { template: iam::Template },
-    /// Send a test alert to the webhook
-    TestAlert(Alerts),
+    /// Send a test alert to the webhook, or on a route
+    TestAlert(test_alert::Arguments),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -124,9 +124,9 @@ fn parse() -> anyhow::Result<(Cli, Layers)> {
 async fn run(command: Command, layers: Layers) -> anyhow::Result<Exit> {
     match command {
         Command::Demo(arguments) => demo::run(arguments).await,
-        Command::Serve(settings) => serve::run(settings, layers.declarations).await,
+        Command::Serve(settings) => serve::run(settings, layers).await,
         Command::Scan(arguments) => scan::run(arguments, layers.declarations).await,
-        Command::Doctor(settings) => Ok(doctor::run(settings, layers.declarations).await),
+        Command::Doctor(settings) => Ok(doctor::run(settings, layers).await),
         Command::Wait(arguments) => wait::run(arguments).await,
         Command::Preflight(arguments) => preflight::run(arguments).await,
         Command::Token(command) => token::run(command).await,
@@ -134,7 +134,7 @@ async fn run(command: Command, layers: Layers) -> anyhow::Result<Exit> {
             say(template.text().trim_end());
             Ok(Exit::Fine)
         }
-        Command::TestAlert(alerts) => test_alert(&alerts).await,
+        Command::TestAlert(arguments) => test_alert::run(arguments, layers).await,
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "rollcall", &mut script);
@@ -142,29 +142,6 @@ async fn run(command: Command, layers: Layers) -> anyhow::Result<Exit> {
             Ok(Exit::Fine)
         }
     }
-}
-
-async fn test_alert(alerts: &Alerts) -> anyhow::Result<Exit> {
-    match alerts.webhook(None)?.context("There is no webhook to test; pass --webhook-url.")?.test().await {
-        Ok(()) => say("The webhook accepted a test alert."),
-        Err(error) => {
-            complain(error);
-            return Ok(Exit::Failed);
-        }
-    }
-    Ok(Exit::Fine)
-}
-
-/// Only Rollcall's own lines are written: the SDK's and the HTTP client's can hold credentials and webhook URLs.
-fn start_logging(cli: &Cli) {
-    let is_server = matches!(cli.command, Command::Serve(_) | Command::Demo(_));
-    let level = if !is_server && cli.log_level == LevelFilter::INFO { LevelFilter::OFF } else { cli.log_level };
-    let lines = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_target(false);
-    let lines = match cli.log_format {
-        LogFormat::Text => lines.with_ansi(std::io::stderr().is_terminal()).boxed(),
-        LogFormat::Json => lines.json().flatten_event(true).boxed(),
-    };
-    tracing_subscriber::registry().with(lines.with_filter(Targets::new().with_target("rollcall", level))).init();
 }
 
 /// Prints a line. A closed pipe, as after `| head`, is no error.
@@ -179,4 +156,16 @@ fn complain(error: impl std::fmt::Display) {
 /// Text from AWS, with nothing left in it that a terminal or a CI log would act on.
 fn plain(text: &str) -> String {
     text.replace(char::is_control, " ")
+}
+
+/// Only Rollcall's own lines are written: the SDK's and the HTTP client's can hold credentials and webhook URLs.
+fn start_logging(cli: &Cli) {
+    let is_server = matches!(cli.command, Command::Serve(_) | Command::Demo(_));
+    let level = if !is_server && cli.log_level == LevelFilter::INFO { LevelFilter::OFF } else { cli.log_level };
+    let lines = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_target(false);
+    let lines = match cli.log_format {
+        LogFormat::Text => lines.with_ansi(std::io::stderr().is_terminal()).boxed(),
+        LogFormat::Json => lines.json().flatten_event(true).boxed(),
+    };
+    tracing_subscriber::registry().with(lines.with_filter(Targets::new().with_target("rollcall", level))).init();
 }

@@ -9,7 +9,7 @@ use super::{Exit, complain, plain, say, serve};
 use crate::assess::blind_spots::Question;
 use crate::assess::stackset::declarations::Declarations;
 use crate::aws::{Aws, Endpoint};
-use crate::collect::{Alerting, Collector};
+use crate::collect::Collector;
 use crate::config::Settings;
 use crate::fleet::Fleet;
 use crate::model::words::{count, list};
@@ -38,8 +38,7 @@ pub struct Arguments {
 pub async fn run(arguments: Arguments, declarations: Declarations) -> anyhow::Result<Exit> {
     let Settings { storage, reading, .. } = arguments.settings;
     let aws = Aws::new(reading.aws(), Endpoint::Environment).await?;
-    let (store, collector) =
-        serve::open(aws, &storage.url()?, reading.collect(declarations, Alerting::AsBefore)).await?;
+    let (store, collector) = serve::open(aws, &storage.url()?, reading.collect(declarations)).await?;
     let bar = ProgressBar::new(0)
         .with_style(ProgressStyle::with_template("{spinner} Reading accounts {bar:30} {pos}/{len}  {elapsed}")?);
     let finished = tokio::select! {
@@ -61,7 +60,7 @@ pub async fn run(arguments: Arguments, declarations: Declarations) -> anyhow::Re
     if let Some(error) = collector.board.status().database_error {
         complain(format!("The result could not be stored ({error}); check the database."));
     }
-    fleet.snapshot.settings_faults.iter().for_each(complain);
+    collector.board.status().settings_faults.iter().for_each(complain);
     if arguments.json {
         say(as_json(&fleet))
     } else {

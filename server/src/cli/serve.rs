@@ -14,23 +14,24 @@ use tokio_util::task::AbortOnDropHandle;
 use url::Url;
 
 use super::Exit;
-use crate::assess::stackset::declarations::Declarations;
 use crate::auth::{Authenticator, Oidc};
 use crate::aws::{Aws, Endpoint};
 use crate::collect::{CollectSettings, Collector};
-use crate::config::{AuthMode, Settings};
-use crate::notify::Courier;
+use crate::config::file::Layers;
+use crate::config::{AuthMode, Settings, read_text};
+use crate::notify::{Deliveries, Webhook, deliver_forever};
 use crate::service::Service;
 use crate::store::{DatabaseUrl, Store};
-use crate::web::{self, Access, App};
+use crate::web;
+use crate::web::{Access, App};
 
 /// How long requests in progress get to finish, and then how long the last write does.
 const GRACE: Duration = Duration::from_secs(4);
 
-pub async fn run(settings: Settings, declarations: Declarations) -> anyhow::Result<Exit> {
+pub async fn run(settings: Settings, layers: Layers) -> anyhow::Result<Exit> {
     settings.serving.check_exposure()?;
     let listener = bind(settings.serving.listen).await?;
-    serve(settings, declarations, Endpoint::Environment, listener, stop_signal()).await
+    serve(settings, layers, Endpoint::Environment, listener, stop_signal()).await
 }
 
 /// For tests: `rollcall serve` with these flags, in this process, against a simulator. It reads no variable.
@@ -41,23 +42,28 @@ pub async fn serve_simulated(
     listener: TcpListener,
 ) -> anyhow::Result<()> {
     let command = Settings::augment_args(clap::Command::new("serve").no_binary_name(true));
-    let matches = command.mut_args(|flag| flag.env(Resettable::Reset)).try_get_matches_from(flags)?;
+    let command = command.arg(clap::Arg::new("config").long("config"));
+    let matches = command.clone().mut_args(|flag| flag.env(Resettable::Reset)).try_get_matches_from(flags)?;
+    let file = matches.get_one::<String>("config").map(|path| read_text(path.as_ref(), u32::MAX.into())).transpose()?;
+    let layers = Layers::parse(&command, &file.unwrap_or_default(), "".as_ref())?;
     let (settings, endpoint) = (Settings::from_arg_matches(&matches)?, Endpoint::Simulated { url, access_key });
-    serve(settings, Declarations::default(), endpoint, listener, std::future::pending()).await.map(drop)
+    serve(settings, layers, endpoint, listener, std::future::pending()).await.map(drop)
 }
 
 async fn serve(
     settings: Settings,
-    declarations: Declarations,
+    layers: Layers,
     endpoint: Endpoint,
     listener: TcpListener,
     stop: impl Future<Output = anyhow::Result<()>>,
 ) -> anyhow::Result<Exit> {
     let Settings { storage, reading, serving, alerts } = settings;
     let oidc = serving.oidc()?.map(Oidc::new).transpose()?;
-    let (webhook, url) = (alerts.webhook(serving.public_url.clone())?, storage.url()?);
+    let (webhooks, url) = (alerts.routes(&layers.routes, serving.public_url.clone())?, storage.url()?);
     let aws = Aws::new(reading.aws(), endpoint).await?;
-    let (store, collector) = open(aws, &url, reading.collect(declarations, alerts.alerting())).await?;
+    let routes = Some(webhooks.iter().map(|webhook| webhook.rule.clone()).collect());
+    let (store, collector) =
+        open(aws, &url, CollectSettings { routes, name: alerts.name, ..reading.collect(layers.declarations) }).await?;
 
     let authenticator = Authenticator::new(store.clone(), serving.sign_in_lifetime);
     let access = match (serving.auth, oidc) {
@@ -68,12 +74,10 @@ async fn serve(
     if serving.auth == AuthMode::Token && store.tokens().await?.is_empty() {
         tracing::warn!("Nobody can sign in yet; run `rollcall token create --name NAME --role operator`.");
     }
-    let _courier = webhook.map(|webhook| {
-        let board = collector.board.clone();
-        AbortOnDropHandle::new(tokio::spawn(Courier::new(store.clone(), webhook).run(move || board.status().is_leader)))
-    });
     tracing::info!(database = %url, "listening on http://{}", listener.local_addr()?);
-    Server { collector, store, access, public_url: serving.public_url, is_demo: false }.run(listener, stop).await
+    Server { collector, store, webhooks, access, public_url: serving.public_url, is_demo: false }
+        .run(listener, stop)
+        .await
 }
 
 pub async fn bind(address: SocketAddr) -> anyhow::Result<TcpListener> {
@@ -96,6 +100,7 @@ pub async fn open(aws: Arc<Aws>, url: &DatabaseUrl, settings: CollectSettings) -
 pub struct Server {
     pub collector: Collector,
     pub store: Store,
+    pub webhooks: Vec<Webhook>,
     pub access: Access,
     pub public_url: Option<Url>,
     pub is_demo: bool,
@@ -108,8 +113,13 @@ impl Server {
         listener: TcpListener,
         stop: impl Future<Output = anyhow::Result<()>>,
     ) -> anyhow::Result<Exit> {
-        let Self { collector, store, access, public_url, is_demo } = self;
-        let service = Arc::new(Service::new(collector.clone(), store.clone()));
+        let Self { collector, store, webhooks, access, public_url, is_demo } = self;
+        let deliveries = Arc::new(Deliveries::default());
+        let service = Arc::new(Service::new(collector.clone(), store.clone(), deliveries.clone()));
+        let (outbox, board) = (store.clone(), collector.board.clone());
+        let _couriers = AbortOnDropHandle::new(tokio::spawn(async move {
+            deliver_forever(&outbox, &webhooks, &deliveries, || board.status().is_leader).await
+        }));
         let shutdown = CancellationToken::new();
         let routes = web::router(App { service, access: Arc::new(access), public_url, is_demo }, shutdown.clone());
         let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));

@@ -31,6 +31,8 @@ pub struct Status {
     /// How often the least favoured idle set is polled.
     pub poll_pace: std::time::Duration,
     pub database_error: Option<String>,
+    /// What the settings name and the organization does not have.
+    pub settings_faults: Vec<String>,
 }
 
 impl Board {

@@ -10,6 +10,7 @@ pub mod read;
 mod refreshes;
 mod schedule;
 mod settings;
+mod unmatched;
 
 use std::sync::Arc;
 
@@ -21,7 +22,7 @@ use crate::aws::Aws;
 use crate::store::{Store, StoreError};
 
 pub use self::board::{Board, Status};
-pub use self::settings::{Administrators, Alerting, CollectSettings};
+pub use self::settings::{Administrators, CollectSettings};
 
 #[derive(Clone)]
 pub struct Collector {

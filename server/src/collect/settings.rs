@@ -5,7 +5,7 @@ use std::time::Duration;
 use crate::assess::organization::Directory;
 use crate::assess::stackset::declarations::Declarations;
 use crate::model::{Account, AccountId, MINUTE, OuId, Region};
-use crate::records::{Journal, Severity};
+use crate::records::{Journal, RouteRule};
 
 const RUNNING_PACE: Duration = Duration::from_secs(3);
 
@@ -21,7 +21,10 @@ pub struct CollectSettings {
     pub full_pass_interval: Duration,
     pub history_retention: Duration,
     pub declarations: Declarations,
-    pub alerting: Alerting,
+    /// None in a scan, which leaves announcing to the next server on its database.
+    pub routes: Option<Vec<RouteRule>>,
+    /// What people call the organization.
+    pub name: Option<String>,
 }
 
 /// Where to look for StackSets, besides the caller, the management account and the delegates.
@@ -31,15 +34,11 @@ pub enum Administrators {
     These(Vec<AccountId>),
 }
 
-#[derive(Clone, Copy, Debug)]
-pub enum Alerting {
-    Off,
-    From(Severity),
-    /// Queues what the last server on this database would have, for the next one to send.
-    AsBefore,
-}
-
 impl CollectSettings {
+    pub fn organization_name<'a>(&'a self, directory: &'a Directory) -> &'a str {
+        self.name.as_deref().unwrap_or(&directory.organization.id)
+    }
+
     pub fn running_pace(&self) -> Duration {
         RUNNING_PACE.min(self.poll_interval)
     }

@@ -23,10 +23,7 @@ impl Fields {
         let read_one = |name: &str, table| {
             let mut fields = Self { left: normalized(table)?, known: Vec::new() };
             let read = read(name, &mut fields)?;
-            match fields.left.keys().next() {
-                Some(unknown) => bail!("there is no setting {unknown}; use {}.", fields.known.join(", ")),
-                None => Ok(read),
-            }
+            fields.finish().map(|()| read)
         };
         let read_named = |(name, table): (String, Value)| {
             let Value::Table(table) = table else { return Err(shape()) };
@@ -34,6 +31,14 @@ impl Fields {
             Ok((name, read))
         };
         tables.into_iter().map(read_named).collect()
+    }
+
+    /// Fails if a key is left over.
+    pub fn finish(&self) -> anyhow::Result<()> {
+        match self.left.keys().next() {
+            Some(unknown) => bail!("there is no setting {unknown}; use {}.", self.known.join(", ")),
+            None => Ok(()),
+        }
     }
 
     /// None if it is absent or blank.

@@ -3,16 +3,17 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use anyhow::{Context, anyhow, bail, ensure};
+use anyhow::{Context, anyhow, ensure};
 use clap::builder::Resettable;
 use clap::{Arg, Command};
 use toml::{Table, Value};
 
 use super::fields::{flat, normalized};
-use super::stacksets;
+use super::routes::Route;
 use super::text::{MAX_BYTES, read_text};
+use super::{routes, stacksets};
+use crate::assess::organization::TeamRules;
 use crate::assess::stackset::declarations::Declarations;
-use crate::model::{AccountId, OuId, Region, Target};
 
 const SECRETS: [&str; 6] =
     ["database_url", "external_id", "oidc_client_secret", "webhook_url", "webhook_secret", "token"];
@@ -22,6 +23,7 @@ pub struct Layers {
     /// By the setting's name.
     defaults: BTreeMap<String, String>,
     pub declarations: Declarations,
+    pub routes: Vec<Route>,
 }
 
 impl Layers {
@@ -75,6 +77,13 @@ impl Layers {
 
     /// What only the file can say.
     fn take_tables(&mut self, entries: &mut BTreeMap<String, Value>, folder: &Path) -> anyhow::Result<()> {
+        self.routes =
+            entries.remove("routes").map(|tables| routes::routes(tables, folder)).transpose()?.unwrap_or_default();
+        let owner_tag = entries.remove("owner_tag").map(|key| flat("owner_tag", &key)).transpose()?;
+        self.declarations.teams = TeamRules {
+            owner_tag: owner_tag.filter(|key| !key.is_empty()),
+            teams: entries.remove("teams").map(routes::teams).transpose()?.unwrap_or_default(),
+        };
         let sets = &mut self.declarations.sets;
         *sets = entries.remove("stacksets").map(stacksets::from_tables).transpose()?.unwrap_or_default();
         if let Some(path) = entries.remove("customizations_manifest") {
@@ -134,6 +143,22 @@ mod tests {
         let layers = parse(example).unwrap();
         assert_eq!(layers.defaults["regions"], "us-east-1,eu-west-1");
         assert_eq!(layers.declarations.sets["legacy-vpn"].targets.len(), 1);
+    }
+
+    #[test]
+    fn the_documented_routes_parse_and_a_faulty_one_is_named() {
+        let example =
+            include_str!("../../../docs/teams.md").split("```toml").skip(1).map(|it| it.split("```").next().unwrap());
+        assert_eq!(parse(&example.collect::<String>()).unwrap().routes.len(), 2);
+        for (text, complaint) in [
+            ("[routes.a]\nulr = 'x'", "in [routes.a], there is no setting ulr"),
+            ("[routes.a]\nformat = 'PagerDuty'", "routing_key"),
+            ("[routes.a]\nurl = 'x'\nurl_env = 'X'", "only one of"),
+            ("[routes.a]\nurl = 'x'\nkinds = ['rollout']", "is not one of"),
+            ("[teams.a]\nous = ['/Work']\n[teams.b]\nous = 'work/'", "two teams have /work"),
+        ] {
+            assert!(parse(text).unwrap_err().contains(complaint), "{text}");
+        }
     }
 
     #[test]

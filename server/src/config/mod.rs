@@ -2,6 +2,7 @@
 
 mod fields;
 pub mod file;
+mod routes;
 mod stacksets;
 mod text;
 mod values;
@@ -16,13 +17,14 @@ use itertools::Itertools;
 use secrecy::{ExposeSecret, SecretString};
 use url::Url;
 
+use self::routes::Route;
 use crate::assess::stackset::declarations::Declarations;
 use crate::auth::{Grant, OidcSettings, RoleMap};
 use crate::aws::AwsSettings;
-use crate::collect::{Administrators, Alerting, CollectSettings};
+use crate::collect::{Administrators, CollectSettings};
 use crate::model::{AccountId, OuId, Region};
 use crate::notify::{Webhook, WebhookSettings};
-use crate::records::Severity;
+use crate::records::{DEFAULT_ROUTE, RouteFormat, RouteRule, Severity};
 use crate::store::DatabaseUrl;
 
 pub use text::read_text;
@@ -206,6 +208,9 @@ enum AlertSeverity {
 #[derive(Args)]
 #[command(next_help_heading = "Alerts")]
 pub struct Alerts {
+    /// What people call this organization, for alerts, pages and metrics  [default: its id]
+    #[arg(long = "name", env = "ROLLCALL_NAME", value_name = "NAME")]
+    pub name: Option<String>,
     /// Where to post alerts. A Slack incoming webhook works as it is
     #[arg(long, env = "ROLLCALL_WEBHOOK_URL", value_name = "URL")]
     webhook_url: Option<SecretString>,
@@ -248,7 +253,7 @@ impl Reading {
         }
     }
 
-    pub fn collect(&self, declarations: Declarations, alerting: Alerting) -> CollectSettings {
+    pub fn collect(&self, declarations: Declarations) -> CollectSettings {
         let is_all = self.stackset_accounts.contains(&values::ALL.into());
         CollectSettings {
             regions: (!self.regions.is_empty()).then(|| self.regions.iter().unique().cloned().collect()),
@@ -264,7 +269,8 @@ impl Reading {
             full_pass_interval: self.full_pass_interval,
             history_retention: self.history_retention,
             declarations,
-            alerting,
+            routes: None,
+            name: None,
         }
     }
 }
@@ -308,18 +314,20 @@ impl Serving {
 }
 
 impl Alerts {
-    pub fn webhook(&self, console: Option<Url>) -> anyhow::Result<Option<Webhook>> {
-        self.webhook_url
-            .clone()
-            .map(|url| Webhook::new(WebhookSettings { url, secret: self.webhook_secret.clone(), console }))
-            .transpose()
-    }
-
-    pub fn alerting(&self) -> Alerting {
-        match (&self.webhook_url, self.webhook_min_severity) {
-            (None, _) => Alerting::Off,
-            (_, AlertSeverity::Warning) => Alerting::From(Severity::Warning),
-            (_, AlertSeverity::Critical) => Alerting::From(Severity::Critical),
-        }
+    /// That of `--webhook-url`, and those of the settings file.
+    pub fn routes(&self, of_file: &[Route], console: Option<Url>) -> anyhow::Result<Vec<Webhook>> {
+        let min_severity = match self.webhook_min_severity {
+            AlertSeverity::Warning => Severity::Warning,
+            AlertSeverity::Critical => Severity::Critical,
+        };
+        let own = self.webhook_url.clone().map(|url| WebhookSettings {
+            rule: RouteRule::for_everything(DEFAULT_ROUTE, RouteFormat::Webhook, min_severity),
+            url: Some(url),
+            secret: self.webhook_secret.clone(),
+            routing_key: None,
+            console: console.clone(),
+        });
+        let others = of_file.iter().map(|route| route.with_secrets(console.clone()));
+        Webhook::all(own.map(Ok).into_iter().chain(others).collect::<anyhow::Result<_>>()?)
     }
 }

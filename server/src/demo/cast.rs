@@ -58,6 +58,9 @@ pub fn populate(world: &mut World, accounts: usize) -> Cast {
         }
         world.add_account(&format!("tenant-{n:04}-{suffix}"), &unit);
     }
+    for (account, team) in [&prod, &staging, &dev].into_iter().flat_map(|accounts| accounts.iter().zip(TEAMS)) {
+        world.account(account).team = Some(team.to_owned());
+    }
     world.without_role.insert(staging[12].clone());
     world.denied_by_policy.extend(sandboxes.iter().map(|account| key(account, REGIONS[3])));
     Cast { workloads, sandbox, prod, staging, dev, sandboxes, production: stages[0].0.clone() }

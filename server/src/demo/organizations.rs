@@ -32,6 +32,10 @@ impl World {
                 "You don't have permissions to access this resource.",
             )),
             "ListRoots" => Ok(json!({"Roots": [{"Id": ROOT, "Name": "Root"}]})),
+            "ListTagsForResource" => {
+                let team = self.accounts.get(call.argument("ResourceId")).and_then(|account| account.team.as_ref());
+                call.page("Tags", PAGE, team, |team| json!({"Key": "team", "Value": team}))
+            }
             "ListDelegatedAdministrators" => {
                 let is_for_stacksets = call.argument("ServicePrincipal").starts_with("member.org.stacksets.");
                 let delegates = self.delegates.iter().filter(|_| is_for_stacksets);

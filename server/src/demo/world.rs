@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 
-pub use super::key::{Key, key};
 use super::operation::Operation;
+
+pub use super::key::{Key, key};
 
 pub const MANAGEMENT: &str = "100000000001";
 pub const ROOT: &str = "r-demo";
@@ -42,6 +43,8 @@ pub struct Account {
     pub node: Node,
     pub state: &'static str,
     pub joined: Timestamp,
+    /// The value of its `team` tag.
+    pub team: Option<String>,
 }
 
 #[derive(Clone, Default)]
@@ -184,6 +187,7 @@ impl World {
             node: Node { id: id.clone(), name: name.to_owned(), parent: parent.to_owned() },
             state: "ACTIVE",
             joined: self.now(),
+            team: None,
         };
         self.accounts.insert(id.clone(), account);
         id

@@ -9,7 +9,8 @@ use super::grid::Grid;
 use super::summaries::{AccountSummary, ExportName};
 use super::unread::Unread;
 use crate::assess::organization::{ExportRef, StackRef};
-use crate::assess::snapshot::{InstanceRef, OperationRef, TargetRef};
+use crate::assess::snapshot::{InstanceRef, OperationRef, Snapshot, TargetRef};
+use crate::records::OpenFinding;
 
 /// For each list.
 const SELECTIONS_KEPT: u64 = 8;
@@ -52,5 +53,25 @@ impl<Row: Send + Sync + 'static> Selections<Row> {
             self.0.run_pending_tasks();
             find().into()
         })
+    }
+}
+
+/// The fleet as it is within each of the latest few areas. Each holds a copy of its instances, so they are bounded.
+#[derive(Clone)]
+pub(super) struct Narrowed(pub Cache<String, Excerpt>);
+
+/// A narrowed snapshot, with its findings.
+type Excerpt = (Arc<Snapshot>, Arc<Vec<Arc<OpenFinding>>>);
+
+impl Default for Narrowed {
+    fn default() -> Self {
+        const INSTANCES_KEPT: u64 = 100_000;
+        let weigh = |_: &String, kept: &Excerpt| {
+            let instances: usize = kept.0.sets.iter().map(|set| set.instances().len()).sum();
+            u32::try_from(instances + 2000).unwrap_or(u32::MAX)
+        };
+        Self(
+            Cache::builder().max_capacity(INSTANCES_KEPT).weigher(weigh).eviction_policy(EvictionPolicy::lru()).build(),
+        )
     }
 }

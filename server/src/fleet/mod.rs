@@ -3,10 +3,12 @@
 mod columns;
 mod grid;
 mod index;
+mod narrowing;
 mod order;
 mod query;
 mod search;
 mod select;
+mod shares;
 mod summaries;
 #[cfg(test)]
 mod tests;
@@ -17,7 +19,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use self::index::Index;
+use self::index::{Index, Narrowed};
 use crate::assess::snapshot::Snapshot;
 use crate::assess::snapshot::account::AccountReport;
 use crate::assess::stackset::AssessedSet;
@@ -29,6 +31,7 @@ pub use grid::{Grid, GridAccount, GridTotal, GridUnit};
 pub use order::{Part, Rank, Sort};
 pub use query::*;
 pub use search::{Hits, select_export_names};
+pub use shares::Share;
 pub use summaries::{AccountSummary, ExportName, SetOrStack};
 
 #[derive(Clone)]
@@ -38,6 +41,9 @@ pub struct Fleet {
     pub findings: Arc<Vec<Arc<OpenFinding>>>,
     pub mutes: Arc<Mutes>,
     index: Arc<Index>,
+    /// It speaks of some accounts only.
+    pub is_narrowed: bool,
+    narrowed: Narrowed,
     /// For each account, the critical and warning findings about its stacks.
     stack_alarms: Arc<HashMap<AccountId, usize>>,
 }
@@ -81,6 +87,8 @@ impl Fleet {
             findings: Arc::new(findings),
             snapshot,
             stack_alarms,
+            is_narrowed: false,
+            narrowed: Narrowed::default(),
         }
     }
 

@@ -23,7 +23,8 @@ impl Fleet {
     pub fn select_sets(&self, query: &SetQuery) -> Vec<usize> {
         let needle = Needle::new(&query.q);
         let is_wanted = |set: &AssessedSet| {
-            allows(&query.state, &set.rollout().state())
+            (!self.is_narrowed || set.is_anywhere())
+                && allows(&query.state, &set.rollout().state())
                 && allows(&query.coverage, &set.coverage())
                 && needle.is_in(&set.summary.name)
         };

@@ -3,8 +3,7 @@ use strum::VariantArray;
 
 use super::*;
 use crate::assess::findings::find;
-use crate::assess::fixture::account;
-use crate::assess::fixture::*;
+use crate::assess::fixture::{account, *};
 use crate::assess::organization::Area;
 use crate::assess::stackset::declarations::Declarations;
 use crate::model::{AccountState, Facts, HOUR, Inventory, Moment, PermissionModel, ReadFailure, ReadState, Time};
@@ -12,7 +11,7 @@ use crate::model::{AccountState, Facts, HOUR, Inventory, Moment, PermissionModel
 fn fleet_of(facts: &Facts, previous: Option<&Fleet>) -> Fleet {
     let snapshot = Snapshot::new(facts, &Declarations::default(), previous.map(|fleet| &*fleet.snapshot));
     let found = find(&snapshot, std::iter::empty(), NOW).into_values();
-    let open = found.map(|finding| Arc::new(OpenFinding { finding, first_seen_at: NOW, is_known: true })).collect();
+    let open = found.map(|finding| Arc::new(OpenFinding::new(finding, NOW))).collect();
     Fleet::new(Arc::new(snapshot), open, previous)
 }
 

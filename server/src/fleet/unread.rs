@@ -67,10 +67,11 @@ impl Fleet {
 
     /// How many account-regions in this area may hold something that Rollcall has not seen.
     pub fn unread_in(&self, area: &Area) -> usize {
-        let Snapshot { directory, sites, blind_spots, .. } = &*self.snapshot;
+        let Snapshot { directory, sites, .. } = &*self.snapshot;
         let unread = self.unread().sites.iter().filter(|&&at| area.holds(&sites.all[at].place, directory)).count();
         // Account-regions that Rollcall does not enter, or does not know of, cannot be counted.
-        let has_uncounted = self.sites_in(area).next().is_none() || !blind_spots.sight(Question::Tree).is_clear();
+        let has_uncounted =
+            self.sites_in(area).next().is_none() || self.snapshot.blind_in(Question::Tree, area).next().is_some();
         unread.max(has_uncounted.into())
     }
 
@@ -88,8 +89,8 @@ impl Fleet {
     }
 
     /// How many blind spots could hide a place that lacks this set; at least one if its targets are not known.
-    pub fn coverage_doubts(&self, set: &AssessedSet) -> usize {
-        let blind = self.snapshot.blind_spots.hiding(Question::Coverage(&set.summary.id)).count();
+    pub fn coverage_doubts(&self, set: &AssessedSet, area: &Area) -> usize {
+        let blind = self.blind_count(Question::Coverage(&set.summary.id), area);
         blind.max(set.coverage_doubt().is_some().into())
     }
 
@@ -159,10 +160,11 @@ fn group<'a>(spots: impl Iterator<Item = &'a BlindSpot>, is_blind: bool) -> impl
 
 /// Such as `2 accounts, 1 StackSet`.
 fn summarize<'a>(spots: impl Iterator<Item = &'a BlindSpot>) -> Option<String> {
-    let (mut has_tree, mut lists, mut sets, mut accounts) = (false, 0, BTreeSet::new(), BTreeSet::new());
+    let (mut wholes, mut lists, mut sets, mut accounts) = (Vec::new(), 0, BTreeSet::new(), BTreeSet::new());
     for BlindSpot { unseen, .. } in spots {
         match unseen {
-            Unseen::Tree => has_tree = true,
+            Unseen::Tree => wholes.push("the organization".to_owned()),
+            Unseen::Tags => wholes.push("team tags".to_owned()),
             Unseen::Delegates | Unseen::SetList(_) | Unseen::AdministratorRegions(_) => lists += 1,
             _ => {
                 sets.extend(unseen.set());
@@ -172,6 +174,5 @@ fn summarize<'a>(spots: impl Iterator<Item = &'a BlindSpot>) -> Option<String> {
     }
     let counts = [(accounts.len(), "account"), (sets.len(), "StackSet"), (lists, "StackSet list")];
     let counts = counts.into_iter().filter(|(found, _)| *found > 0).map(|(found, noun)| count(found, noun));
-    Some(has_tree.then(|| "the organization".to_owned()).into_iter().chain(counts).join(", "))
-        .filter(|it| !it.is_empty())
+    Some(wholes.into_iter().chain(counts).join(", ")).filter(|it| !it.is_empty())
 }

@@ -1,8 +1,10 @@
 //! The organization's tree of OUs and accounts.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
-use super::{AccountId, OuId, Text, Time, aws_enum};
+use super::{AccountId, OuId, PartialFailure, Text, Time, aws_enum};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Organization {
@@ -20,6 +22,18 @@ pub struct Organization {
     pub delegates: Vec<AccountId>,
     /// Why `delegates` may be incomplete.
     pub delegates_error: Option<String>,
+    /// None unless the settings name a tag.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub owner_tags: Option<OwnerTags>,
+}
+
+/// The one tag that says which team an account belongs to.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct OwnerTags {
+    pub key: Text,
+    /// For each account whose tags have ever been read: the last value, or none if it lacked the tag.
+    pub values: BTreeMap<AccountId, Option<Text>>,
+    pub error: Option<PartialFailure>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

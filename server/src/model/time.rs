@@ -29,6 +29,22 @@ impl Time {
         self.0
     }
 
+    /// As a person or a form gives it: RFC 3339, or a date with or without a time, which is then in UTC.
+    pub fn as_typed(text: &str) -> Result<Self, String> {
+        let in_utc = || jiff::tz::Offset::UTC.to_timestamp(text.parse().ok()?).ok();
+        text.parse().or_else(|why| in_utc().map(|it| Self(it.as_millisecond())).ok_or(why))
+    }
+
+    /// For a form's `datetime-local` field.
+    pub fn for_form(self) -> String {
+        self.timestamp().strftime("%Y-%m-%dT%H:%M").to_string()
+    }
+
+    /// Such as `2026-03-01 14:05 UTC`.
+    pub fn to_the_minute(self) -> String {
+        self.timestamp().strftime("%Y-%m-%d %H:%M UTC").to_string()
+    }
+
     /// How long after `earlier` this is, or zero if it is not after it.
     pub fn since(self, earlier: Self) -> Duration {
         Duration::from_millis(self.0.saturating_sub(earlier.0).try_into().unwrap_or(0))

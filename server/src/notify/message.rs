@@ -1,14 +1,14 @@
 //! The body of a webhook.
 
+use itertools::Itertools;
 use serde::Serialize;
 use url::Url;
 
-use crate::model::Time;
-use crate::model::words::{number, shorten};
-use crate::records::{Alert, AlertEvent};
+use super::story::{Story, inert};
+use crate::model::{AccountId, Time};
+use crate::records::{Alert, AlertChange, AlertEvent};
 use crate::wire;
 
-const MAX_DETAILS: usize = 5;
 /// Keeps the body small enough for receivers that limit it.
 const MAX_LISTED: usize = 200;
 
@@ -17,6 +17,11 @@ pub struct Message<'a> {
     id: &'a str,
     event: AlertEvent,
     at: Time,
+    /// Null for a resolution.
+    change: Option<AlertChange>,
+    organization: &'a str,
+    /// The first of those that it covers.
+    accounts: Vec<Account<'a>>,
     /// What Slack shows.
     text: String,
     finding: wire::Finding,
@@ -26,6 +31,12 @@ pub struct Message<'a> {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     findings: Vec<Brief<'a>>,
     url: Option<Url>,
+}
+
+#[derive(Serialize)]
+struct Account<'a> {
+    id: &'a AccountId,
+    name: Option<&'a str>,
 }
 
 #[derive(Serialize)]
@@ -39,55 +50,32 @@ impl<'a> Message<'a> {
     pub fn new(alert: &'a Alert, console: Option<&Url>) -> Self {
         let first = &alert.findings[0];
         let summarized = if alert.findings.len() > 1 { &alert.findings[..] } else { &[] };
-        let path = if summarized.is_empty() { first.subject.path() } else { format!("/findings?kind={}", first.kind) };
-        let url = console.and_then(|console| console.join(&path).ok());
-        let lines = lines(alert).into_iter().map(|line| inert(&shorten(&line, 400)));
-        let text = itertools::join(lines.chain(url.as_ref().map(Url::to_string)), "\n");
+        let story = Story::new(alert, console);
+        let accounts = alert.findings.iter().flat_map(|finding| &finding.accounts).unique();
         let findings =
             summarized.iter().map(|it| Brief { id: &it.id, subject: (&it.subject).into(), title: &it.title });
         Self {
             id: &alert.id,
             event: alert.event,
             at: alert.at,
-            text,
+            change: first.change,
+            organization: &alert.organization,
+            accounts: accounts.take(MAX_LISTED).map(|(id, name)| Account { id, name: name.as_deref() }).collect(),
+            text: as_text(&story),
             finding: first.clone().into(),
             count: alert.findings.len(),
             findings: findings.take(MAX_LISTED).collect(),
-            url,
+            url: story.url,
         }
     }
 }
 
-fn lines(alert: &Alert) -> Vec<String> {
-    let first = &alert.findings[0];
-    let label = match alert.event {
-        AlertEvent::FindingOpened => first.severity.to_string().to_uppercase(),
-        AlertEvent::FindingResolved if alert.still_open.is_empty() => "RESOLVED".to_owned(),
-        AlertEvent::FindingResolved => "CLOSED".to_owned(),
-    };
-    let (heading, details) = match (&alert.findings[..], alert.event) {
-        ([only], AlertEvent::FindingOpened) => (only.title.clone(), only.evidence.iter().collect()),
-        ([only], AlertEvent::FindingResolved) => (only.title.clone(), Vec::new()),
-        (all, _) => {
-            let heading = format!("{} findings of the kind {}, among them:", number(all.len()), first.kind);
-            (heading, all.iter().map(|finding| &finding.title).collect())
-        }
-    };
-    let details = details.into_iter().take(MAX_DETAILS).map(|line| format!("• {line}"));
-    let still_open = alert.still_open.iter().map(|title| format!("Still open: {title}"));
-    [format!("[{label}] {heading}")].into_iter().chain(details).chain(still_open).collect()
-}
-
-/// Keeps text from AWS from becoming a link, a mention or a line of its own in chat.
-fn inert(text: &str) -> String {
-    let escaped = text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
-    escaped.replace('@', "@\u{200b}").replace(char::is_control, " ")
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn text_from_aws_cannot_mention_or_link() {
-        assert_eq!(super::inert("<!channel> @here\n<http://x|y>"), "&lt;!channel&gt; @\u{200b}here &lt;http://x|y&gt;");
-    }
+fn as_text(story: &Story) -> String {
+    let heading = format!("[{}] {}", story.label, story.heading);
+    let details = story.details.iter().map(|line| format!("• {line}"));
+    let command =
+        story.command.iter().flat_map(|(introduction, command)| [introduction.clone(), format!("```{command}```")]);
+    let lines =
+        [heading].into_iter().chain(details).chain(story.context.clone()).chain(story.advice.clone()).chain(command);
+    lines.map(|line| inert(&line)).chain(story.url.as_ref().map(Url::to_string)).join("\n")
 }

@@ -33,7 +33,8 @@ impl Queue {
     }
 
     pub fn add(&mut self, alert: &Alert) {
-        let findings = alert.findings.iter().map(|finding| finding.id.clone()).collect();
+        // An incident's end must not overtake its beginning, whichever findings they are about.
+        let findings = alert.findings.iter().map(|finding| finding.id.clone()).chain(alert.incident.clone()).collect();
         self.alerts.insert(
             alert.id.clone(),
             Waiting { kind: alert.findings[0].kind, findings, attempts: 0, due: Instant::now() },

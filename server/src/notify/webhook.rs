@@ -10,23 +10,33 @@ use secrecy::{ExposeSecret, SecretString};
 use url::Url;
 
 use super::message::Message;
+use super::story::Story;
+use super::{pagerduty, slack};
 use crate::model::words::span;
 use crate::model::{Time, to_json};
-use crate::records::{Alert, AlertEvent, AnnouncedFinding, FindingKind, Severity, Subject};
+use crate::records::{
+    Alert, AlertChange, AlertEvent, AnnouncedFinding, DEFAULT_ROUTE, FindingKind, RouteFormat, RouteRule, Severity,
+    Subject,
+};
 
 const TIMEOUT: Duration = Duration::from_secs(8);
 
 pub struct WebhookSettings {
-    pub url: SecretString,
+    pub rule: RouteRule,
+    /// None for PagerDuty's own.
+    pub url: Option<SecretString>,
     pub secret: Option<SecretString>,
+    pub routing_key: Option<SecretString>,
     /// Where the console is, for links.
     pub console: Option<Url>,
 }
 
 pub struct Webhook {
+    pub rule: RouteRule,
     client: reqwest::Client,
     url: Url,
     signer: Option<Hmac<sha2::Sha256>>,
+    routing_key: SecretString,
     console: Option<Url>,
 }
 
@@ -38,19 +48,44 @@ pub struct Refusal {
 }
 
 impl Webhook {
-    pub fn new(settings: WebhookSettings) -> anyhow::Result<Self> {
-        let url = Url::parse(settings.url.expose_secret()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-        let signer = settings.secret.map(|secret| signer(secret.expose_secret())).transpose()?;
-        Ok(Self {
-            client: reqwest::Client::builder().redirect(reqwest::redirect::Policy::none()).timeout(TIMEOUT).build()?,
-            url: url.context("--webhook-url must be a URL that begins with https:// or http://.")?,
-            signer,
-            console: settings.console,
-        })
+    /// They share one client, since each would otherwise hold its own copy of the certificates.
+    pub fn all(routes: Vec<WebhookSettings>) -> anyhow::Result<Vec<Self>> {
+        if routes.is_empty() {
+            return Ok(Vec::new());
+        }
+        let client = reqwest::Client::builder().redirect(reqwest::redirect::Policy::none()).timeout(TIMEOUT).build()?;
+        routes.into_iter().map(|settings| Self::new(settings, client.clone())).collect()
+    }
+
+    fn new(settings: WebhookSettings, client: reqwest::Client) -> anyhow::Result<Self> {
+        let WebhookSettings { rule, url, secret, routing_key, console } = settings;
+        let url = Url::parse(url.as_ref().map_or(pagerduty::EVENTS_URL, ExposeSecret::expose_secret)).ok();
+        let url = url.filter(|url| matches!(url.scheme(), "http" | "https"));
+        let url = url.with_context(|| {
+            format!("{} must be a URL that begins with https:// or http://.", setting(&rule, "url"))
+        })?;
+        let bad_secret = || {
+            format!(
+                "{} must be at least 16 bytes in base64; make one with `openssl rand -base64 32`.",
+                setting(&rule, "secret")
+            )
+        };
+        let signer = secret.map(|secret| signer(secret.expose_secret()).with_context(bad_secret)).transpose()?;
+        Ok(Self { rule, client, url, signer, routing_key: routing_key.unwrap_or_default(), console })
+    }
+
+    fn body(&self, alert: &Alert) -> String {
+        let story = || Story::new(alert, self.console.as_ref());
+        match self.rule.format {
+            RouteFormat::Webhook => to_json(&Message::new(alert, self.console.as_ref())),
+            RouteFormat::Slack => to_json(&slack::message(&story())),
+            RouteFormat::Pagerduty => to_json(&pagerduty::event(alert, &story(), self.routing_key.expose_secret())),
+        }
     }
 
     pub async fn announce(&self, alert: &Alert) -> Result<(), Refusal> {
-        let (body, timestamp) = (to_json(&Message::new(alert, self.console.as_ref())), Time::now().millis() / 1000);
+        let (body, timestamp, url_setting) =
+            (self.body(alert), Time::now().millis() / 1000, setting(&self.rule, "url"));
         let mut request = self.client.post(self.url.clone()).header("content-type", "application/json");
         request = request.header("webhook-id", &alert.id).header("webhook-timestamp", timestamp);
         if let Some(signer) = &self.signer {
@@ -62,20 +97,22 @@ impl Webhook {
             Ok(status) if status.is_redirection() => {
                 format!("The webhook answered {status}, and redirects are not followed; give the final URL.")
             }
-            Ok(status) => format!("The webhook answered {status}; check --webhook-url and the receiver's log."),
+            Ok(status) => {
+                format!("The webhook answered {status}; check {url_setting}, any key, and the receiver's log.")
+            }
             Err(error) if error.is_timeout() => "The webhook did not answer in time; check the receiver.".to_owned(),
-            Err(_) => "The webhook could not be reached; check --webhook-url and the network.".to_owned(),
+            Err(_) => format!("The webhook could not be reached; check {url_setting} and the network."),
         };
         let retry_after = outcome.ok().and_then(|answer| pause_in(answer.headers().get("retry-after")?.to_str().ok()?));
         let message = match retry_after {
-            Some(pause) => format!("The webhook asked for a pause of {}, so all alerts wait.", span(pause)),
+            Some(pause) => format!("The webhook asked for a pause of {}, so its alerts wait.", span(pause)),
             None => message,
         };
         Err(Refusal { message, retry_after })
     }
 
-    /// Shaped like a real alert, so that it tries the receiver's handling too.
-    pub async fn test(&self) -> anyhow::Result<()> {
+    /// Shaped like a real alert, so that it tries the receiver's handling too. A test incident is resolved at once.
+    pub async fn test(&self, organization: &str) -> Result<(), Refusal> {
         let finding = AnnouncedFinding {
             id: "test".to_owned(),
             kind: FindingKind::CollectorFailing,
@@ -85,10 +122,23 @@ impl Webhook {
             evidence: Vec::new(),
             fix: None,
             first_seen_at: Time::now(),
-            mute: None,
+            change: Some(AlertChange::New),
+            closed_because: None,
+            accounts: Vec::new(),
+            account_count: 0,
         };
-        Ok(self.announce(&Alert::new(AlertEvent::FindingOpened, vec![finding], Time::now())).await?)
+        let alert = Alert::new(AlertEvent::FindingOpened, vec![finding], organization, Time::now());
+        self.announce(&alert).await?;
+        if self.rule.format == RouteFormat::Pagerduty {
+            self.announce(&Alert { event: AlertEvent::FindingResolved, ..alert }).await?;
+        }
+        Ok(())
     }
+}
+
+/// Where the reader has set this key of the route.
+fn setting(rule: &RouteRule, key: &str) -> String {
+    if rule.name == DEFAULT_ROUTE { format!("--webhook-{key}") } else { format!("the {key} of [routes.{}]", rule.name) }
 }
 
 /// A `Retry-After` has seconds, or a date.
@@ -97,11 +147,9 @@ fn pause_in(header: &str) -> Option<Duration> {
     header.parse().ok().map(Duration::from_secs).or_else(until)
 }
 
-fn signer(secret: &str) -> anyhow::Result<Hmac<sha2::Sha256>> {
-    let key = STANDARD.decode(secret.strip_prefix("whsec_").unwrap_or(secret)).ok().filter(|key| key.len() >= 16);
-    let key =
-        key.context("--webhook-secret must be at least 16 bytes in base64; make one with `openssl rand -base64 32`.")?;
-    Ok(Hmac::new_from_slice(&key)?)
+fn signer(secret: &str) -> Option<Hmac<sha2::Sha256>> {
+    let key = STANDARD.decode(secret.strip_prefix("whsec_").unwrap_or(secret)).ok().filter(|key| key.len() >= 16)?;
+    Hmac::new_from_slice(&key).ok()
 }
 
 /// After the Standard Webhooks convention.

@@ -2,13 +2,18 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::finding::{Finding, FindingKind, OpenFinding, Severity};
+use super::finding::{Finding, FindingKind};
 use super::fix::RenderedFix;
-use super::mute::Mute;
+use super::severity::Severity;
 use super::subject::Subject;
-use crate::model::{Time, own_enum};
+use crate::model::{AccountId, Time, own_enum};
 
 own_enum!(AlertEvent { FindingOpened, FindingResolved });
+
+own_enum!(
+    /// Why a finding is announced. The first that applies.
+    AlertChange { New, Worse, Spread, Unmuted }
+);
 
 /// One message in the outbox.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -16,17 +21,31 @@ pub struct Alert {
     pub id: String,
     pub event: AlertEvent,
     pub at: Time,
-    /// More than one in a summary; never empty.
+    /// Those of one subject, or in a summary of one kind. Worst first, and never empty.
     pub findings: Vec<AnnouncedFinding>,
     /// For a resolution: the titles of what is still wrong with the same subjects, so that it is not taken for an
     /// all-clear. A retry that fails outright, for one, ends `failures_masked` and mends nothing.
     #[serde(default)]
     pub still_open: Vec<String>,
+    /// The titles of the same subject's findings that ended as these opened.
+    #[serde(default)]
+    pub ended: Vec<String>,
+    /// Its name, or else its id.
+    #[serde(default)]
+    pub organization: String,
+    /// The key of the incident, on a route that pages.
+    #[serde(default)]
+    pub incident: Option<String>,
 }
 
 impl Alert {
-    pub fn new(event: AlertEvent, findings: Vec<AnnouncedFinding>, at: Time) -> Self {
-        Self { id: uuid::Uuid::new_v4().to_string(), event, at, findings, still_open: Vec::new() }
+    pub fn new(event: AlertEvent, findings: Vec<AnnouncedFinding>, organization: &str, at: Time) -> Self {
+        let (id, organization) = (uuid::Uuid::new_v4().to_string(), organization.to_owned());
+        Self { id, event, at, findings, organization, still_open: Vec::new(), ended: Vec::new(), incident: None }
+    }
+
+    pub fn is_summary(&self) -> bool {
+        self.findings.iter().any(|finding| finding.subject != self.findings[0].subject)
     }
 }
 
@@ -41,13 +60,36 @@ pub struct AnnouncedFinding {
     pub evidence: Vec<String>,
     pub fix: Option<RenderedFix>,
     pub first_seen_at: Time,
-    pub mute: Option<Mute>,
+    /// Null for one that has ended.
+    #[serde(default)]
+    pub change: Option<AlertChange>,
+    /// Why it has ended although nothing was mended.
+    #[serde(default)]
+    pub closed_because: Option<String>,
+    /// The first of its accounts, each with its name.
+    #[serde(default)]
+    pub accounts: Vec<(AccountId, Option<String>)>,
+    #[serde(default)]
+    pub account_count: usize,
 }
 
-impl OpenFinding {
-    pub fn announced(&self, mute: Option<&Mute>) -> AnnouncedFinding {
-        let Finding { id, kind, severity, subject, title, evidence, fix, .. } = self.finding.clone();
-        let first_seen_at = self.first_seen_at;
-        AnnouncedFinding { id, kind, severity, subject, title, evidence, fix, first_seen_at, mute: mute.cloned() }
+impl AnnouncedFinding {
+    /// It names no account yet.
+    pub fn new(finding: Finding, first_seen_at: Time) -> Self {
+        let Finding { id, kind, severity, subject, title, evidence, fix, .. } = finding;
+        Self {
+            id,
+            kind,
+            severity,
+            subject,
+            title,
+            evidence,
+            fix,
+            first_seen_at,
+            change: None,
+            closed_because: None,
+            accounts: Vec::new(),
+            account_count: 0,
+        }
     }
 }

@@ -5,7 +5,7 @@ use super::subject::SubjectType;
 use crate::model::{AccountId, SetId, Time, digest, own_enum};
 
 own_enum!(
-    /// In the order in which events of one moment are told.
+    /// In the order in which events of one moment are told. An event's id has its position here, so add at the end.
     EventKind {
         RefreshRequested,
         DeploymentStarted,
@@ -17,6 +17,13 @@ own_enum!(
         FindingOpened,
         FindingMuted,
         FindingUnmuted,
+FindingSpread,
+FindingWorsened,
+StacksetCreated,
+StacksetDeleted,
+AccountJoined,
+AccountMoved,
+AccountLeft,
     }
 );
 
@@ -31,13 +38,42 @@ pub struct Event {
     pub accounts: Vec<AccountId>,
     /// Who did it, if a person or a token did.
     pub actor: Option<String>,
+    /// The id of the finding that it is about.
+    pub finding: Option<String>,
+    pub audience: Audience,
+    /// For a deployment that has ended, if that is known.
+    pub setbacks: Option<Setbacks>,
+}
+
+own_enum!(
+    /// Whose history an event is in. A finding that reaches one more account opens for that account, and only spreads
+    /// for the organization.
+    Audience { All, Accounts, Organization }
+);
+
+/// The accounts in which a deployment failed, and those that it was cancelled before it reached.
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct Setbacks {
+    pub failed: Vec<AccountId>,
+    pub cancelled: Vec<AccountId>,
 }
 
 impl Event {
     /// `about` tells it from other events of that kind and moment.
     pub fn new(at: Time, kind: EventKind, about: &str, summary: String) -> Self {
         let id = format!("{:012x}{:02x}{}", at.millis(), kind as u8, digest(&[about]));
-        Self { id, at, kind, summary, stackset: None, accounts: Vec::new(), actor: None }
+        Self {
+            id,
+            at,
+            kind,
+            summary,
+            stackset: None,
+            accounts: Vec::new(),
+            actor: None,
+            finding: None,
+            audience: Audience::All,
+            setbacks: None,
+        }
     }
 
     pub fn is_id(text: &str) -> bool {
@@ -46,7 +82,12 @@ impl Event {
 
     pub fn about_finding(at: Time, kind: EventKind, finding: &Finding, summary: String) -> Self {
         let stackset = (finding.subject.kind == SubjectType::Stackset).then(|| finding.subject.id.as_str().into());
-        Self { stackset, accounts: finding.accounts.clone(), ..Self::new(at, kind, &finding.id, summary) }
+        Self {
+            stackset,
+            accounts: finding.accounts.clone(),
+            finding: Some(finding.id.clone()),
+            ..Self::new(at, kind, &finding.id, summary)
+        }
     }
 }
 

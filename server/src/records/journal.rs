@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::finding::Severity;
+use super::RouteRule;
 use crate::model::Time;
 
 /// What the collector needs to know of its predecessors, and other processes of it.
@@ -18,8 +18,8 @@ pub struct Journal {
     pub full_pass_began_at: Option<Time>,
     /// A pass has read the organization, so what is found from now on is news.
     pub has_baseline: bool,
-    /// The least severity that is announced; none without a webhook.
-    pub alerts_from: Option<Severity>,
+    /// Those that the open findings have been held against. Any other is new, and is told only of what happens next.
+    pub routes: Vec<RouteRule>,
 }
 
 impl Journal {

@@ -5,18 +5,24 @@
 
 mod access;
 mod alert;
+mod extent;
 mod finding;
 mod fix;
 mod history;
 mod journal;
 mod mute;
+mod route;
+mod severity;
 mod subject;
 
 pub use access::*;
 pub use alert::*;
+pub use extent::*;
 pub use finding::*;
 pub use fix::*;
 pub use history::*;
 pub use journal::*;
 pub use mute::*;
+pub use route::*;
+pub use severity::*;
 pub use subject::*;

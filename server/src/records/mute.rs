@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Extent;
 use super::finding::{Finding, OpenFinding};
 use crate::model::Time;
 
@@ -10,13 +11,18 @@ pub struct Mute {
     pub reason: String,
     pub until: Time,
     pub by: String,
-    /// The finding's extent when it was muted. The mute lapses if that grows.
+    /// How many things the finding covered when it was muted.
     pub extent: usize,
+    /// What it covered, and how severe it was. A mute from the first release has only the count.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub scope: Option<Extent>,
 }
 
 impl Mute {
     pub fn covers(&self, finding: &Finding, now: Time) -> bool {
-        now < self.until && finding.extent <= self.extent
+        let has_grown =
+            self.scope.as_ref().map_or(finding.extent > self.extent, |scope| finding.extent().exceeds(scope));
+        now < self.until && !has_grown
     }
 }
 

@@ -10,18 +10,20 @@ use crate::aws::Api;
 use crate::collect::read::watched_routes;
 use crate::collect::{Board, CollectSettings, Collector};
 use crate::fleet::Fleet;
+use crate::notify::Deliveries;
 use crate::store::Store;
 
 pub struct Service {
     pub(super) collector: Collector,
     pub(super) store: Store,
+    pub(super) deliveries: Arc<Deliveries>,
     gate: Arc<Gatekeeper>,
     details: Arc<Details>,
     predictor: Predictor,
 }
 
 impl Service {
-    pub fn new(collector: Collector, store: Store) -> Self {
+    pub fn new(collector: Collector, store: Store, deliveries: Arc<Deliveries>) -> Self {
         let details = Arc::new(Details::new(collector.reader.aws.clone()));
         Self {
             gate: Arc::new(Gatekeeper::new(collector.reader.clone(), collector.board.clone())),
@@ -29,6 +31,7 @@ impl Service {
             details,
             collector,
             store,
+            deliveries,
         }
     }
 }
@@ -57,7 +60,7 @@ impl Viewer {
     }
 
     pub fn history(&self) -> History {
-        History(self.service.store.clone())
+        History { store: self.service.store.clone(), fleet: self.fleet.clone() }
     }
 
     /// What is on show from moment to moment.
@@ -82,10 +85,5 @@ impl Viewer {
     /// Attempts at this call since start, and how many of them AWS throttled.
     pub fn calls(&self, api: Api) -> (u64, u64) {
         self.service.collector.reader.aws.tally(api)
-    }
-
-    /// None if the database cannot be read.
-    pub async fn undelivered_alerts(&self) -> Option<i64> {
-        self.service.store.outbox_depth().await.ok()
     }
 }

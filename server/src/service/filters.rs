@@ -1,4 +1,4 @@
-//! Looks up the filters that name something: an account, an OU, a region or a set. One that names nothing is refused,
+//! Looks up the filters that name something: an account, an OU, a team, a region or a set. One that names nothing is refused,
 //! since the empty list that it would give looks like an all-clear.
 
 use itertools::Itertools;
@@ -6,11 +6,11 @@ use serde::Deserialize;
 
 use super::caller::Viewer;
 use super::error::{Error, Result};
-use super::lookup::find_set;
+use crate::assess::blind_spots::Question;
 use crate::assess::organization::{Area, Directory};
 use crate::fleet::Fleet;
-use crate::model::{AccountId, OuId, Region};
-use crate::records::EventKind;
+use crate::model::words::list;
+use crate::model::{AccountId, OuId, Region, Text};
 use crate::store::HistoryFilter;
 
 #[derive(Default, Deserialize, utoipa::IntoParams)]
@@ -23,16 +23,19 @@ pub struct AreaQuery {
     pub region: Option<String>,
     /// An OU's id or path, in any letter case. Includes the OUs below it.
     pub ou: Option<String>,
+    /// A team's name, in any letter case.
+    pub team: Option<String>,
 }
 
 impl AreaQuery {
-    pub const NAMES: &[&str] = &["account", "region", "ou"];
+    pub const NAMES: &[&str] = &["account", "region", "ou", "team"];
 
     pub async fn resolve(&self, viewer: &Viewer) -> Result<Area> {
         let refuse = |name: &'static str| move |why| Error::BadRequest(format!("{name} is not valid: {why}."));
         let area = Area {
             account: self.account.as_deref().map(AccountId::parse).transpose().map_err(refuse("account"))?,
             region: self.region.as_deref().map(Region::parse).transpose().map_err(refuse("region"))?,
+            team: self.team.as_deref().map(|name| find_team(&viewer.fleet, name)).transpose()?,
             ou: self.ou.as_deref().map(|text| find_unit(&viewer.fleet.snapshot.directory, text)).transpose()?,
         };
         // Until a pass has ended, anything may yet be found; lists say meanwhile that they are incomplete.
@@ -55,29 +58,24 @@ impl AreaQuery {
     }
 }
 
-#[derive(Default, Deserialize, utoipa::IntoParams)]
-#[serde(deny_unknown_fields)]
-#[into_params(parameter_in = Query)]
-pub struct HistoryQuery {
-    /// A set's name, or its id, which also works after the set is deleted.
-    pub stackset: Option<String>,
-    #[param(value_type = Option<AccountId>)]
-    pub account: Option<String>,
-    pub kind: Option<EventKind>,
-}
-
-impl HistoryQuery {
-    pub async fn resolve(self, viewer: &Viewer) -> Result<HistoryFilter> {
-        let Area { account, .. } = AreaQuery { account: self.account, ..AreaQuery::default() }.resolve(viewer).await?;
-        let id_of = |key: String| {
-            if key.contains(':') {
-                Ok(key.as_str().into())
-            } else {
-                find_set(&viewer.fleet, &key).map(|(_, set)| set.summary.id.clone())
-            }
-        };
-        Ok(HistoryFilter { stackset: self.stackset.map(id_of).transpose()?, account, kind: self.kind })
-    }
+fn find_team(fleet: &Fleet, name: &str) -> Result<Text> {
+    let (teams, blind) = (&fleet.snapshot.directory.teams, &fleet.snapshot.blind_spots);
+    let unread =
+        || blind.hiding(Question::Teams).next().map(|spot| format!(" {}", spot.sentence(&fleet.snapshot.directory)));
+    teams.find(name).cloned().ok_or_else(|| match &teams.names[..] {
+        _ if !fleet.snapshot.directory.is_known() => {
+            Error::Unavailable("The organization has not been read yet, so no team is known; ask again.".to_owned())
+        }
+        [] => Error::BadRequest(format!(
+            "No team is known; set owner_tag or [teams] in the settings file.{}",
+            unread().unwrap_or_default()
+        )),
+        names => Error::BadRequest(format!(
+            "There is no team {name:?}; there are {}.{}",
+            list(names),
+            unread().unwrap_or_default()
+        )),
+    })
 }
 
 fn find_unit(directory: &Directory, text: &str) -> Result<OuId> {
@@ -102,7 +100,8 @@ async fn has_seen_account(viewer: &Viewer, id: &AccountId) -> Result<bool> {
     if snapshot.directory.account(id).is_some() || snapshot.sets.iter().any(|set| !set.range_of(id).is_empty()) {
         return Ok(true);
     }
-    Ok(viewer.history().count(&HistoryFilter { account: Some(id.clone()), ..HistoryFilter::default() }).await? > 0)
+    Ok(viewer.history().count(&HistoryFilter { accounts: Some(vec![id.clone()]), ..HistoryFilter::default() }).await?
+        > 0)
 }
 
 fn has_seen_region(fleet: &Fleet, region: &Region) -> bool {

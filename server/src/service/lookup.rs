@@ -1,8 +1,10 @@
 //! Finds what a request names, or says why it is not there.
 
+use std::sync::Arc;
+
 use super::error::{Error, Result};
 use crate::assess::blind_spots::Question;
-use crate::assess::organization::StackRef;
+use crate::assess::organization::{Area, StackRef};
 use crate::assess::stackset::AssessedSet;
 use crate::fleet::{Fleet, SetLookupError};
 use crate::model::{Account, AccountId, Place};
@@ -42,4 +44,12 @@ pub fn find_finding<'a>(fleet: &'a Fleet, id: &str) -> Result<&'a OpenFinding> {
     fleet
         .finding(id)
         .ok_or_else(|| Error::NotFound("This finding is not open. History says when it was resolved.".to_owned()))
+}
+
+/// The fleet within an area, for an answer that is made of whole accounts.
+pub fn by_accounts(fleet: &Arc<Fleet>, area: &Area) -> Result<Arc<Fleet>> {
+    match area.region {
+        Some(_) => Err(Error::BadRequest("This cannot be narrowed by region; leave that filter out.".to_owned())),
+        None => Ok(fleet.within(area)),
+    }
 }

@@ -38,11 +38,17 @@ impl Operator {
         if until <= now || until > now + DAY * 365 * 1000 {
             return Err(Error::BadRequest("A mute must end in the future; give a later `until`.".to_owned()));
         }
-        let mute = Mute { reason: reason.to_owned(), until, by: self.name.clone(), extent: open.finding.extent };
+        let mute = Mute {
+            reason: reason.to_owned(),
+            until,
+            by: self.name.clone(),
+            extent: open.finding.extent,
+            scope: Some(open.finding.extent()),
+        };
         let summary = format!("Muted until {} ({reason}): {}", until.readable(), open.finding.title);
         self.store_mute(id, Some(&mute), Event::about_finding(now, EventKind::FindingMuted, &open.finding, summary))
             .await?;
-        Ok(open.announced(Some(&mute)).into())
+        Ok(wire::Finding::muted(open, Some(&mute)))
     }
 
     pub async fn unmute(&self, id: &str) -> Result<()> {

@@ -24,7 +24,8 @@ pub struct Batch {
     pub lapsed_mutes: Vec<(String, Mute)>,
     pub events: Vec<Event>,
     pub samples: Vec<Sample>,
-    pub alerts: Vec<Alert>,
+    /// Each with the name of its route.
+    pub alerts: Vec<(String, Alert)>,
     pub journal: Option<Journal>,
 }
 

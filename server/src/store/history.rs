@@ -1,62 +1,98 @@
 //! What changed and when.
 
-use sqlx::{AnyConnection, AssertSqlSafe};
+use futures::TryStreamExt;
+use sqlx::any::AnyRow;
+use sqlx::{AnyConnection, AssertSqlSafe, Row};
 
 use super::{Result, Store, storable};
-use crate::model::{AccountId, SetId, Time};
-use crate::records::{Event, Sample};
+use crate::model::{AccountId, SetId, Time, to_json};
+use crate::records::{Audience, Event, EventKind, Sample};
 
 #[derive(Clone, Debug, Default)]
 pub struct HistoryFilter {
-    pub stackset: Option<SetId>,
-    pub account: Option<AccountId>,
-    pub kind: Option<crate::records::EventKind>,
+    /// A set's id, or its name and a colon.
+    pub stackset: Option<String>,
+    /// Sorted.
+    pub accounts: Option<Vec<AccountId>>,
+    pub kind: Option<EventKind>,
+    pub finding: Option<String>,
+    pub since: Option<Time>,
+    pub until: Option<Time>,
 }
 
-const MATCHES: &str = "($1 = '' OR stackset = $1) AND accounts LIKE $2 AND ($3 = '' OR kind = $3)";
+const MATCHES: &str = "($1 = '' OR SUBSTR(stackset, 1, LENGTH($1)) = $1) AND accounts LIKE $2 AND ($3 = '' OR kind = $3) \
+                       AND ($4 = '' OR finding = $4) AND audience <> $5 AND happened_at BETWEEN $6 AND $7 AND id < $8";
+
+type Query<'a> = sqlx::query::Query<'a, sqlx::Any, sqlx::any::AnyArguments>;
 
 impl HistoryFilter {
-    fn arguments(&self) -> [String; 3] {
-        let account = self.account.as_ref().map_or("%".to_owned(), |account| format!("%{account}%"));
-        [
-            storable(self.stackset.as_deref().unwrap_or_default()),
-            account,
-            self.kind.map(|kind| kind.to_string()).unwrap_or_default(),
-        ]
+    /// It leaves a list of several accounts to `is_about`.
+    fn select(&self, columns: &str, after: Option<&str>, order: &str) -> Query<'static> {
+        let (account, other_audience) = match self.accounts.as_deref() {
+            None => ("%".to_owned(), Audience::Accounts),
+            Some([only]) => (format!("%{only}%"), Audience::Organization),
+            Some(_) => ("%".to_owned(), Audience::Organization),
+        };
+        sqlx::query(AssertSqlSafe(format!("SELECT {columns} FROM history WHERE {MATCHES} {order}")))
+            .bind(storable(self.stackset.as_deref().unwrap_or_default()))
+            .bind(account)
+            .bind(self.kind.map(|kind| kind.to_string()).unwrap_or_default())
+            .bind(storable(self.finding.as_deref().unwrap_or_default()))
+            .bind(other_audience.to_string())
+            .bind(self.since.map_or(i64::MIN, Time::millis))
+            .bind(self.until.map_or(i64::MAX, Time::millis))
+            .bind(after.unwrap_or("g").to_owned())
     }
+
+    fn is_about(&self, row: &AnyRow) -> bool {
+        self.accounts.as_ref().is_none_or(|wanted| {
+            row.get::<String, _>("accounts")
+                .split(',')
+                .any(|account| wanted.binary_search_by(|it| (**it).cmp(account)).is_ok())
+        })
+    }
+}
+
+fn event_in(row: &AnyRow) -> Option<Event> {
+    let text = |column| row.get::<Option<String>, _>(column);
+    Some(Event {
+        id: row.get("id"),
+        at: Time::from_millis(row.get("happened_at")),
+        kind: text("kind")?.parse().ok()?,
+        summary: row.get("summary"),
+        stackset: text("stackset").as_deref().map(SetId::from),
+        accounts: Vec::new(),
+        actor: text("actor"),
+        finding: text("finding"),
+        audience: text("audience")?.parse().ok()?,
+        setbacks: text("setbacks").and_then(|json| serde_json::from_str(&json).ok()),
+    })
 }
 
 impl Store {
     /// Newest first, from the event after the one with the id `after`. Their accounts are not loaded.
     pub async fn history(&self, filter: &HistoryFilter, after: Option<&str>, limit: usize) -> Result<Vec<Event>> {
-        let sql = format!(
-            "SELECT id, happened_at, kind, summary, stackset, actor FROM history WHERE {MATCHES} AND id < $4 ORDER \
-             BY id DESC LIMIT $5"
-        );
-        let query =
-            sqlx::query_as::<_, (String, i64, String, String, Option<String>, Option<String>)>(AssertSqlSafe(sql));
-        let query = filter.arguments().into_iter().fold(query, |query, argument| query.bind(argument));
-        let rows = query.bind(after.unwrap_or("g")).bind(limit as i64).fetch_all(&self.pool).await?;
-        let events = rows.into_iter().filter_map(|(id, at, kind, summary, stackset, actor)| {
-            let stackset = stackset.as_deref().map(SetId::from);
-            Some(Event {
-                id,
-                at: Time::from_millis(at),
-                kind: kind.parse().ok()?,
-                summary,
-                stackset,
-                accounts: Vec::new(),
-                actor,
-            })
-        });
-        Ok(events.collect())
+        const COLUMNS: &str = "id, happened_at, kind, summary, stackset, accounts, actor, finding, audience, setbacks";
+        let (mut events, mut after) = (Vec::new(), after.map(str::to_owned));
+        while events.len() < limit {
+            let query = filter.select(COLUMNS, after.as_deref(), "ORDER BY id DESC LIMIT $9").bind(limit as i64);
+            let rows = query.fetch_all(&self.pool).await?;
+            events.extend(rows.iter().filter(|row| filter.is_about(row)).filter_map(event_in));
+            match rows.last().filter(|_| rows.len() == limit) {
+                Some(last) => after = Some(last.get("id")),
+                None => break,
+            }
+        }
+        events.truncate(limit);
+        Ok(events)
     }
 
     pub async fn count_history(&self, filter: &HistoryFilter) -> Result<usize> {
-        let query =
-            sqlx::query_scalar::<_, i64>(AssertSqlSafe(format!("SELECT COUNT(*) FROM history WHERE {MATCHES}")));
-        let query = filter.arguments().into_iter().fold(query, |query, argument| query.bind(argument));
-        Ok(query.fetch_one(&self.pool).await? as usize)
+        if filter.accounts.as_ref().is_none_or(|accounts| accounts.len() == 1) {
+            return Ok(filter.select("COUNT(*)", None, "").fetch_one(&self.pool).await?.get::<i64, _>(0) as usize);
+        }
+        let rows = filter.select("accounts", None, "").fetch(&self.pool);
+        Ok(rows.try_fold(0, async |count, row| Ok(count + usize::from(filter.is_about(&row)))).await?)
     }
 
     /// The newest `limit`, oldest first.
@@ -102,8 +138,8 @@ impl Store {
 pub(super) async fn insert(connection: &mut AnyConnection, events: &[Event], samples: &[Sample]) -> Result<()> {
     for event in events {
         sqlx::query(
-            "INSERT INTO history (id, happened_at, kind, summary, stackset, accounts, actor) \
-             VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT DO NOTHING",
+            "INSERT INTO history (id, happened_at, kind, summary, stackset, accounts, actor, finding, audience, setbacks) \
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) ON CONFLICT DO NOTHING",
         )
         .bind(&event.id)
         .bind(event.at.millis())
@@ -112,6 +148,9 @@ pub(super) async fn insert(connection: &mut AnyConnection, events: &[Event], sam
         .bind(event.stackset.as_deref().map(storable))
         .bind(itertools::join(&event.accounts, ","))
         .bind(event.actor.as_deref().map(storable))
+.bind(&event.finding)
+.bind(event.audience.to_string())
+.bind(event.setbacks.as_ref().map(to_json))
         .execute(&mut *connection)
         .await?;
     }

@@ -1,5 +1,7 @@
 //! Alerts that have not been delivered yet, in the order in which they arose.
 
+use std::collections::BTreeMap;
+
 use sqlx::AnyConnection;
 
 use super::{Result, Store, parse_or_warn};
@@ -7,9 +9,9 @@ use crate::model::to_json;
 use crate::records::Alert;
 
 impl Store {
-    /// Oldest first.
-    pub async fn queued_alerts(&self) -> Result<Vec<String>> {
-        Ok(sqlx::query_scalar("SELECT id FROM outbox ORDER BY revision, ordinal").fetch_all(&self.pool).await?)
+    /// The route and the id of each, oldest first.
+    pub async fn queued_alerts(&self) -> Result<Vec<(String, String)>> {
+        Ok(sqlx::query_as("SELECT route, id FROM outbox ORDER BY revision, ordinal").fetch_all(&self.pool).await?)
     }
 
     /// None if it has gone. A damaged one is removed.
@@ -28,19 +30,21 @@ impl Store {
         Ok(())
     }
 
-    pub async fn outbox_depth(&self) -> Result<i64> {
-        Ok(sqlx::query_scalar("SELECT COUNT(*) FROM outbox").fetch_one(&self.pool).await?)
+    /// By route.
+    pub async fn outbox_depths(&self) -> Result<BTreeMap<String, i64>> {
+        let rows = sqlx::query_as("SELECT route, COUNT(*) FROM outbox GROUP BY route").fetch_all(&self.pool).await?;
+        Ok(rows.into_iter().collect())
     }
 }
 
-pub(super) async fn insert(connection: &mut AnyConnection, revision: i64, alerts: &[Alert]) -> Result<()> {
-    for (ordinal, alert) in (0_i64..).zip(alerts) {
+pub(super) async fn insert(connection: &mut AnyConnection, revision: i64, alerts: &[(String, Alert)]) -> Result<()> {
+    for (ordinal, (route, alert)) in (0_i64..).zip(alerts) {
         sqlx::query(
-            "INSERT INTO outbox (id, lane, revision, ordinal, document) VALUES ($1, $2, $3, $4, $5) \
+            "INSERT INTO outbox (id, route, revision, ordinal, document) VALUES ($1, $2, $3, $4, $5) \
              ON CONFLICT DO NOTHING",
         )
         .bind(&alert.id)
-        .bind(alert.findings[0].kind.to_string())
+        .bind(route)
         .bind(revision)
         .bind(ordinal)
         .bind(to_json(alert))

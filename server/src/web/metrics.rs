@@ -1,5 +1,6 @@
 //! Prometheus metrics, worked out from the fleet at each scrape. No label is per instance or per account.
 
+use std::collections::BTreeMap;
 use std::sync::atomic::AtomicU64;
 
 use axum::http::header::CONTENT_TYPE;
@@ -16,10 +17,10 @@ use crate::assess::stackset::AssessedSet;
 use crate::assess::stackset::coverage::CoverageState;
 use crate::assess::stackset::rollout::{InstanceState, RolloutState};
 use crate::aws::Api;
-use crate::fleet::Fleet;
+use crate::fleet::{Fleet, Share};
 use crate::model::Time;
 use crate::records::{FindingKind, Severity};
-use crate::service::{Error, Result, Viewer};
+use crate::service::{Error, Result, RouteState, Viewer};
 
 type Labels = Vec<(&'static str, String)>;
 
@@ -52,6 +53,13 @@ pub async fn show(viewer: Viewer) -> Result<impl IntoResponse> {
     let mut metrics = Metrics(Registry::with_prefix("rollcall"));
     describe_sets(&mut metrics, &fleet);
     describe_findings(&mut metrics, &fleet);
+    describe_shares(&mut metrics, "team", &fleet.shares_by_team());
+    describe_shares(&mut metrics, "ou", &fleet.shares_by_top_level_ou());
+    let names = vec![
+        ("organization", viewer.organization_name().to_owned()),
+        ("version", env!("CARGO_PKG_VERSION").to_owned()),
+    ];
+    metrics.gauges("info", "Always 1, with the organization's name", [(names, 1.0)]);
 
     let ages = [("organization", fleet.snapshot.organization.last_success_at), ("stacks", fleet.unread().oldest)];
     let ages = ages.into_iter().filter_map(|(scope, read_at)| Some((vec![("scope", scope.to_owned())], age(read_at?))));
@@ -68,12 +76,12 @@ pub async fn show(viewer: Viewer) -> Result<impl IntoResponse> {
         blind_spots as f64,
     );
     metrics.gauge("collector", "1 in the process that collects", f64::from(status.is_leader));
-    let depth = viewer.undelivered_alerts().await;
-    metrics.gauge("outbox_depth", "Alerts that have not been delivered", depth.map(|depth| depth as f64));
+    let routes = viewer.routes().await;
+    routes.iter().for_each(|routes| describe_routes(&mut metrics, routes));
     metrics.gauge(
         "database_up",
         "0 while the database cannot be read or written",
-        f64::from(depth.is_some() && status.database_error.is_none()),
+        f64::from(routes.is_some() && status.database_error.is_none()),
     );
     metrics.counters("passes", "Passes finished", [(Labels::new(), status.passes)]);
     let tallies = || Api::VARIANTS.iter().map(|&api| (vec![("api", api.to_string())], viewer.calls(api)));
@@ -138,4 +146,44 @@ fn describe_findings(metrics: &mut Metrics, fleet: &Fleet) {
             (labels, open.get(&(kind, severity, muted)).copied().unwrap_or(0) as f64)
         });
     metrics.gauges("findings", "Open findings", samples);
+}
+
+/// `by` names both the metrics and their label.
+fn describe_shares(metrics: &mut Metrics, by: &'static str, shares: &BTreeMap<&str, Share>) {
+    let labels =
+        |name: &str, more: Option<(&'static str, String)>| [(by, name.to_owned())].into_iter().chain(more).collect();
+    let instances = iproduct!(shares, InstanceState::VARIANTS).map(|((name, share), &state)| {
+        (labels(name, Some(("state", state.to_string()))), share.counts.of(state) as f64)
+    });
+    metrics.gauges(&format!("{by}_instances"), "Stack instances in its accounts, over all sets", instances);
+    let missing = shares.iter().map(|(name, share)| (labels(name, None), share.missing as f64));
+    metrics.gauges(&format!("{by}_missing_instances"), "Instances that its accounts are known to lack", missing);
+    let findings = shares.iter().flat_map(|(name, share)| {
+        [(Severity::Critical, share.critical), (Severity::Warning, share.warnings)]
+            .map(|(severity, open)| (labels(name, Some(("severity", severity.to_string()))), open as f64))
+    });
+    metrics.gauges(&format!("{by}_findings"), "Findings that cover one of its accounts and are not muted", findings);
+}
+
+fn describe_routes(metrics: &mut Metrics, routes: &[RouteState]) {
+    let labelled = || routes.iter().map(|route| (vec![("route", route.name.clone())], route));
+    let waiting: i64 = routes.iter().map(|route| route.waiting).sum();
+    metrics.gauge("outbox_depth", "Alerts that have not been delivered", waiting as f64);
+    metrics.gauges(
+        "route_waiting_alerts",
+        "The same for each route",
+        labelled().map(|(labels, it)| (labels, it.waiting as f64)),
+    );
+    let failing = labelled().map(|(labels, route)| (labels, f64::from(route.delivery.error.is_some())));
+    metrics.gauges("route_failing", "1 if the route's latest attempt failed", failing);
+    metrics.counters(
+        "route_deliveries",
+        "Alerts delivered",
+        labelled().map(|(labels, it)| (labels, it.delivery.delivered)),
+    );
+    metrics.counters(
+        "route_refusals",
+        "Attempts that failed",
+        labelled().map(|(labels, it)| (labels, it.delivery.refused)),
+    );
 }

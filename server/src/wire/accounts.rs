@@ -19,6 +19,8 @@ pub struct Account {
     pub ou_id: OuId,
     /// Such as `/Workloads/Prod`; `/` at the root.
     pub ou_path: String,
+    /// Null if it belongs to none, or its tag is still to be read.
+    pub team: Option<String>,
     pub is_management: bool,
     pub joined_at: Option<Time>,
     /// Over all StackSets.
@@ -38,6 +40,7 @@ impl Account {
             ou_path: fleet.snapshot.directory.path(&account.parent).unwrap_or_default().to_owned(),
             is_management: fleet.snapshot.directory.is_management(&account.id),
             joined_at: account.joined_at,
+            team: fleet.snapshot.directory.teams.of(&account.id).map(ToString::to_string),
             instances: summary.counts,
             missing_instances: summary.missing,
             verdict: fleet.account_report(&account.id).verdict(),
@@ -59,6 +62,7 @@ impl Row for Account {
         "instances.current",
         "missing_instances",
         "verdict",
+        "team",
     ];
 }
 

@@ -8,9 +8,8 @@ use crate::assess::fixes;
 use crate::assess::organization::Area;
 use crate::fleet::Fleet;
 use crate::model::{AccountId, Region, Time};
-use crate::records::{
-    self, AnnouncedFinding, FindingKind, OpenFinding, RenderedFix, RenderedStep, Severity, SubjectType,
-};
+use crate::records;
+use crate::records::{AnnouncedFinding, FindingKind, OpenFinding, RenderedFix, RenderedStep, Severity, SubjectType};
 
 /// A finding as the API and webhooks show it.
 #[derive(Clone, Serialize, ToSchema)]
@@ -29,14 +28,18 @@ pub struct Finding {
 
 impl Finding {
     pub fn new(fleet: &Fleet, open: &OpenFinding) -> Self {
-        open.announced(fleet.mute_of(open)).into()
+        Self::muted(open, fleet.mute_of(open))
+    }
+
+    pub fn muted(open: &OpenFinding, mute: Option<&records::Mute>) -> Self {
+        Self { mute: mute.map(Mute::from), ..AnnouncedFinding::new(open.finding.clone(), open.first_seen_at).into() }
     }
 }
 
 impl From<AnnouncedFinding> for Finding {
     fn from(finding: AnnouncedFinding) -> Self {
-        let AnnouncedFinding { id, kind, severity, subject, title, evidence, fix, first_seen_at, mute } = finding;
-        let (subject, fix, mute) = ((&subject).into(), fix.map(Fix::from), mute.as_ref().map(Mute::from));
+        let AnnouncedFinding { id, kind, severity, subject, title, evidence, fix, first_seen_at, .. } = finding;
+        let (subject, fix, mute) = ((&subject).into(), fix.map(Fix::from), None);
         Self { id, kind, severity, subject, title, evidence, fix, first_seen_at, mute }
     }
 }
@@ -122,14 +125,14 @@ pub struct Mute {
     pub reason: String,
     pub until: Time,
     pub by: String,
-    /// The finding's extent when it was muted. The mute lapses if that grows.
+    /// How many things the finding covered when it was muted. The mute lapses if it covers any other, or gets worse.
     pub extent: usize,
 }
 
 impl From<&records::Mute> for Mute {
     fn from(stored: &records::Mute) -> Self {
-        let records::Mute { reason, until, by, extent } = stored.clone();
-        Self { reason, until, by, extent }
+        let records::Mute { reason, until, by, extent, .. } = stored;
+        Self { reason: reason.clone(), until: *until, by: by.clone(), extent: *extent }
     }
 }
 

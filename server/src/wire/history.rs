@@ -4,8 +4,9 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::list::Row;
-use crate::model::{SetId, Time};
-use crate::records::{self, EventKind};
+use crate::model::{AccountId, SetId, Time};
+use crate::records;
+use crate::records::EventKind;
 
 #[derive(Serialize, ToSchema)]
 pub struct Event {
@@ -16,6 +17,9 @@ pub struct Event {
     pub stackset_id: Option<SetId>,
     /// Who muted or refreshed.
     pub actor: Option<String>,
+    pub finding_id: Option<String>,
+    /// For a deployment that has ended: the accounts within the filters that it failed in. Null if that is not known.
+    pub failed_accounts: Option<Vec<AccountId>>,
 }
 
 impl From<records::Event> for Event {
@@ -27,11 +31,13 @@ impl From<records::Event> for Event {
             summary: event.summary,
             stackset_id: event.stackset,
             actor: event.actor,
+            finding_id: event.finding,
+            failed_accounts: event.setbacks.map(|setbacks| setbacks.failed),
         }
     }
 }
 
 impl Row for Event {
     const NAME: &str = "history";
-    const COLUMNS: &[&str] = &["at", "kind", "summary", "stackset_id", "actor"];
+    const COLUMNS: &[&str] = &["at", "kind", "summary", "stackset_id", "actor", "finding_id"];
 }

@@ -19,6 +19,7 @@ mod stacks;
 mod stacksets;
 mod status;
 mod targets;
+mod teams;
 
 pub use accounts::*;
 pub use blind_spots::*;
@@ -35,3 +36,4 @@ pub use stacks::*;
 pub use stacksets::*;
 pub use status::*;
 pub use targets::*;
+pub use teams::*;

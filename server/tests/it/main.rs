@@ -20,4 +20,5 @@ mod simulation;
 mod storage;
 mod strain;
 mod support;
+mod teams;
 mod tools;

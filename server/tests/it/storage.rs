@@ -3,6 +3,8 @@
 use std::path::Path;
 
 use axum::http::StatusCode;
+use rollcall::demo::rollout::Request;
+use rollcall::demo::world::{Contents, HOME, key};
 use serde_json::json;
 
 use crate::support::app::App;
@@ -10,8 +12,6 @@ use crate::support::aws::{Aws, masked_failure, small_world};
 use crate::support::database::{Database, on_both_engines};
 use crate::support::receiver::Receiver;
 use crate::support::until;
-use rollcall::demo::rollout::Request;
-use rollcall::demo::world::{Contents, HOME, key};
 
 async fn two_processes_both_serve_while_one_collects(database: Database) {
     let (world, accounts) = small_world(3);
@@ -121,6 +121,7 @@ async fn a_database_of_every_format_opens_whole() {
         assert_eq!(app.get("/history?stackset=baseline").await["total"], 8);
         assert!(app.run(&["token", "list"]).await.out.contains("pipeline  viewer") && !app.log().contains("damaged"));
         until("its queued alert is delivered", async || receiver.events("failures_masked") == ["finding_opened"]).await;
+        assert_eq!(receiver.bodies().len(), 1, "the upgrade announces nothing anew");
     }
 }
 

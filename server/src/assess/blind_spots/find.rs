@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use super::BlindSpots;
 use super::spot::{BlindSpot, Unseen};
 use crate::model::{
-    AccountId, Facts, InstanceStatus, Observed, PartialFailure, Place, Read, ReadState, Refusal, Region, Route,
-    SetSummary,
+    AccountId, Facts, InstanceStatus, Observed, Organization, PartialFailure, Place, Read, ReadState, Refusal, Region,
+    Route, SetSummary,
 };
 
 impl BlindSpots {
@@ -20,6 +20,7 @@ impl BlindSpots {
         accounts.sort_by(|a, b| a.unseen.account().cmp(&b.unseen.account()));
         Self {
             tree: (!organization.read.is_ok()).then(|| BlindSpot::of_read(Unseen::Tree, &organization.read)),
+            tags: organization.data.as_deref().and_then(in_tags),
             lists: in_lists(facts, &guessed),
             sets: sets
                 .into_iter()
@@ -39,6 +40,12 @@ fn guessed_regions(facts: &Facts) -> Vec<(&AccountId, &Read)> {
     let failing =
         facts.regions.iter().filter(|(account, regions)| regions.read.state.is_fault() && is_entered(account));
     failing.map(|(account, regions)| (account, &regions.read)).collect()
+}
+
+fn in_tags(tree: &Organization) -> Option<BlindSpot> {
+    let tags = tree.owner_tags.as_ref()?;
+    (tags.error.is_some() || tags.values.len() < tree.accounts.len())
+        .then(|| BlindSpot::of_part(Unseen::Tags, tags.error.as_ref()))
 }
 
 fn in_lists(facts: &Facts, guessed: &[(&AccountId, &Read)]) -> Vec<BlindSpot> {

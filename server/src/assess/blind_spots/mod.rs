@@ -11,9 +11,10 @@ pub use self::overdue::with_overdue_reads;
 pub use self::spot::{BlindSpot, Unseen};
 use crate::model::{AccountId, Place, SetId};
 
-#[derive(Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct BlindSpots {
     tree: Option<BlindSpot>,
+    tags: Option<BlindSpot>,
     /// Those that may hide whole sets.
     lists: Vec<BlindSpot>,
     /// Sorted by set.
@@ -28,6 +29,8 @@ pub enum Question<'a> {
     Anything,
     /// Which accounts there are, and in what state.
     Tree,
+    /// Which team each account belongs to, given the tree.
+    Teams,
     /// Which sets there are.
     SetLists,
     /// Everything about every set, short of what is in its member accounts.
@@ -69,7 +72,7 @@ impl BlindSpots {
         let none = &[][..];
         let (lists, sets, accounts) = match question {
             Anything => (&self.lists[..], &self.sets[..], &self.accounts[..]),
-            Tree => (none, none, none),
+            Tree | Teams => (none, none, none),
             SetLists => (&self.lists[..], none, none),
             Sets => (&self.lists[..], &self.sets[..], none),
             Rollout(id) | Coverage(id) => (none, self.of_set(id), none),
@@ -77,8 +80,10 @@ impl BlindSpots {
             Site(place) => (none, none, self.of_account(&place.account)),
             Account(id) => (&self.lists[..], &self.sets[..], self.of_account(id)),
         };
-        let candidates = self.tree.iter().chain(lists).chain(sets).chain(accounts);
+        let candidates = self.tree.iter().chain(&self.tags).chain(lists).chain(sets).chain(accounts);
         candidates.filter(move |spot| match (question, &spot.unseen) {
+            (Anything | Teams, Unseen::Tags) => true,
+            (_, Unseen::Tags) | (Teams, _) => false,
             (Site(place), unseen) => matches!(unseen, Unseen::Stacks(blind) if blind == place),
             (Rollout(_), unseen) => matches!(unseen, Unseen::Tree | Unseen::Set(_)),
             // Neither an operation's results nor an export's importers can make an instance or a stack wrong.

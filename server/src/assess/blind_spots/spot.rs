@@ -24,6 +24,8 @@ pub struct BlindSpot {
 pub enum Unseen {
     Tree,
     Delegates,
+    /// The tags that name the accounts' teams.
+    Tags,
     SetList(Route),
     /// An administrator's enabled regions, which are guessed meanwhile.
     AdministratorRegions(AccountId),
@@ -116,7 +118,7 @@ impl Unseen {
     /// What must be read again to see it.
     pub fn scope(&self) -> Scope {
         match self.clone() {
-            Self::Tree | Self::Delegates => Scope::Organization,
+            Self::Tree | Self::Delegates | Self::Tags => Scope::Organization,
             Self::SetList(route) => Scope::SetList(route),
             Self::AdministratorRegions(account) | Self::Regions(account) => Scope::Regions(account),
             Self::Set(id) | Self::Targets(id) | Self::History(id) | Self::Results(id) => Scope::StackSet(id),
@@ -129,6 +131,7 @@ impl Unseen {
         match self {
             Self::Tree => "The OUs and accounts",
             Self::Delegates => "The delegated administrators",
+            Self::Tags => "The accounts' team tags",
             Self::SetList(Route { as_delegate: true, .. }) => "The delegated StackSets",
             Self::SetList(_) => "The StackSets",
             Self::AdministratorRegions(_) => "The regions with StackSets",
@@ -153,6 +156,7 @@ impl Unseen {
         match self {
             Self::Tree => "ListAccountsForParent",
             Self::Delegates => "ListDelegatedAdministrators",
+            Self::Tags => "ListTagsForResource",
             Self::SetList(_) => "ListStackSets",
             Self::AdministratorRegions(_) | Self::Regions(_) => "ListRegions",
             Self::Set(_) => "ListStackSetOperations",

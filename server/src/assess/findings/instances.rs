@@ -1,13 +1,17 @@
 //! Findings about instances that are inoperable, skipped, absent, destroyed or drifted.
 
+use itertools::Itertools;
+
 use super::case::Case;
 use super::sheet::Sheet;
-use crate::assess::fixes::stack::UNDO_DRIFT;
+use crate::assess::fixes::stack::{StackFixes, UNDO_DRIFT};
 use crate::assess::stackset::coverage::CoverageState;
 use crate::assess::stackset::rollout::InstanceState;
 use crate::model::words::{agree, count};
-use crate::model::{AccountState, Action, DAY, DriftStatus, Operation, Time};
+use crate::model::{AccountState, Action, DAY, DriftStatus, Operation, Place, Time};
 use crate::records::FindingKind::*;
+
+const MAX_NESTED_CHECKS: usize = 20;
 
 pub fn find(sheet: &mut Sheet, case: &Case, now: Time) {
     inoperable(sheet, case);
@@ -114,14 +118,26 @@ fn removals(sheet: &mut Sheet, case: &Case, now: Time) {
 }
 
 fn drift(sheet: &mut Sheet, case: &Case) {
-    let drifted = &case.set.verdict.drifted;
-    let title = match drifted.len() {
-        0 if case.set.summary.drift.status != DriftStatus::Drifted => return,
-        0 => format!("{} had drifted at its last check", case.name),
-        found => format!("{} of {} had drifted at the last check", count(found, "instance"), case.name),
+    let stacks = case.ties.drifted.iter().map(|&at| case.snapshot.sites.stack(at));
+    let of_instances: Vec<&Place> = case.places_of(&case.set.verdict.drifted).collect();
+    // A check of the set does not descend into nested stacks.
+    let nested = stacks.clone().filter(|(_, stack)| stack.root_id.is_some());
+    let places: Vec<&Place> = stacks.map(|(site, _)| &site.place).merge(of_instances).dedup().collect();
+    let title = match places.len() {
+        0 if case.set.summary.drift.status != DriftStatus::Drifted => None,
+        0 => Some(format!("{} had drifted at its last check", case.name)),
+        found => Some(format!("{} had drifted at the last check", case.some_instances(found))),
     };
-    let draft = sheet.raise(Drifted, &case.subject, title).evidence(drifted.iter().map(|&at| case.name_instance(at)));
-    draft.covering(case.places_of(drifted)).fix(case.fixes.fix(UNDO_DRIFT, || vec![case.fixes.detect_drift()]));
+    if let Some(title) = title {
+        let checks = nested
+            .take(MAX_NESTED_CHECKS)
+            .map(|(site, stack)| StackFixes::new(case.snapshot, site, stack).detect_drift());
+        sheet
+            .raise(Drifted, &case.subject, title)
+            .evidence(places.iter().map(|place| case.name_place(place)))
+            .covering(places.iter().copied())
+            .fix(case.fixes.fix(UNDO_DRIFT, || [case.fixes.detect_drift()].into_iter().chain(checks).collect()));
+    }
 }
 
 pub fn is_recent_delete(operation: &Operation, now: Time) -> bool {

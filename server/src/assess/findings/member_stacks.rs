@@ -6,7 +6,7 @@ use super::case::Case;
 use super::sheet::Sheet;
 use crate::assess::fixes::stack::StackFixes;
 use crate::assess::organization::Site;
-use crate::assess::stack::health::Health;
+use crate::assess::stack::health::{ExportState, Health};
 use crate::assess::stackset::AssessedSet;
 use crate::assess::stackset::members::{Outlier, StackCheck};
 use crate::model::words::{agree, count, list};
@@ -108,7 +108,9 @@ fn orphans(sheet: &mut Sheet, case: &Case) {
     };
     let proven: Vec<_> = orphans.iter().filter(was_left_by_the_set).collect();
     let is_deletable = |(site, stack): &&&(&Site, &Stack)| {
-        stack.is_protected != Some(true) && case.snapshot.site_sight(site).is_clear()
+        let mut exports = site.exports().iter().filter(|export| export.stack_name == stack.name);
+        let is_free = exports.all(|export| case.snapshot.export_state(site, export) == ExportState::Unpinned);
+        is_free && stack.is_protected != Some(true) && case.snapshot.site_sight(site).is_clear()
     };
     let delete = |(site, stack): &&(&Site, &Stack)| {
         StackFixes::new(case.snapshot, site, stack).delete("Deletes the stack and its resources.")
@@ -291,5 +293,37 @@ mod tests {
         opens(&with_sizes(9, "huge"), &[]);
         opens(&with_sizes(10, "****"), &[]);
         opens(&odd.but(|world| world.summary.name = "AWSControlTowerBP".into()), &[]);
+    }
+
+    #[test]
+    fn drift_in_a_stack_nested_under_a_member_is_the_sets() {
+        let mut world = World::of(&[CURRENT, CURRENT]);
+        let (member, drift) = (
+            stack("member", "CREATE_COMPLETE"),
+            crate::model::Drift { status: "DRIFTED".into(), checked_at: Some(NOW) },
+        );
+        world.stacks(
+            2,
+            vec![Stack { root_id: Some(member.id.clone()), drift, ..stack("member-inner", "CREATE_COMPLETE") }, member],
+        );
+        opens(&world, &["warning drifted: 1 instance of baseline had drifted at the last check"]);
+        assert_eq!(commands(&world, Drifted), ["detect-stack-set-drift", "detect-stack-drift"]);
+        assert_eq!(
+            crate::assess::snapshot::account::AccountReport::of(&id(2), &world.snapshot(), 0).drifted,
+            ["baseline"]
+        );
+    }
+
+    #[test]
+    fn a_member_stack_is_mended_on_the_terms_of_its_sets_owner() {
+        let steps = |name: &str| {
+            let mut world = World::of(&[CURRENT]).but(|it| it.summary = summary(name));
+            world.stacks(1, vec![stack("member", "UPDATE_ROLLBACK_FAILED")]);
+            let snapshot = world.snapshot();
+            let site = &snapshot.sites.all[0];
+            let fix = StackFixes::new(&snapshot, site, &site.stacks()[0]).for_status().unwrap();
+            (fix.steps.len(), fix.summary.contains("may undo"))
+        };
+        assert_eq!(["baseline", "SC-product", "AWSControlTowerBP"].map(steps), [(1, false), (1, true), (0, false)]);
     }
 }

@@ -9,7 +9,9 @@ mod check;
 mod exports;
 mod instances;
 mod member_stacks;
+mod narrowing;
 mod rollout;
+mod rules;
 mod settings;
 mod sheet;
 mod stack;
@@ -17,6 +19,7 @@ mod stack;
 pub use self::account::REOPEN_A_REGION;
 use self::case::Case;
 pub use self::instances::is_recent_delete;
+pub use self::narrowing::{Narrower, plain_title};
 pub use self::sheet::Findings;
 use self::sheet::Sheet;
 use super::blind_spots::{Question, Unseen};
@@ -30,11 +33,7 @@ pub fn find<'a>(snapshot: &Snapshot, open: impl Iterator<Item = &'a Finding>, no
     account::organization(&mut sheet, snapshot);
     if snapshot.directory.is_known() {
         for case in (0..snapshot.sets.len()).filter_map(|position| Case::new(snapshot, position)) {
-            rollout::find(&mut sheet, &case);
-            instances::find(&mut sheet, &case, now);
-            settings::find(&mut sheet, &case);
-            member_stacks::find(&mut sheet, &case);
-            exports::find(&mut sheet, &case);
+            rules::examine_set(&mut sheet, &case, now);
         }
         stack::find(&mut sheet, snapshot);
         account::find(&mut sheet, snapshot);

@@ -2,12 +2,13 @@
 
 use super::case::Case;
 use super::sheet::Sheet;
-use crate::assess::reasons::causes::{self, Cause};
+use crate::assess::reasons::causes;
+use crate::assess::reasons::causes::Cause;
 use crate::assess::stackset::blame::Blame;
 use crate::assess::stackset::rollout::{InstanceState, RolloutState};
 use crate::assess::stackset::tolerance::{RegionReport, describe, max_masked_failures};
 use crate::model::words::{count, list, number, shorten};
-use crate::model::{HOUR, Operation, Time};
+use crate::model::{HOUR, Operation, OperationStatus, Time};
 use crate::records::FindingKind::*;
 
 pub fn find(sheet: &mut Sheet, case: &Case) {
@@ -50,9 +51,20 @@ fn behind(sheet: &mut Sheet, case: &Case) {
         )
     });
 
-    let draft = sheet.raise(kind, &case.subject, title).info_if(counts.broken() == 0);
+    let was_cancelled_by_a_failure = |&at: &usize| {
+        let deployment = blame.deployment_of(&case.data.instances[at]);
+        case.set.verdict.states[at] == InstanceState::Cancelled
+            && deployment.is_some_and(|it| it.status == OperationStatus::Failed)
+    };
+    let failed = case.set.positions_in(|state| matches!(state, InstanceState::Failed | InstanceState::Inoperable));
+    let mut causes = lines(&case.set.verdict.causes);
+    let draft = sheet
+        .raise(kind, &case.subject, title)
+        .info_if(counts.broken() == 0)
+        .critical_if(behind.iter().any(was_cancelled_by_a_failure));
     draft
-        .evidence(halts.chain(lines(&case.set.verdict.causes)))
+        .evidence(causes.next().into_iter().chain(halts).chain(causes))
+        .failing(case.places_of(&failed))
         .covering(case.places_of(&behind))
         .fix(case.fixes.catch_up());
 
@@ -73,7 +85,7 @@ fn masked(sheet: &mut Sheet, case: &Case, blame: &Blame) {
     let title = format!("AWS says SUCCEEDED, but {} failed", case.some_instances(failed.len()));
     sheet
         .raise(FailuresMasked, &case.subject, title)
-        .evidence([settings].into_iter().chain(lines(&causes)))
+        .evidence(lines(&causes).take(4).chain([settings]))
         .covering(case.places_of(failed))
         .fix(case.fixes.for_causes(&causes));
 }

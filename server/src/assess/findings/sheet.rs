@@ -44,19 +44,25 @@ impl<'a> Sheet<'a> {
             extent: 1,
             accounts: subject.account_id.iter().cloned().collect(),
             places: subject.place().into_iter().collect(),
+            failed: Vec::new(),
         };
         Draft(self.found.entry(id).insert_entry(finding).into_mut())
     }
 
-    /// Keeps the open finding as it was, unless a worse or larger one has just been raised in its place.
+    /// Keeps the open finding as it was. If one that is worse, or covers more, has just been raised in its place, that
+    /// one stays and also covers what the open one did.
     pub fn hold(&mut self, kind: FindingKind, subject: &Subject) {
         let id = Finding::id_of(kind, subject);
-        if let Some(&open) = self.open.get(id.as_str())
-            && self.found.get(&id).is_none_or(|found| found.extent < open.extent)
-        {
-            let mut held = open.clone();
-            held.withhold_destructive_steps();
-            self.found.insert(id, held);
+        let Some(&open) = self.open.get(id.as_str()) else { return };
+        let (before, raised) = (open.extent(), self.found.get_mut(&id));
+        match raised {
+            Some(raised) if !before.spreads_beyond(&raised.extent()) => {}
+            Some(raised) if raised.extent().exceeds(&before) => raised.cover_too(open),
+            _ => {
+                let mut held = open.clone();
+                held.withhold_destructive_steps();
+                self.found.insert(id, held);
+            }
         }
     }
 
@@ -76,6 +82,19 @@ impl Draft<'_> {
         if is_harmless {
             self.0.severity = Severity::Info;
         }
+        self
+    }
+
+    pub fn critical_if(self, is_grave: bool) -> Self {
+        if is_grave {
+            self.0.severity = Severity::Critical;
+        }
+        self
+    }
+
+    /// Those of its places where an instance has failed. Sorted.
+    pub fn failing<'a>(self, places: impl IntoIterator<Item = &'a Place>) -> Self {
+        self.0.failed = places.into_iter().cloned().collect();
         self
     }
 

@@ -89,9 +89,34 @@ impl SetFixes<'_> {
         let has = |holds: fn(&Operation) -> bool| deployments.iter().any(|operation| holds(operation));
         let are_left_out = instances.iter().all(|&at| self.set.verdict.states[at] == InstanceState::Outdated);
         let closed = self.closed_accounts_that_failed(&blame);
-        Some(if has(|it| it.action == Action::Delete) {
+        let is_unnamed = |&at: &usize| {
+            let instance = &self.set.instances()[at];
+            blame.is_being_removed(instance) && blame.named_by(instance).is_none()
+        };
+        let recent = || self.set.operations().iter().filter(|it| it.is_deployment()).take(2);
+        let was_updated_since = |stopped: &&Operation| {
+            recent().any(|it| {
+                it.action == Action::Update
+                    && it.status == OperationStatus::Succeeded
+                    && it.created_at > stopped.created_at
+            })
+        };
+        let stopped: Vec<&Operation> =
+            deployments.iter().copied().filter(|it| it.status == OperationStatus::Stopped).collect();
+        Some(if instances.iter().any(is_unnamed) {
+            "A removal did not finish, and a drift check has since hidden whether the stacks were to be kept. If these \
+             accounts are still to lose the set, repeat the delete-stack-instances call that was made."
+                .to_owned()
+        } else if has(|it| it.action == Action::Delete) {
             "A removal did not finish. Go on with it only if these accounts are still to lose the set.".to_owned()
-        } else if has(|it| it.status == OperationStatus::Stopped) {
+        } else if recent().any(|it| it.action == Action::Delete && it.status == OperationStatus::Stopped) {
+            "Somebody lately stopped a removal of this set. Check that these accounts are to keep it before you deploy."
+                .to_owned()
+        } else if !stopped.is_empty() && stopped.iter().all(was_updated_since) {
+            "An earlier rollout was stopped, and a later update went well elsewhere. If that one mended the template, \
+             roll it out to the rest."
+                .to_owned()
+        } else if !stopped.is_empty() {
             "Somebody stopped this rollout, perhaps because its template is bad. Find out why before you deploy it to \
              the rest."
                 .to_owned()

@@ -1,23 +1,17 @@
 //! Fixes for StackSets. These are the steps; `catching_up` chooses among them for a rollout that fell short.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use itertools::Itertools;
 
 use super::batches::{Batch, batches};
 use super::step::{Reach, SetAction, StepAction};
 use super::{Fix, Step};
 use crate::assess::blind_spots::Question;
-use crate::assess::organization::Directory;
-use crate::assess::reasons::causes::Cause;
 use crate::assess::snapshot::Snapshot;
 use crate::assess::stackset::AssessedSet;
 use crate::assess::stackset::blame::Blame;
 use crate::assess::stackset::owner::Owner;
-use crate::assess::stackset::rollout::InstanceState;
 use crate::assess::stackset::tolerance::RegionReport;
-use crate::model::words::{count, list};
-use crate::model::{AccountId, ConcurrencyMode, Instance, Operation, OuId, Place, Preferences, Region};
+use crate::model::{ConcurrencyMode, Instance, Operation, OuId, Place, Preferences, Region};
 
 const USUAL_CONCURRENCY: usize = 10;
 
@@ -26,19 +20,25 @@ pub struct SetFixes<'a> {
     pub snapshot: &'a Snapshot,
 }
 
-impl SetFixes<'_> {
-    /// AWS tells users not to touch Control Tower's sets, so those get advice and no steps.
-    pub fn fix(&self, summary: impl Into<String>, steps: impl FnOnce() -> Vec<Step>) -> Fix {
-        if self.set.summary.is_control_towers() {
-            return Fix::advice(
+impl Fix {
+    /// For a set or one of its stacks. AWS tells users not to touch Control Tower's, so those get advice and no steps.
+    pub(super) fn under_owner_of(set: &AssessedSet, summary: String, steps: impl FnOnce() -> Vec<Step>) -> Self {
+        if set.summary.is_control_towers() {
+            return Self::advice(
                 "Control Tower manages this set; do not change it through CloudFormation. Clear the cause, then update \
                  the account, re-register its OU or reset the landing zone in Control Tower.",
             );
         }
-        let caution = self.set.verdict.owner.iter().map(Owner::caution);
-        let runbook = self.set.verdict.runbook.iter().map(|link| format!("Runbook: {link}"));
-        let summary = caution.chain([summary.into()]).chain(runbook).join(" ");
-        Fix::new(summary, steps()).resting_on(self.snapshot.blind_spots.sight(Question::Rollout(&self.set.summary.id)))
+        let caution = set.verdict.owner.iter().map(Owner::caution);
+        let runbook = set.verdict.runbook.iter().map(|link| format!("Runbook: {link}"));
+        Self::new(caution.chain([summary]).chain(runbook).join(" "), steps())
+    }
+}
+
+impl SetFixes<'_> {
+    pub fn fix(&self, summary: impl Into<String>, steps: impl FnOnce() -> Vec<Step>) -> Fix {
+        let sight = self.snapshot.blind_spots.sight(Question::Rollout(&self.set.summary.id));
+        Fix::under_owner_of(self.set, summary.into(), steps).resting_on(sight)
     }
 
     pub(super) fn update(&self, instances: &[usize], verb: &str) -> Vec<Step> {

@@ -8,6 +8,7 @@ use crate::assess::reasons::catalogue::Category;
 use crate::assess::snapshot::Snapshot;
 use crate::assess::stack::health::{Health, export_refusal, is_hanging, left_resources_behind};
 use crate::assess::stack::root_cause::Trail;
+use crate::assess::stackset::AssessedSet;
 use crate::model::words::list;
 use crate::model::{Place, Stack, StackStatus, Time, stack_name_in};
 
@@ -22,14 +23,21 @@ pub struct StackFixes<'a> {
     /// Its events, if they have been read. Advice is more specific with them.
     pub trail: Option<&'a Trail>,
     sight: Sight,
+    /// The set that it belongs to.
+    set: Option<&'a AssessedSet>,
+    /// The stack that it is nested in, if that is still there.
+    root: Option<&'a Stack>,
     /// When it was last read.
     seen_at: Option<Time>,
 }
 
 impl<'a> StackFixes<'a> {
-    pub fn new(snapshot: &Snapshot, site: &'a Site, stack: &'a Stack) -> Self {
+    pub fn new(snapshot: &'a Snapshot, site: &'a Site, stack: &'a Stack) -> Self {
         let (sight, seen_at) = (snapshot.site_sight(site), site.observed.read.last_success_at);
-        Self { place: &site.place, stack, trail: None, sight, seen_at }
+        let set = snapshot.sites.find_stack(&site.place, &stack.name).and_then(|at| snapshot.owner(at));
+        let root =
+            stack.root_id.as_ref().and_then(|id| site.inventory()?.position_of_id(id)).map(|at| &site.stacks()[at]);
+        Self { place: &site.place, stack, trail: None, sight, set, root, seen_at }
     }
 
     pub fn with(self, trail: Option<&'a Trail>) -> Self {
@@ -38,12 +46,21 @@ impl<'a> StackFixes<'a> {
 
     /// What its status calls for, if anything.
     pub fn for_status(&self) -> Option<Fix> {
-        self.as_last_seen().map(|fix| fix.resting_on(self.sight))
+        let Fix { summary, steps, .. } = self.as_last_seen()?;
+        let fix = match self.set {
+            Some(set) => Fix::under_owner_of(set, summary, || steps),
+            None => Fix::new(summary, steps),
+        };
+        Some(fix.resting_on(self.sight))
     }
 
     fn as_last_seen(&self) -> Option<Fix> {
         let health = Health::of(&self.stack.status);
-        if let Some(root) = self.stack.root_id.as_ref().filter(|_| health.is_broken()) {
+        // One that its root has dropped, and could not delete, is no longer reached through that root.
+        let is_root_at_rest =
+            self.root.is_none_or(|root| !matches!(Health::of(&root.status), Health::Stuck | Health::Busy));
+        let is_abandoned = self.stack.status == StackStatus::DeleteFailed && is_root_at_rest;
+        if let Some(root) = self.stack.root_id.as_ref().filter(|_| health.is_broken() && !is_abandoned) {
             return Some(Fix::advice(format!("This stack is nested. Act on its root stack, {}.", stack_name_in(root))));
         }
         Some(match self.stack.status {

@@ -3,14 +3,23 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use crate::model::{Account, AccountId, Organization, OuId, Text};
 use itertools::Itertools;
+
+use crate::model::{Account, AccountId, Organization, OuId, Text};
 
 #[derive(Debug, Default)]
 pub struct Directory {
     pub organization: Arc<Organization>,
+    pub teams: Teams,
     positions: HashMap<AccountId, usize>,
     lineages: HashMap<OuId, Lineage>,
+}
+
+#[derive(Debug, Default)]
+pub struct Teams {
+    /// Sorted. Those that differ only in letter case are one team.
+    pub names: Vec<Text>,
+    pub(super) of_account: HashMap<AccountId, Text>,
 }
 
 #[derive(Debug)]
@@ -33,7 +42,7 @@ impl Directory {
         let lineages = units.keys().copied().chain([&organization.root]).map(lineage_of).collect();
         let positions =
             organization.accounts.iter().enumerate().map(|(at, account)| (account.id.clone(), at)).collect();
-        Self { positions, lineages, organization }
+        Self { positions, lineages, organization, teams: Teams::default() }
     }
 
     pub fn is_known(&self) -> bool {
@@ -78,6 +87,12 @@ impl Directory {
     /// Whether the account is in the OU, at any depth.
     pub fn is_in(&self, account: &AccountId, ou: &OuId) -> bool {
         self.account(account).is_some_and(|account| self.is_within(&account.parent, ou))
+    }
+
+    /// The path of the OU directly under the root that the account is in or below; `/` for one at the root.
+    pub fn top_level_path(&self, account: &Account) -> &str {
+        let top = self.lineage(&account.parent).iter().rev().nth(1).unwrap_or(&account.parent);
+        self.path(top).unwrap_or("/")
     }
 
     pub fn has_unit(&self, id: &OuId) -> bool {

@@ -38,10 +38,11 @@ impl<'a> AccountReport<'a> {
             blind_spot: snapshot.blind_spots.hiding(Question::Account(id)).next(),
             ..Self::default()
         };
-        for set in &snapshot.sets {
+        for (set, ties) in snapshot.sets.iter().zip(&snapshot.links.ties) {
             let (name, placements) = (set.summary.name.as_str(), set.placements(Some(id)).collect::<Vec<_>>());
             let has = |holds: fn(&Placement) -> bool| placements.iter().any(holds);
-            let has_drifted = set.range_of(id).any(|at| set.verdict.drifted.binary_search(&at).is_ok());
+            let has_drifted = ties.has_drift_in(snapshot.sites.range_of(id))
+                || set.range_of(id).any(|at| set.verdict.drifted.binary_search(&at).is_ok());
             report.wanting.extend(has(|it| it.standing.is_wanting()).then_some(name));
             report.drifted.extend(has_drifted.then_some(name));
             report.deploying.extend(has(|it| it.standing.is_deploying()).then_some(name));

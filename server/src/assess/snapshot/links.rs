@@ -1,6 +1,7 @@
 //! What ties stacks to StackSets, and StackSets to each other through exports.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::Arc;
 
 use crate::assess::organization::{ExportRef, Site, Sites, StackRef};
 use crate::assess::stack::health::Health;
@@ -10,7 +11,7 @@ use crate::model::{DriftStatus, Text, own_enum};
 #[derive(Debug, Default)]
 pub struct Links {
     /// For each site and stack, the position of the set that owns it or its root.
-    owners: Vec<Vec<Option<u32>>>,
+    pub(super) owners: Arc<Vec<Vec<Option<u32>>>>,
     /// For each set.
     pub ties: Vec<Ties>,
     /// Stacks that no set owns, that are not nested, and that show any sign of trouble.
@@ -27,9 +28,16 @@ pub struct Ties {
     pub pinned: Vec<ExportRef>,
     /// Unowned stacks that are named as this set names its own.
     pub namesakes: Vec<StackRef>,
+    /// Its stacks, nested ones too, whose own last check found drift. AWS does not report that on the instance. Sorted.
+    pub drifted: Vec<StackRef>,
 }
 
 impl Ties {
+    pub fn has_drift_in(&self, sites: std::ops::Range<usize>) -> bool {
+        let first = self.drifted.partition_point(|stack| stack.site < sites.start);
+        self.drifted.get(first).is_some_and(|stack| stack.site < sites.end)
+    }
+
     /// Each with the other set's position.
     pub fn with(&self, wanted: Relation) -> impl Iterator<Item = (Option<usize>, &Dependency)> {
         let found = self.dependencies.iter().filter(move |((relation, _), _)| *relation == wanted);
@@ -45,13 +53,13 @@ pub struct Dependency {
 
 impl Links {
     pub fn new(sets: &[AssessedSet], sites: &Sites) -> Self {
-        let owners = sites.all.iter().map(|site| vec![None; site.stacks().len()]).collect();
+        let owners = Arc::new(sites.all.iter().map(|site| vec![None; site.stacks().len()]).collect());
         let mut links = Self { owners, ties: sets.iter().map(|_| Ties::default()).collect(), notable: Vec::new() };
         let mut by_name: HashMap<&str, Vec<usize>> = HashMap::new();
         for (position, set) in sets.iter().enumerate() {
             by_name.entry(&set.summary.name).or_default().push(position);
             for member in set.members.stacks.iter().flatten() {
-                links.owners[member.site][member.stack] = Some(position as u32);
+                links.set_owner(*member, Some(position as u32));
             }
         }
         for (position, site) in sites.all.iter().enumerate() {
@@ -65,6 +73,10 @@ impl Links {
         self.owners[at.site][at.stack].map(|position| position as usize)
     }
 
+    fn set_owner(&mut self, at: StackRef, set: Option<u32>) {
+        Arc::make_mut(&mut self.owners)[at.site][at.stack] = set;
+    }
+
     fn note_stacks(&mut self, position: usize, site: &Site, by_name: &HashMap<&str, Vec<usize>>) {
         let drifted = site.stacks().iter().filter(|stack| stack.drift.status == DriftStatus::Drifted);
         let drifted_roots: Vec<&Text> = drifted.map(|stack| stack.root_id.as_ref().unwrap_or(&stack.id)).collect();
@@ -72,7 +84,7 @@ impl Links {
             let at = StackRef { site: position, stack: item };
             if let Some(root) = &stack.root_id {
                 let root = site.inventory().and_then(|inventory| inventory.position_of_id(root));
-                self.owners[position][item] = root.and_then(|root| self.owners[position][root]);
+                self.set_owner(at, root.and_then(|root| self.owners[position][root]));
             } else if self.owner(at).is_none() {
                 for &set in set_name_in(&stack.name).and_then(|name| by_name.get(name)).into_iter().flatten() {
                     self.ties[set].namesakes.push(at);
@@ -81,6 +93,9 @@ impl Links {
                 if Health::of(&stack.status) != Health::Healthy || stack.reason.is_some() || is_drifted {
                     self.notable.push(at);
                 }
+            }
+            if let Some(set) = self.owner(at).filter(|_| stack.drift.status == DriftStatus::Drifted) {
+                self.ties[set].drifted.push(at);
             }
         }
     }

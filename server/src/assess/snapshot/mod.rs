@@ -2,6 +2,7 @@
 
 pub mod account;
 pub mod links;
+mod narrowing;
 pub mod ruling;
 
 use std::collections::{BTreeSet, HashMap};
@@ -15,7 +16,7 @@ use super::stackset::declarations::Declarations;
 use super::stackset::members::Members;
 use super::stackset::placement::{Placement, PlacementRef};
 use super::stackset::{AssessedSet, Verdict};
-use crate::model::{Export, Facts, ListedSet, Read, SetId, same_document};
+use crate::model::{Export, Facts, ListedSet, Read, Route, SetId, same_document};
 
 #[derive(Debug)]
 pub struct Snapshot {
@@ -28,8 +29,8 @@ pub struct Snapshot {
     pub blind_spots: BlindSpots,
     /// Sets that are stored, while the list that named them is not.
     pub unlisted: BTreeSet<SetId>,
-    /// What the settings name and the organization does not have.
-    pub settings_faults: Vec<String>,
+    /// Where sets are looked for.
+    pub lists: BTreeSet<Route>,
 }
 
 impl Snapshot {
@@ -39,7 +40,8 @@ impl Snapshot {
             Some(organization) => Arc::ptr_eq(organization, &old.directory.organization),
             None => !old.directory.is_known(),
         });
-        let new_directory = || Arc::new(organization.cloned().map(Directory::new).unwrap_or_default());
+        let new_directory =
+            || Arc::new(organization.cloned().map(Directory::new).unwrap_or_default().with_teams(&declarations.teams));
         let directory = same_tree.map_or_else(new_directory, |old| old.directory.clone());
         let same_sites = same_tree.filter(|old| old.sites.shows(&facts.inventories));
         let sites = same_sites.map_or_else(|| Arc::new(Sites::new(&facts.inventories)), |old| old.sites.clone());
@@ -92,10 +94,9 @@ impl Snapshot {
         let same_links = same_sites.filter(|old| {
             old.sets.len() == sets.len() && old.sets.iter().zip(&sets).all(|(a, b)| Arc::ptr_eq(&a.members, &b.members))
         });
-        let knows_every_set = blind_spots.sight(Question::SetLists).is_clear();
-        let unmatched = knows_every_set.then(|| declarations.unmatched(sets.iter().map(|set| &set.summary)));
+
         Self {
-            settings_faults: unmatched.unwrap_or_default(),
+            lists: facts.set_lists.keys().cloned().collect(),
             organization: facts.organization.read.clone(),
             links: same_links.map_or_else(|| Arc::new(Links::new(&sets, &sites)), |old| old.links.clone()),
             blind_spots,
@@ -120,7 +121,9 @@ impl Snapshot {
         question: Question<'a>,
         area: &'a Area,
     ) -> impl Iterator<Item = &'a BlindSpot> + Clone {
-        self.blind_spots.hiding(question).filter(|spot| spot.may_concern(area, &self.directory))
+        let is_asked = matches!(question, Question::Anything);
+        let of_teams = self.blind_spots.hiding(Question::Teams).filter(move |_| area.team.is_some() && !is_asked);
+        self.blind_spots.hiding(question).chain(of_teams).filter(|spot| spot.may_concern(area, &self.directory))
     }
 
     pub fn set_position(&self, id: &str) -> Option<usize> {

@@ -1,4 +1,4 @@
-//! What the settings say about sets, where AWS keeps nothing: where they belong, and who owns them.
+//! What the settings say where AWS keeps nothing: where sets belong, and who owns them and the accounts.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -6,12 +6,14 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use wildmatch::WildMatch;
 
+use crate::assess::organization::TeamRules;
 use crate::model::{AccountId, Region, SetSummary};
 
 #[derive(Clone, Debug, Default)]
 pub struct Declarations {
     /// By a set's id, its name, or a pattern of names.
     pub sets: BTreeMap<String, Declaration>,
+    pub teams: TeamRules,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -51,9 +53,13 @@ impl Declarations {
     /// A sentence for each name or pattern that matches none of these sets.
     pub fn unmatched<'a>(&self, sets: impl Iterator<Item = &'a SetSummary> + Clone) -> Vec<String> {
         let unmatched = self.sets.keys().filter(|key| !sets.clone().any(|summary| names(key, summary)));
-        unmatched
-            .map(|key| format!("The settings name the StackSet {key}, and none matches; correct or remove it."))
-            .collect()
+        let sentence = |key: &String| match key.starts_with("CustomControlTower-") {
+            true => format!(
+                "The manifest or the settings name the StackSet {key}, and it is nowhere; check that its pipeline has run."
+            ),
+            false => format!("The settings name the StackSet {key}, and none matches; correct or remove it."),
+        };
+        unmatched.map(sentence).collect()
     }
 }
 

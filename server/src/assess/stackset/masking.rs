@@ -1,12 +1,10 @@
 //! Which failed instances AWS hides under SUCCEEDED. Each goes by the deployment that it failed in.
 
-use std::collections::HashMap;
-
 use itertools::Itertools;
 
 use super::blame::Blame;
 use super::rollout::InstanceState;
-use crate::model::{Instance, Operation, OperationStatus, Place, StackSet, Text};
+use crate::model::{Operation, OperationStatus, StackSet, Text};
 
 #[derive(Debug, Default, PartialEq)]
 pub struct Masking {

@@ -25,7 +25,7 @@ pub struct Members {
     pub outliers: Vec<Outlier>,
 }
 
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Outlier {
     pub place: Place,
     pub parameter: Text,

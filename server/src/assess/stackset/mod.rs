@@ -8,6 +8,7 @@ pub mod expected;
 pub mod gate;
 pub mod masking;
 pub mod members;
+mod narrowing;
 pub mod outcome;
 pub mod owner;
 pub mod placement;

@@ -5,13 +5,15 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
+use super::membership::comings_and_goings;
 use crate::assess::organization::Site;
 use crate::assess::snapshot::Snapshot;
+use crate::assess::stackset::blame::known_failures;
 use crate::assess::stackset::rollout::RolloutState::{InProgress, Unknown};
 use crate::assess::stackset::{AssessedSet, Verdict};
 use crate::model::words::{count, list};
-use crate::model::{AccountId, Export, Operation, Time, same_document};
-use crate::records::{Event, EventKind, Sample};
+use crate::model::{AccountId, DetailedStatus, Export, Operation, Time, same_document};
+use crate::records::{Event, EventKind, Sample, Setbacks};
 
 #[derive(Debug, Default)]
 pub struct Happenings {
@@ -21,7 +23,7 @@ pub struct Happenings {
 
 impl Happenings {
     /// Deployments older than `horizon` are left out, as history would drop them at once.
-    pub fn between(before: &Snapshot, after: &Snapshot, now: Time, horizon: Time) -> Self {
+    pub fn between(before: &Snapshot, after: &Snapshot, now: Time, horizon: Time, has_baseline: bool) -> Self {
         let mut happenings = Self::default();
         for set in &after.sets {
             let old = before.set(&set.summary.id);
@@ -29,6 +31,9 @@ impl Happenings {
                 happenings.note_deployments(old, set, horizon);
                 happenings.note_rollout(old, set, now);
             }
+        }
+        if has_baseline {
+            happenings.events.extend(comings_and_goings(before, after, now));
         }
         if !Arc::ptr_eq(&before.sites, &after.sites) {
             happenings.note_pins(before, after, now);
@@ -58,6 +63,7 @@ impl Happenings {
                 self.events.push(Event {
                     stackset: Some(set.summary.id.clone()),
                     accounts: reached(set, operation),
+                    setbacks: setbacks(set, operation).filter(|_| kind == EventKind::DeploymentEnded),
                     ..event
                 });
             }
@@ -124,10 +130,23 @@ impl Happenings {
     }
 }
 
+/// None if AWS counts failures whose places are not known.
+fn setbacks(set: &AssessedSet, operation: &Operation) -> Option<Setbacks> {
+    let failed = known_failures(operation).or((operation.failures() == 0).then_some(&[]))?;
+    let cancelled = set.instances().iter().filter(|instance| {
+        instance.last_operation.as_ref() == Some(&operation.id)
+            && instance.detailed_status == Some(DetailedStatus::Cancelled)
+    });
+    Some(Setbacks {
+        failed: failed.iter().map(|place| &place.account).dedup().cloned().collect(),
+        cancelled: cancelled.map(|instance| &instance.place.account).dedup().cloned().collect(),
+    })
+}
+
 /// The accounts that an operation is known to have reached. An instance remembers only its latest one.
 fn reached(set: &AssessedSet, operation: &Operation) -> Vec<AccountId> {
     let touched = set.instances().iter().filter(|instance| instance.last_operation.as_ref() == Some(&operation.id));
-    let removed = operation.outcome.iter().flat_map(|outcome| &outcome.removed);
+    let removed = operation.outcome.iter().flat_map(|outcome| outcome.removed.iter().chain(&outcome.failed));
     touched.map(|instance| &instance.place).chain(removed).map(|place| place.account.clone()).sorted().dedup().collect()
 }
 
@@ -138,7 +157,7 @@ mod tests {
     use crate::model::{DAY, Inventory};
 
     fn between(before: &World, after: &World) -> Happenings {
-        Happenings::between(&before.snapshot(), &after.snapshot(), NOW, NOW - DAY)
+        Happenings::between(&before.snapshot(), &after.snapshot(), NOW, NOW - DAY, false)
     }
 
     fn told(before: &World, after: &World) -> Vec<String> {

@@ -8,12 +8,12 @@ use itertools::Itertools;
 
 use super::{Exit, plain, say};
 use crate::assess::organization::Directory;
-use crate::assess::stackset::declarations::Declarations;
 use crate::assess::stackset::expected::Expected;
 use crate::auth::Oidc;
-use crate::aws::{Aws, Endpoint, FailureKind, Priority, SetReader};
+use crate::aws::{Api, Aws, Endpoint, FailureKind, Priority, SetReader};
+use crate::collect::CollectSettings;
 use crate::collect::read::read_tree;
-use crate::collect::{Alerting, CollectSettings};
+use crate::config::file::Layers;
 use crate::config::{AuthMode, Settings};
 use crate::model::Route;
 use crate::model::words::count;
@@ -44,16 +44,18 @@ impl Report {
     }
 }
 
-pub async fn run(settings: Settings, declarations: Declarations) -> Exit {
+pub async fn run(settings: Settings, layers: Layers) -> Exit {
     let mut report = Report::default();
-    let organization = check_aws(&mut report, &settings, settings.reading.collect(declarations, Alerting::Off)).await;
+    let routes = Some(layers.routes.iter().map(|route| route.rule.clone()).collect());
+    let collect = CollectSettings { routes, ..settings.reading.collect(layers.declarations) };
+    let organization = check_aws(&mut report, &settings, collect).await;
     let store = report
         .check("database", check_database(&settings, organization).await, |(_, url)| url.clone())
         .map(|(store, _)| store);
     report.check("sign-in", check_sign_in(&settings, store.as_ref()).await, |text| (*text).to_owned());
-    report.check("alerts", settings.alerts.webhook(None), |webhook| {
-        if webhook.is_some() { "a webhook is set; `rollcall test-alert` tries it" } else { "no webhook is set" }
-            .to_owned()
+    report.check("alerts", settings.alerts.routes(&layers.routes, None), |routes| match routes.len() {
+        0 => "no webhook is set".to_owned(),
+        routes => format!("{}; `rollcall test-alert` tries one", count(routes, "route")),
     });
     say(if report.has_failed {
         "\nFix what is marked FAIL, then run this again."
@@ -98,7 +100,7 @@ async fn check_aws(report: &mut Report, settings: &Settings, collect: CollectSet
     let tree = report.check("organization", tree.await, |tree| {
         format!("{}, with {}", tree.id, count(tree.accounts.len(), "account"))
     })?;
-    let directory = Directory::new(Arc::new(tree));
+    let directory = Directory::new(Arc::new(tree)).with_teams(&collect.declarations.teams);
     let organization = &directory.organization;
 
     let (is_management, is_delegate) =
@@ -140,7 +142,16 @@ async fn check_aws(report: &mut Report, settings: &Settings, collect: CollectSet
         report.line("FAIL", "settings", &fault);
     }
     let sets = rounds::make(report, &aws, &directory, &collect).await;
-    for unmatched in collect.declarations.unmatched(sets.iter()) {
+    if let Some(key) = &collect.declarations.teams.owner_tag
+        && let Err(failure) = aws.session(&organization.caller, Priority::Routine).tag(&organization.caller, key).await
+    {
+        report.line(
+            "note",
+            "teams",
+            &format!("{failure} Allow {}, or no team is taken from a tag.", Api::ListTagsForResource.action()),
+        );
+    }
+    for unmatched in collect.unmatched(&directory, Some(&sets.iter().collect_vec())) {
         report.line("note", "settings", &unmatched);
     }
     Some(organization.id.to_string())

@@ -8,11 +8,10 @@ use std::time::{Duration, Instant};
 
 use self::desk::Desk;
 use self::lease::Lease;
-use super::Alerting;
 use super::board::Board;
 use super::ledger::Ledger;
 use super::settings::CollectSettings;
-use crate::assess::blind_spots::with_overdue_reads;
+use crate::assess::blind_spots::{Question, with_overdue_reads};
 use crate::assess::findings;
 use crate::assess::snapshot::Snapshot;
 use crate::assess::timeline::{Circumstances, Happenings, Reconciliation};
@@ -177,11 +176,6 @@ impl Publisher {
         let mut desk = self.desk.lock().await;
         desk.pass_running_since = Some(began);
         desk.journal.is_collecting = true;
-        desk.journal.alerts_from = match self.settings.alerting {
-            Alerting::Off => None,
-            Alerting::From(severity) => Some(severity),
-            Alerting::AsBefore => desk.journal.alerts_from,
-        };
         desk.batch.journal = Some(desk.journal.clone());
         self.board.show_journal(&desk.journal);
         self.ledger.changed.notify_one();
@@ -205,9 +199,6 @@ impl Publisher {
             journal.has_baseline |= is_read;
         })
         .await;
-        for fault in &self.board.fleet().snapshot.settings_faults {
-            tracing::warn!("{fault}");
-        }
         if desk.stores
             && let Err(error) = self.store.prune(began - self.settings.history_retention, began).await
         {
@@ -228,26 +219,34 @@ impl Publisher {
         desk.batch.documents.extend(dirty.documents);
 
         let (settings, open, earlier) = (self.settings.clone(), desk.open.clone(), before.snapshot.clone());
-        let judge = self.judge(&desk.journal);
-        let (facts, snapshot, found, happenings) = blocking(move || {
+        let (judge, mutes) = (self.judge(&desk.journal), desk.mutes_in_force(&before.mutes));
+        let (journal, pass_running_since) = (desk.journal.clone(), desk.pass_running_since);
+        let (facts, snapshot, reconciliation, happenings) = blocking(move || {
             let snapshot = judge(&facts);
             let found = findings::find(&snapshot, open.values().map(|open| &open.finding), now);
-            let happenings = Happenings::between(&earlier, &snapshot, now, now - settings.history_retention);
-            (facts, snapshot, found, happenings)
+            let circumstances = Circumstances {
+                now,
+                snapshot: &snapshot,
+                organization: settings.organization_name(&snapshot.directory),
+                mutes: &mutes,
+                routes: settings.routes.as_deref(),
+                earlier_routes: &journal.routes,
+                is_baseline: !journal.has_baseline,
+                pass_running_since,
+            };
+            let reconciliation = Reconciliation::new(&open, found, &circumstances);
+            let horizon = now - settings.history_retention;
+            let happenings = Happenings::between(&earlier, &snapshot, now, horizon, journal.has_baseline);
+            (facts, snapshot, reconciliation, happenings)
         })
         .await;
-        let mutes = desk.mutes_in_force(&self.board.fleet().mutes);
-        let circumstances = Circumstances {
-            now,
-            mutes: &mutes,
-            alerts_from: desk.journal.alerts_from,
-            is_baseline: !desk.journal.has_baseline,
-            pass_running_since: desk.pass_running_since,
-            outage: snapshot.organization.failing_for(),
-        };
-        desk.take_in(Reconciliation::new(&desk.open, &found, &circumstances), happenings);
+        desk.take_in(reconciliation, happenings);
+
         let unnoted = desk.journal.clone();
         note(&mut desk.journal);
+        if let Some(routes) = &self.settings.routes {
+            desk.journal.routes.clone_from(routes);
+        }
         if desk.journal != unnoted {
             desk.batch.journal = Some(desk.journal.clone());
         }
@@ -277,8 +276,24 @@ impl Publisher {
         self.board.update_status(|status| status.database_error = error);
     }
 
+    fn note_settings_faults(&self, snapshot: &Snapshot) {
+        let sets: Vec<_> = snapshot.sets.iter().map(|set| &set.summary).collect();
+        let knows_every_set = snapshot.blind_spots.sight(Question::SetLists).is_clear();
+        let faults = self.settings.unmatched(&snapshot.directory, knows_every_set.then_some(&sets));
+        self.board.update_status(|status| {
+            faults
+                .iter()
+                .filter(|fault| !status.settings_faults.contains(fault))
+                .for_each(|fault| tracing::warn!("{fault}"));
+            status.settings_faults = faults;
+        });
+    }
+
     fn show(&self, desk: &mut Desk, snapshot: Snapshot) {
         desk.shown_at = Some(Instant::now());
+        if !desk.journal.is_collecting {
+            self.note_settings_faults(&snapshot);
+        }
         let fleet = Fleet::new(Arc::new(snapshot), desk.open.values().cloned().collect(), Some(&self.board.fleet()));
         self.board.show_fleet(fleet);
         self.board.show_journal(&desk.journal);

@@ -14,6 +14,7 @@ pub enum Errand {
     Read(Scope),
     Importers(Place),
     History(SetId),
+    Tags,
 }
 
 /// When the errand was last begun. Locked while it runs.

@@ -12,6 +12,7 @@ mod plan;
 mod reader;
 mod reading;
 mod stackset;
+mod tags;
 mod tree;
 mod turns;
 

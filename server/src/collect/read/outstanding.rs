@@ -29,6 +29,11 @@ impl Outstanding {
         Ticket(self.clone(), kind)
     }
 
+    /// For a long read that is getting on, and is worth waiting for.
+    pub fn note_progress(&self) {
+        self.0.send_modify(|_| ());
+    }
+
     pub async fn until_done_or_quiet(&self) {
         let mut counts = self.0.subscribe();
         let is_awaited = |[essential, details, _]: [usize; 3]| essential + details > 0;

@@ -19,6 +19,7 @@ use super::plan::Depth;
 use super::read_tree;
 use super::reader::{Reader, WrongOrganization};
 use super::stackset::{read_set_in_turn, read_set_list};
+use super::tags::{carried_over, read_owner_tags};
 use crate::assess::organization::Directory;
 use crate::aws::{Failure, FailureKind, Header, Priority};
 use crate::collect::ledger::{Key, TheOrganization};
@@ -110,7 +111,7 @@ impl Pass {
         });
         let tree = match failure {
             Some(failure) => Err(failure),
-            None => self.read_tree(stored.as_deref()).await.map(Arc::new),
+            None => self.read_tree(stored.as_deref()).await.map(|tree| Arc::new(self.with_owner_tags(tree))),
         };
         // Before the tree is shown, so that no list is missing without being known to be.
         if let Ok(tree) = &tree {
@@ -121,6 +122,10 @@ impl Pass {
         if let Some(directory) = directory.clone() {
             self.enterable(&directory).for_each(|account| self.visit(account));
             self.spawn(Kind::Essential, |pass| async move { pass.read_other_sets(own_sets, directory).await });
+            self.spawn(self.kind_of(&Errand::Tags), |pass| async move {
+                let is_thorough = pass.order.thoroughness > Thoroughness::Scheduled;
+                read_owner_tags(&pass.reader, is_thorough, || pass.outstanding.note_progress()).await
+            });
         }
         self.outstanding.until_done_or_quiet().await;
         if let Some(directory) = directory.filter(|_| tree.read.is_ok()) {
@@ -192,6 +197,13 @@ impl Pass {
             tree.delegates.clone_from(&stored.delegates);
         }
         Ok(tree)
+    }
+
+    /// From the ledger as it is now, since tags may have come in while the tree was walked.
+    fn with_owner_tags(&self, tree: Organization) -> Organization {
+        let stored = self.reader.ledger.expect(&TheOrganization).data;
+        let key = self.reader.settings.declarations.teams.owner_tag.as_deref();
+        Organization { owner_tags: key.map(|key| carried_over(key, stored.as_deref(), &tree)), ..tree }
     }
 
     /// Every list of sets that there should be.

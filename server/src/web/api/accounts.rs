@@ -4,12 +4,13 @@ use axum::Json;
 use axum::extract::Path;
 use axum::response::Response;
 
-use super::list::{Located, Paging};
+use super::list::{Listing, Located, Paging};
 use crate::assess::blind_spots::Question;
+use crate::assess::organization::Area;
 use crate::fleet::{AccountQuery, Part, SiteQuery};
 use crate::service::{AreaQuery, Result, Viewer, find_account};
 use crate::web::params::{NoFilter, Query};
-use crate::wire::{Account, AccountRegion, List};
+use crate::wire::{Account, AccountRegion, List, Team};
 
 /// The organization's accounts.
 #[utoipa::path(
@@ -57,5 +58,18 @@ pub async fn list_account_regions(
         rows,
         |fleet, &site| Part::of_place(&fleet.snapshot.sites.all[site].place).into(),
         |fleet, &site| AccountRegion::new(fleet, site),
+    )
+}
+
+/// The teams that the settings or the accounts' tags name.
+#[utoipa::path(get, path = "/teams", tag = "Accounts", params(Paging), responses((status = OK, body = List<Team>)))]
+pub async fn list_teams(Viewer { fleet, .. }: Viewer, Listing(paging, _): Listing<NoFilter>) -> Result<Response> {
+    let shares = fleet.shares_by_team();
+    let teams = shares.iter().filter(|(name, _)| !name.is_empty()).map(|(name, share)| Team::new(name, share));
+    paging.with_unread(fleet.blind_count(Question::Anything, &Area::default())).respond(
+        &fleet,
+        teams.collect::<Vec<_>>(),
+        |_, team| vec![Part::text(&team.name)],
+        |_, team| team.clone(),
     )
 }

@@ -12,7 +12,7 @@ use crate::service::{AreaQuery, Operator, Result, Viewer, find_finding};
 use crate::web::params::{Body, NoFilter};
 use crate::wire::{Affected, Finding, List, MuteRequest};
 
-/// Open findings, worst first.
+/// Open findings, worst first. Narrowed to an account, an OU or a team, each speaks of those accounts only.
 #[utoipa::path(
     get,
     path = "/findings",
@@ -24,6 +24,7 @@ pub async fn list_findings(
     Viewer { fleet, .. }: Viewer,
     Located(paging, area, query): Located<FindingQuery>,
 ) -> Result<Response> {
+    let fleet = fleet.within(&area);
     paging.with_unread(fleet.blind_count(Question::Anything, &area)).respond(
         &fleet,
         fleet.select_findings(&area, &query),

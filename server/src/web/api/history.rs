@@ -3,9 +3,10 @@
 use axum::Json;
 use axum::response::{IntoResponse, Response};
 
-use super::list::{self, Listing, MAX_LIMIT, Paging};
+use super::list;
+use super::list::{Located, MAX_LIMIT, Paging};
 use crate::records;
-use crate::service::{Error, HistoryQuery, Result, Viewer};
+use crate::service::{AreaQuery, Error, HistoryQuery, Result, Viewer};
 use crate::wire::{Event, List};
 
 /// What changed, newest first.
@@ -13,11 +14,11 @@ use crate::wire::{Event, List};
     get,
     path = "/history",
     tag = "Findings",
-    params(HistoryQuery, Paging),
+    params(AreaQuery, HistoryQuery, Paging),
     responses((status = OK, body = List<Event>)),
 )]
-pub async fn list_history(viewer: Viewer, Listing(paging, query): Listing<HistoryQuery>) -> Result<Response> {
-    let filter = query.resolve(&viewer).await?;
+pub async fn list_history(viewer: Viewer, Located(paging, area, query): Located<HistoryQuery>) -> Result<Response> {
+    let filter = viewer.history().filter(query, &area).await?;
     if paging.cursor.as_deref().is_some_and(|cursor| !records::Event::is_id(cursor)) {
         return Err(list::bad_cursor());
     }

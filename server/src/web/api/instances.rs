@@ -66,7 +66,7 @@ pub async fn list_targets(
     let (position, set) = find_set(&fleet, &set)?;
     let (rows, paging) = (
         fleet.select_targets(position, &area, &query),
-        paging.with_unread(fleet.coverage_doubts(set) + fleet.unverified_in(set, &area)),
+        paging.with_unread(fleet.coverage_doubts(set, &area) + fleet.unverified_in(set, &area)),
     );
     paging.respond(&fleet, rows, |fleet, &row| fleet.rank(query.sort, row), |fleet, &row| Target::new(fleet, row))
 }

@@ -66,6 +66,7 @@ fn routes() -> OpenApiRouter<App> {
         .routes(routes!(accounts::list_accounts))
         .routes(routes!(accounts::show_account))
         .routes(routes!(accounts::list_account_regions))
+        .routes(routes!(accounts::list_teams))
         .routes(routes!(stacks::list_stacks))
         .routes(routes!(stacks::show_stack))
         .routes(routes!(stacks::list_removal_order))

@@ -10,25 +10,27 @@ use utoipa::IntoParams;
 use super::list::{Listing, Located, Paging};
 use crate::assess::blind_spots::Question;
 use crate::assess::organization::Area;
-use crate::assess::stackset::coverage::{self, GapState};
+use crate::assess::stackset::coverage;
+use crate::assess::stackset::coverage::GapState;
 use crate::fleet::{Part, SetQuery};
-use crate::service::{AreaQuery, Result, Viewer, find_set};
+use crate::service::{AreaQuery, Result, Viewer, by_accounts, find_set};
 use crate::web::params::{NoFilter, Query};
 use crate::wire::{Cause, Dependency, Gap, List, StackSet};
 
-/// Every StackSet, with its verdicts.
+/// Every StackSet, with its verdicts. Narrowed to an account, an OU or a team, they are those of its accounts alone.
 #[utoipa::path(
     get,
     path = "/stacksets",
     tag = "StackSets",
-    params(SetQuery, Paging),
+    params(AreaQuery, SetQuery, Paging),
     responses((status = OK, body = List<StackSet>)),
 )]
 pub async fn list_stacksets(
     Viewer { fleet, .. }: Viewer,
-    Listing(paging, query): Listing<SetQuery>,
+    Located(paging, area, query): Located<SetQuery>,
 ) -> Result<Response> {
-    paging.with_unread(fleet.blind_count(Question::SetLists, &Area::default())).respond(
+    let fleet = by_accounts(&fleet, &area)?;
+    paging.with_unread(fleet.blind_count(Question::SetLists, &area)).respond(
         &fleet,
         fleet.select_sets(&query),
         |fleet, &row| fleet.rank(query.sort, row),
@@ -70,7 +72,7 @@ pub async fn list_gaps(
     let is_wanted = |gap: &coverage::Gap| {
         query.state.is_none_or(|state| gap.state() == state) && area.holds(&gap.place, &fleet.snapshot.directory)
     };
-    paging.with_unread(fleet.coverage_doubts(set)).respond(
+    paging.with_unread(fleet.coverage_doubts(set, &area)).respond(
         &fleet,
         set.verdict.coverage.gaps.iter().positions(is_wanted).collect_vec(),
         |fleet, &row| Part::of_place(&fleet.snapshot.sets[position].verdict.coverage.gaps[row].place).into(),
@@ -81,19 +83,18 @@ pub async fn list_gaps(
 /// Its failed and inoperable instances, grouped by cause, largest first.
 #[utoipa::path(
     get,
-    path = "/stacksets/{set}/causes",
-    tag = "StackSets",
-    params(Paging),
+    path = "/stacksets/{set}/causes", tag = "StackSets",
+    params(AreaQuery, Paging),
     responses((status = OK, body = List<Cause>)),
 )]
 pub async fn list_causes(
     Viewer { fleet, .. }: Viewer,
     Path(set): Path<String>,
-    Listing(paging, _): Listing<NoFilter>,
+    Located(paging, area, _): Located<NoFilter>,
 ) -> Result<Response> {
+    let fleet = by_accounts(&fleet, &area)?;
     let (position, set) = find_set(&fleet, &set)?;
-    let (causes, unread) =
-        (set.verdict.causes.len(), fleet.blind_count(Question::Rollout(&set.summary.id), &Area::default()));
+    let (causes, unread) = (set.verdict.causes.len(), fleet.blind_count(Question::Rollout(&set.summary.id), &area));
     paging.with_unread(unread).respond(
         &fleet,
         (0..causes).collect_vec(),

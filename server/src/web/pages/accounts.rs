@@ -10,24 +10,17 @@ use super::table::Pager;
 use super::tone::Tone;
 use super::ui::Ui;
 use super::widgets as w;
+use super::widgets::FindingList;
 use crate::assess::blind_spots::Question;
-use crate::assess::fixes::Fix;
-use crate::assess::fixes::set::SetFixes;
 use crate::assess::organization::{Area, Site};
 use crate::assess::snapshot::account::{AccountReport, AccountVerdict};
 use crate::assess::stackset::AssessedSet;
-use crate::assess::stackset::coverage::GapState;
 use crate::assess::stackset::placement::Placement;
 use crate::assess::stackset::standing::Standing;
-use crate::fleet::{AccountColumn, AccountQuery, AccountSummary, FindingQuery, Sort};
+use crate::fleet::{AccountColumn, AccountQuery, AccountSummary, Sort};
 use crate::model::words::{count, list};
 use crate::model::{Account, AccountId, Region};
-use crate::records::{OpenFinding, SubjectType};
 use crate::service::find_account;
-
-const FIXES_SHOWN: usize = 10;
-const FINDINGS_SHOWN: usize = 20;
-const TITLES_SHOWN: usize = 200;
 
 #[derive(Template)]
 #[template(path = "accounts.html")]
@@ -57,14 +50,7 @@ struct AccountPage<'a> {
     account: &'a Account,
     tone: Tone,
     verdict: String,
-    /// For each set that is missing here.
-    fixes: Vec<Fix>,
-    more_fixes: usize,
-    /// About the account and its stacks, shown whole.
-    findings: Vec<&'a OpenFinding>,
-    /// The rest of those, and those about sets that touch it, shown by title.
-    other_findings: Vec<&'a OpenFinding>,
-    all_findings: usize,
+    findings: FindingList<'a>,
     left_out: Vec<(&'a str, &'a str)>,
     blind: BlindNotice,
     regions: Vec<&'a Region>,
@@ -96,6 +82,7 @@ impl SetRow<'_> {
 
 pub async fn show(ui: Ui, Path(id): Path<AccountId>) -> Page {
     let id = AccountId::parse(&id).unwrap_or(id);
+    let ui = ui.narrowed_to(Area { account: Some(id.clone()), ..Area::default() });
     let account = find_account(ui.fleet(), &id)?;
     let mut rows: Vec<SetRow> = ui
         .snapshot()
@@ -106,22 +93,6 @@ pub async fn show(ui: Ui, Path(id): Path<AccountId>) -> Page {
         .collect();
     rows.sort_by_key(|row| !row.is_wanting());
     let regions = rows.iter().flat_map(|row| &row.cells).map(|cell| cell.region).unique().sorted().collect();
-    let fix = |row: &SetRow| {
-        let missing = row.set.verdict.coverage.gaps_of(&id).iter().filter(|gap| gap.state() == GapState::Missing);
-        let fixes = SetFixes { set: row.set, snapshot: ui.snapshot() };
-        missing.clone().next().map(|_| {
-            fixes.fix(format!("{} is missing here.", row.set.summary.name), || {
-                fixes.create(missing.map(|gap| (&gap.place, &gap.ou)))
-            })
-        })
-    };
-    let mut fixes = rows.iter().filter_map(fix);
-    let touching =
-        ui.fleet().select_findings(&Area { account: Some(id.clone()), ..Area::default() }, &FindingQuery::default());
-    let (about_sets, own): (Vec<_>, Vec<_>) = touching
-        .iter()
-        .map(|&at| &*ui.fleet().findings[at])
-        .partition(|open| open.finding.subject.kind == SubjectType::Stackset);
     let (pager, report) = (ui.pager(rows.len()), ui.fleet().account_report(&id));
     let (tone, verdict) = describe(&report, account);
     render(&AccountPage {
@@ -129,15 +100,7 @@ pub async fn show(ui: Ui, Path(id): Path<AccountId>) -> Page {
         account,
         tone,
         verdict,
-        fixes: fixes.by_ref().take(FIXES_SHOWN).collect(),
-        more_fixes: fixes.count(),
-        other_findings: about_sets
-            .into_iter()
-            .chain(own.iter().copied().skip(FINDINGS_SHOWN))
-            .take(TITLES_SHOWN)
-            .collect(),
-        findings: own.into_iter().take(FINDINGS_SHOWN).collect(),
-        all_findings: touching.len(),
+        findings: FindingList::new(&ui),
         blind: ui.blind_to(Question::Account(&id)),
         left_out: report.left_out,
         regions,

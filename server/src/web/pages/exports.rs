@@ -23,7 +23,7 @@ use crate::service::Error;
 #[template(path = "exports.html")]
 struct ExportsPage<'a> {
     ui: &'a Ui,
-    choices: [Choice<'a>; 3],
+    choices: [Choice<'a>; 4],
     names: &'a [&'a ExportName],
     unread: usize,
     folded: usize,
@@ -61,8 +61,8 @@ pub async fn list(ui: Ui) -> Page {
     })
 }
 
-fn choices(ui: &Ui) -> [Choice<'_>; 3] {
-    [ui.choice_of::<ExportState>("state", "State"), ui.ou_choice(), ui.region_choice()]
+fn choices(ui: &Ui) -> [Choice<'_>; 4] {
+    [ui.choice_of::<ExportState>("state", "State"), ui.team_choice(), ui.ou_choice(), ui.region_choice()]
 }
 
 #[derive(Template)]
@@ -105,7 +105,7 @@ struct ExportPage<'a> {
     way_out: &'static str,
     /// Where most stacks import it.
     hardest: Option<(&'a Site, RemovalOrder<'a>)>,
-    choices: [Choice<'a>; 3],
+    choices: [Choice<'a>; 4],
     table: ExportTable<'a>,
     pager: Pager,
 }

@@ -3,7 +3,7 @@
 use askama::Template;
 use axum::Form;
 use axum::extract::Path;
-use axum::response::Redirect;
+use axum::response::{IntoResponse, Redirect, Response};
 use serde::Deserialize;
 
 use super::blind::BlindNotice;
@@ -14,26 +14,30 @@ use super::widgets as w;
 use crate::assess::blind_spots::Question;
 use crate::model::{HOUR, Time};
 use crate::records::{FindingKind, OpenFinding, Severity};
-use crate::service::{Operator, Result, find_finding};
+use crate::service::{Error, Operator, Result, find_finding};
+use crate::store::HistoryFilter;
 use crate::web::links::redirect_within;
+use crate::web::params::NoFilter;
 
 #[derive(Template)]
 #[template(path = "findings.html")]
 struct FindingsPage<'a> {
     ui: &'a Ui,
-    choices: [Choice<'a>; 5],
+    choices: [Choice<'a>; 6],
     findings: Vec<&'a OpenFinding>,
     blind: BlindNotice,
     pager: Pager,
 }
 
 pub async fn list(ui: Ui) -> Page {
+    let ui = ui.narrowed();
     let rows = ui.fleet().select_findings(&ui.area, &ui.filters_in_area(&[])?);
     let pager = ui.pager(rows.len());
     let choices = [
         ui.choice_of::<Severity>("severity", "Severity"),
         ui.choice_of::<FindingKind>("kind", "Kind"),
         ui.choice("muted", "Muted", [true, false]),
+        ui.team_choice(),
         ui.ou_choice(),
         ui.region_choice(),
     ];
@@ -53,9 +57,15 @@ struct FindingPage<'a> {
     open: &'a OpenFinding,
 }
 
-pub async fn show(ui: Ui, Path(id): Path<String>) -> Page {
-    let open = find_finding(ui.fleet(), &id)?;
-    render(&FindingPage { ui: &ui, open })
+pub async fn show(ui: Ui, Path(id): Path<String>) -> Result<Response> {
+    let (ui, history) = (ui.narrowed(), HistoryFilter { finding: Some(id.clone()), ..HistoryFilter::default() });
+    let NoFilter {} = ui.filters(&["account", "ou", "team"])?;
+    match find_finding(ui.fleet(), &id) {
+        Err(_) if ui.viewer.history().count(&history).await? > 0 => {
+            Ok(Redirect::to(&ui.within("/history", &[("finding", &id)])).into_response())
+        }
+        open => Ok(render(&FindingPage { ui: &ui, open: open? })?.into_response()),
+    }
 }
 
 #[derive(Deserialize)]
@@ -65,10 +75,14 @@ pub struct MuteForm {
     reason: String,
     #[serde(default)]
     hours: u16,
+    /// In UTC. It goes before `hours`.
+    until: Option<String>,
 }
 
 pub async fn mute(operator: Operator, Path(id): Path<String>, Form(form): Form<MuteForm>) -> Result<Redirect> {
-    operator.mute(&id, &form.reason, Time::now() + HOUR * form.hours.into()).await?;
+    let until =
+        form.until.as_deref().map(Time::as_typed).transpose().map_err(|why| Error::BadRequest(format!("{why}.")))?;
+    operator.mute(&id, &form.reason, until.unwrap_or(Time::now() + HOUR * form.hours.into())).await?;
     Ok(redirect_within(&form.back))
 }
 

@@ -2,6 +2,7 @@
 
 use askama::Template;
 use axum::extract::Path;
+use axum::response::{IntoResponse, Redirect, Response};
 
 use super::chart::Chart;
 use super::marks::widget;
@@ -12,7 +13,7 @@ use super::widgets as w;
 use crate::assess::stackset::AssessedSet;
 use crate::model::Time;
 use crate::records::{Event, EventKind};
-use crate::service::{HistoryQuery, Result, find_set};
+use crate::service::{Error, Result, find_set};
 use crate::store::HistoryFilter;
 use crate::web::links::link;
 
@@ -41,15 +42,14 @@ impl<'a> EventTable<'a> {
 #[template(path = "history.html")]
 struct HistoryPage<'a> {
     ui: &'a Ui,
-    filter: &'a HistoryFilter,
-    kind: Choice<'a>,
+    choices: [Choice<'a>; 2],
     table: EventTable<'a>,
 }
 
 pub async fn list(ui: Ui) -> Page {
-    let filter = ui.filters::<HistoryQuery>(&["before"])?.resolve(&ui.viewer).await?;
+    let filter = ui.viewer.history().filter(ui.filters_in_area(&["before"])?, &ui.area).await?;
     let table = EventTable::load(&ui, &filter).await?;
-    render(&HistoryPage { ui: &ui, filter: &filter, kind: ui.choice_of::<EventKind>("kind", "Kind"), table })
+    render(&HistoryPage { ui: &ui, choices: [ui.choice_of::<EventKind>("kind", "Kind"), ui.team_choice()], table })
 }
 
 #[derive(Template)]
@@ -62,12 +62,17 @@ struct SetHistoryPage<'a> {
     csv: String,
 }
 
-pub async fn of_set(ui: Ui, Path(key): Path<String>) -> Page {
-    let (_, set) = find_set(ui.fleet(), &key)?;
+pub async fn of_set(ui: Ui, Path(key): Path<String>) -> Result<Response> {
+    let (_, set) = match find_set(ui.fleet(), &key) {
+        Err(Error::NotFound(_)) if ui.viewer.history().knows_set(&key).await? => {
+            return Ok(Redirect::to(&link("/history", &[("stackset", &key)])).into_response());
+        }
+        found => found?,
+    };
     let id = &set.summary.id;
     let chart = Chart::new(&ui.viewer.history().samples(id, MAX_SAMPLES).await?, Time::now());
     let table =
-        EventTable::load(&ui, &HistoryFilter { stackset: Some(id.clone()), ..HistoryFilter::default() }).await?;
+        EventTable::load(&ui, &HistoryFilter { stackset: Some(id.to_string()), ..HistoryFilter::default() }).await?;
     render(&SetHistoryPage {
         ui: &ui,
         set,
@@ -75,4 +80,5 @@ pub async fn of_set(ui: Ui, Path(key): Path<String>) -> Page {
         table,
         csv: link("/api/v1/history", &[("stackset", id), ("format", "csv")]),
     })
+    .map(IntoResponse::into_response)
 }

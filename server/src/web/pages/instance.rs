@@ -13,7 +13,6 @@ use super::ui::Ui;
 use super::widgets as w;
 use crate::assess::fixes::Fix;
 use crate::assess::fixes::set::SetFixes;
-use crate::assess::reasons::causes::Cause;
 use crate::assess::reasons::reason::{Reason, is_noise};
 use crate::assess::snapshot::TargetRef;
 use crate::assess::stackset::blame::Blame;
@@ -56,7 +55,7 @@ pub fn brief_reason(reason: Option<&str>) -> String {
 struct InstancesPage<'a> {
     ui: &'a Ui,
     set: &'a AssessedSet,
-    choices: [Choice<'a>; 5],
+    choices: [Choice<'a>; 6],
     csv: String,
     table: TargetTable<'a>,
     pager: Pager,
@@ -72,6 +71,7 @@ pub async fn list(ui: Ui, Path(key): Path<String>) -> Page {
         ui.choice_of::<TargetState>("state", "State"),
         ui.choice_of::<StackCheck>("stack_check", "Stack"),
         regions,
+        ui.team_choice(),
         ui.ou_choice(),
     ];
     let csv = ui.csv(&format!("/stacksets/{}/targets", set.summary.id));

@@ -23,6 +23,7 @@ mod sign_in;
 mod stacks;
 mod stacksets;
 mod table;
+mod teams;
 mod tone;
 mod ui;
 mod widgets;
@@ -62,6 +63,7 @@ pub(super) fn router() -> Router<App> {
         .route("/accounts", get(accounts::list_accounts))
         .route("/accounts/{id}", get(accounts::show))
         .route("/accounts/{id}/{region}", get(exports::of_place))
+        .route("/teams/{name}", get(teams::show))
         .route("/stacks", get(stacks::list))
         .route("/stacks/{account}/{region}/{name}", get(stacks::show))
         .route("/history", get(history::list))

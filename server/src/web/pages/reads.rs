@@ -13,7 +13,7 @@ use crate::assess::findings::REOPEN_A_REGION;
 use crate::aws::Api;
 use crate::collect::CollectSettings;
 use crate::model::words::span;
-use crate::service::{CallsADay, Operator, Result};
+use crate::service::{CallsADay, Operator, Result, RouteState};
 use crate::web::links::redirect_within;
 
 const ROWS_SHOWN: usize = 30;
@@ -26,6 +26,8 @@ struct ReadsPage<'a> {
     not_entered: usize,
     calls: CallsADay,
     calls_made: usize,
+    /// None if the database cannot be read.
+    routes: Option<Vec<RouteState>>,
 }
 
 pub async fn show(ui: Ui) -> Page {
@@ -33,6 +35,7 @@ pub async fn show(ui: Ui) -> Page {
     render(&ReadsPage {
         ui: &ui,
         settings,
+        routes: ui.viewer.routes().await,
         calls: CallsADay::estimate(&ui.viewer),
         calls_made: Api::VARIANTS.iter().map(|&api| ui.viewer.calls(api).0 as usize).sum(),
         not_entered: ui

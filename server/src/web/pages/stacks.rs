@@ -31,7 +31,7 @@ const ROWS_SHOWN: usize = 100;
 #[template(path = "stacks.html")]
 struct StacksPage<'a> {
     ui: &'a Ui,
-    choices: [Choice<'a>; 3],
+    choices: [Choice<'a>; 4],
     rows: Vec<(&'a Site, &'a Stack)>,
     unread: usize,
     pager: Pager,
@@ -44,7 +44,7 @@ pub async fn list(ui: Ui) -> Page {
     let pager = ui.pager(rows.len());
     render(&StacksPage {
         ui: &ui,
-        choices: [ui.choice_of::<Health>("health", "Health"), ui.ou_choice(), ui.region_choice()],
+        choices: [ui.choice_of::<Health>("health", "Health"), ui.team_choice(), ui.ou_choice(), ui.region_choice()],
         rows: pager.cut(&rows).iter().map(|&stack_ref| ui.snapshot().sites.stack(stack_ref)).collect(),
         unread: ui.fleet().unread_in(&ui.area),
         pager,

@@ -52,21 +52,25 @@ impl SetTable<'_> {
 #[template(path = "stacksets.html")]
 struct SetsPage<'a> {
     ui: &'a Ui,
-    choices: [Choice<'a>; 2],
+    choices: [Choice<'a>; 3],
     table: SetTable<'a>,
     pager: Pager,
 }
 
 pub async fn list(ui: Ui) -> Page {
-    let rows = ui.fleet().select_sets(&ui.filters(&[])?);
+    let ui = ui.narrowed();
+    let rows = ui.fleet().select_sets(&ui.filters(&["account", "ou", "team"])?);
     let pager = ui.pager(rows.len());
     let table = SetTable {
         ui: &ui,
         sets: pager.cut(&rows).iter().map(|&at| &ui.snapshot().sets[at]).collect(),
         is_sortable: true,
     };
-    let choices =
-        [ui.choice_of::<RolloutState>("state", "Rollout"), ui.choice_of::<CoverageState>("coverage", "Coverage")];
+    let choices = [
+        ui.choice_of::<RolloutState>("state", "Rollout"),
+        ui.choice_of::<CoverageState>("coverage", "Coverage"),
+        ui.team_choice(),
+    ];
     render(&SetsPage { ui: &ui, choices, table, pager })
 }
 
@@ -121,7 +125,7 @@ struct CoveragePage<'a> {
     left_out: usize,
     /// For those that are missing, if the page is narrowed to an area.
     fix: Option<Fix>,
-    choices: [Choice<'a>; 2],
+    choices: [Choice<'a>; 3],
     csv: String,
     pager: Pager,
 }
@@ -147,7 +151,7 @@ pub async fn coverage(ui: Ui, Path(key): Path<String>) -> Page {
         missing: missing.len(),
         left_out: left_out.len(),
         fix,
-        choices: [ui.ou_choice(), ui.choice("region", "Region", &ui.fleet().grid(position).regions)],
+        choices: [ui.team_choice(), ui.ou_choice(), ui.choice("region", "Region", &ui.fleet().grid(position).regions)],
         csv: ui.csv(&format!("/stacksets/{}/gaps", set.summary.id)),
         pager,
     })

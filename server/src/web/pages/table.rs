@@ -61,6 +61,7 @@ impl<'a> Choice<'a> {
             "true" => format!("{}: yes", self.text),
             "false" => format!("{}: no", self.text),
             path if path.starts_with('/') => path.to_owned(),
+            team if self.name == "team" => team.to_owned(),
             name => w::label(name),
         }
     }
@@ -102,6 +103,15 @@ impl Ui {
 
     pub fn region_choice(&self) -> Choice<'_> {
         self.choice("region", "Region", &self.fleet().unread().regions)
+    }
+
+    pub fn team_choice(&self) -> Choice<'_> {
+        Choice::new(
+            "team",
+            "Team",
+            self.area.team.as_deref().unwrap_or_default(),
+            &self.snapshot().directory.teams.names,
+        )
     }
 
     pub fn ou_choice(&self) -> Choice<'_> {

@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use axum::extract::FromRequestParts;
 use axum::http::request::Parts;
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::de::DeserializeOwned;
 
 use super::marks::{AccountLink, Link};
@@ -31,7 +32,7 @@ pub struct Ui {
     pub path: String,
     /// Without the empty ones, which forms send for filters that are not set.
     pub query: Pairs,
-    /// What the query's `account`, `ou` and `region` come to.
+    /// What the query's `account`, `ou`, `team` and `region` come to.
     pub area: Area,
     has_read_filters: AtomicBool,
 }
@@ -59,6 +60,38 @@ impl FromRequestParts<App> for Ui {
 }
 
 impl Ui {
+    /// For a page whose sets and findings are to speak only of the accounts in its area.
+    pub fn narrowed(mut self) -> Self {
+        self.viewer.fleet = self.viewer.fleet.within(&self.area);
+        self
+    }
+
+    /// The same for a page that is about one account or team, whatever its address asks for.
+    pub fn narrowed_to(self, area: Area) -> Self {
+        self.has_read_filters.store(self.area.is_everywhere(), Ordering::Relaxed);
+        Self { area, ..self }.narrowed()
+    }
+
+    /// An address that keeps to this page's account, OU and team.
+    pub fn within(&self, path: &str, more: &[(&str, &str)]) -> String {
+        let Area { account, ou, team, .. } = &self.area;
+        let area = [("account", account.as_deref()), ("ou", ou.as_deref()), ("team", team.as_deref())];
+        let area = area.into_iter().filter_map(|(name, value)| Some((name, value?)));
+        link(path, &area.chain(more.iter().copied()).collect::<Vec<_>>())
+    }
+
+    pub fn finding_path(&self, open: &OpenFinding) -> String {
+        self.within(&format!("/findings/{}", open.finding.id), &[])
+    }
+
+    pub fn team_link(&self, team: &str) -> Link {
+        Link { href: format!("/teams/{}", utf8_percent_encode(team, NON_ALPHANUMERIC)), text: team.to_owned() }
+    }
+
+    pub fn team_of(&self, account: &AccountId) -> Option<Link> {
+        self.snapshot().directory.teams.of(account).map(|team| self.team_link(team))
+    }
+
     pub fn fleet(&self) -> &Fleet {
         &self.viewer.fleet
     }
@@ -87,6 +120,11 @@ impl Ui {
 
     pub fn param(&self, name: &str) -> &str {
         self.query.0.iter().find(|(key, _)| key == name).map_or("", |(_, value)| value)
+    }
+
+    /// As a form shows it.
+    pub fn time_param(&self, name: &str) -> String {
+        Time::as_typed(self.param(name)).map(Time::for_form).unwrap_or_default()
     }
 
     pub fn is_filtered(&self) -> bool {

@@ -1,21 +1,22 @@
 //! The larger pieces that pages share: fixes, findings, tolerance and progress. Templates reach all pieces from here.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use askama::Template;
 
 use super::marks::widget;
 use super::ui::Ui;
 use crate::assess::fixes::Fix;
-use crate::assess::stackset::AssessedSet;
 use crate::assess::stackset::progress::Progress;
-use crate::assess::stackset::tolerance::{self, RegionReport};
-use crate::model::{Operation, OperationStatus, Time, words};
-use crate::records::{OpenFinding, RenderedFix};
+use crate::assess::stackset::tolerance::RegionReport;
+use crate::assess::stackset::{AssessedSet, tolerance};
+use crate::model::{DAY, Operation, OperationStatus, Time, words};
+use crate::records::{OpenFinding, RenderedFix, SubjectType};
 
 pub use super::marks::*;
 
-widget!(FixBlock<'_>, FindingCard<'_>, ToleranceTable<'_>, ProgressCard<'_>);
+widget!(FixBlock<'_>, FindingCard<'_>, FindingList<'_>, ToleranceTable<'_>, ProgressCard<'_>);
 
 #[derive(Template)]
 #[template(path = "widgets/fix.html")]
@@ -49,6 +50,26 @@ pub struct FindingCard<'a> {
     open: &'a OpenFinding,
     fix: Option<FixBlock<'a>>,
     is_open: bool,
+}
+
+impl FindingCard<'_> {
+    /// It is told for some of a set's accounts only.
+    fn is_part(&self) -> bool {
+        self.ui.fleet().is_narrowed && self.open.finding.subject.kind == SubjectType::Stackset
+    }
+
+    /// A mute silences the whole finding, for every team, so it is set where the whole is in view.
+    fn may_mute(&self) -> bool {
+        self.ui.may_operate() && !self.is_part()
+    }
+
+    fn history(&self) -> String {
+        self.ui.within("/history", &[("finding", &self.open.finding.id)])
+    }
+
+    fn tomorrow(&self) -> String {
+        (Time::now() + DAY).for_form()
+    }
 }
 
 pub fn finding<'a>(ui: &'a Ui, open: &'a OpenFinding, is_open: bool) -> FindingCard<'a> {
@@ -97,4 +118,22 @@ pub struct ProgressCard<'a> {
 
 pub fn progress<'a>(ui: &'a Ui, set: &'a AssessedSet, operation: &'a Operation) -> ProgressCard<'a> {
     ProgressCard { ui, set, operation, progress: Progress::of(operation, Time::now()) }
+}
+
+/// Every finding of a narrowed fleet: the worst with their commands, and the rest by title.
+#[derive(Template)]
+#[template(path = "widgets/findings.html")]
+pub struct FindingList<'a> {
+    ui: &'a Ui,
+    whole: &'a [Arc<OpenFinding>],
+    titled: &'a [Arc<OpenFinding>],
+}
+
+impl<'a> FindingList<'a> {
+    pub fn new(ui: &'a Ui) -> Self {
+        const SHOWN_WHOLE: usize = 12;
+        const TITLES_SHOWN: usize = 200;
+        let (whole, rest) = ui.fleet().findings.split_at(ui.fleet().findings.len().min(SHOWN_WHOLE));
+        Self { ui, whole, titled: &rest[..rest.len().min(TITLES_SHOWN)] }
+    }
 }

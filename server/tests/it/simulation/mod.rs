@@ -5,6 +5,7 @@
 //! not how they interleave with Rollcall's own polling.
 
 mod invariants;
+mod routes;
 mod steps;
 mod truth;
 
@@ -44,11 +45,15 @@ async fn live_through(seed: u64, log: &mut Vec<String>) {
         let truth = scene.truth();
         invariants::nothing_reassures_falsely(&scene.app, &truth).await;
         invariants::nothing_is_falsely_resolved(&scene.app, &open_before, &before, &truth).await;
+        scene.routes.each_hears_of_its_new_failures(&scene.app, &truth).await;
     }
     note("every fault stops, and every operation ends".to_owned());
     scene.calm();
     scene.app.refresh(false).await;
     invariants::every_verdict_is_right(&scene.app, &scene.truth()).await;
+    let truth = scene.truth();
+    scene.routes.each_hears_of_its_new_failures(&scene.app, &truth).await;
+    scene.routes.none_names_another_teams_account();
 }
 
 #[tokio::test(flavor = "multi_thread")]

@@ -2,17 +2,18 @@
 
 use std::collections::BTreeSet;
 
+use rollcall::demo::rollout::{Request, resource_failure};
+use rollcall::demo::world::{Contents, HOME, Key, ROOT, World, key};
 use serde_json::json;
 
+use super::routes::{Routes, TEAMS};
 use super::truth::Truth;
 use crate::support::app::App;
 use crate::support::aws::{Aws, Fault};
 use crate::support::database::Database;
-use rollcall::demo::rollout::{Request, resource_failure};
-use rollcall::demo::world::{Contents, HOME, Key, ROOT, World, key};
 
 const REGIONS: [&str; 2] = [HOME, "eu-west-1"];
-const FLAGS: [&str; 1] = ["--poll-interval=2s"];
+const POLLING: &str = "--poll-interval=2s";
 
 /// The beginnings of the names of calls that a fault may strike.
 const CALLS: [&str; 14] = [
@@ -35,6 +36,7 @@ const CALLS: [&str; 14] = [
 pub struct Scene {
     pub app: App,
     pub aws: Aws,
+    pub routes: Routes,
     pub random: fastrand::Rng,
     database: Database,
     /// The first accounts. Each holds a stack in every region, so a region that closes there is a blind spot.
@@ -56,11 +58,15 @@ impl Scene {
             let set = world.add_set(name, &[target], regions);
             world.roll_out(set, Request::new("CREATE"));
         }
+        for (n, account) in founders.iter().enumerate() {
+            world.account(account).team = Some(TEAMS[n / 3].to_owned());
+        }
+        let routes = Routes::new([&founders[..3], &founders[3..]]).await;
         world.go_live();
         let (aws, database) = (Aws::serve(world).await, Database::sqlite());
         let mut app = database.app(&aws.url);
-        app.serve_again(&aws.url, &FLAGS).await;
-        Self { app, aws, random: fastrand::Rng::with_seed(seed), database, founders, has_failing_calls: false }
+        app.serve_again(&aws.url, &[POLLING, &routes.flag()]).await;
+        Self { app, aws, routes, random: fastrand::Rng::with_seed(seed), database, founders, has_failing_calls: false }
     }
 
     pub fn truth(&self) -> Truth {
@@ -99,7 +105,7 @@ impl Scene {
                 if kind == 13 {
                     self.database.set_the_clock_back().await;
                 }
-                self.app.serve_again(&self.aws.url, &FLAGS).await;
+                self.app.serve_again(&self.aws.url, &[POLLING, &self.routes.flag()]).await;
                 format!("Rollcall is killed and started{}", if kind == 13 { ", with the clock set back" } else { "" })
             }
             _ => String::new(),

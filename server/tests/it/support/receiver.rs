@@ -45,6 +45,10 @@ impl Receiver {
         self.state.lock().status = status;
     }
 
+    pub fn bodies(&self) -> Vec<Value> {
+        self.state.lock().accepted.iter().map(|(_, body)| body.clone()).collect()
+    }
+
     /// What was accepted about one kind of finding, in order.
     pub fn events(&self, kind: &str) -> Vec<String> {
         let state = self.state.lock();

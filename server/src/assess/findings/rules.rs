@@ -1,0 +1,14 @@
+//! Every rule about one set.
+
+use super::case::Case;
+use super::sheet::Sheet;
+use super::{exports, instances, member_stacks, rollout, settings};
+use crate::model::Time;
+
+pub fn examine_set(sheet: &mut Sheet, case: &Case, now: Time) {
+    rollout::find(sheet, case);
+    instances::find(sheet, case, now);
+    settings::find(sheet, case);
+    member_stacks::find(sheet, case);
+    exports::find(sheet, case);
+}
