@@ -63,7 +63,7 @@ async fn the_demo_gives_the_three_answers() {
     );
     assert_eq!(app.column("/stacksets/network/dependencies", "stackset_name").await, ["flow-logs", "private-dns"]);
     let halted = app.items("/findings?q=config-rules").await.remove(0);
-    assert_eq!(halted["evidence"][0], "It halted in us-west-2: 2 failures against a tolerance of 1");
+    assert_eq!(halted["evidence"][1], "It halted in us-west-2: 2 failures against a tolerance of 1");
     let pinned = app.get("/exports?name=network-VpcId&state=pinned").await;
     assert_eq!(json!([pinned["total"], pinned["unread"]]), json!([102, 7]));
 }

@@ -27,7 +27,10 @@ async fn each_of_the_six_jobs_is_one_click_from_the_overview() {
             "network-VpcId",
             &["pinned in 102 of 102", "flow-logs StackSet", "In what order to move them", "network (StackSet)"],
         ),
-        ("loyalty-prod", &["It does not have everything", "backup-policy is missing here", "create-stack-instances"]),
+        (
+            "loyalty-prod",
+            &["It does not have everything", "backup-policy is missing 2 instances", "create-stack-instances"],
+        ),
         (
             "log-forwarder",
             &["2 failed, 2 allowed", "One more failure in eu-west-1 stops it", "left at this pace", "Rate exceeded"],

@@ -51,7 +51,9 @@ async fn pages_are_narrowed_as_their_filters_say_or_say_that_they_are_not() {
     assert!(shows("/stacksets/baseline/instances?behind=true", "newcomer").await);
     assert!(shows("/stacksets/baseline/instances?state=excluded", "taken out of the set").await);
     assert!(shows(&format!("/accounts/{}", accounts[1]), "baseline is left out").await);
-    assert!(shows("/?ou=Other", "cannot be narrowed").await && !shows("/stacks?ou=Other", "cannot be narrowed").await);
+    assert!(
+        shows("/reads?ou=Other", "cannot be narrowed").await && !shows("/stacks?ou=Other", "cannot be narrowed").await
+    );
 }
 
 #[tokio::test]

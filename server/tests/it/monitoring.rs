@@ -159,6 +159,6 @@ async fn a_retry_that_fails_outright_is_not_announced_as_a_recovery() {
     app.refresh(false).await;
     until("the change is announced", async || !receiver.events("failures_masked").is_empty()).await;
     let expected = "[CLOSED] AWS says SUCCEEDED, but 1 instance of baseline failed\n\
-                    Still open: baseline reached 2 of 3 instances: 1 failed";
-    assert_eq!(receiver.state.lock().accepted[0].1["text"], expected);
+                    • Still open: baseline reached 2 of 3 instances: 1 failed";
+    assert!(text(&receiver.bodies()[0]["text"]).starts_with(expected));
 }

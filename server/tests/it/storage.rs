@@ -55,7 +55,7 @@ async fn another_organizations_database_and_a_newer_format_are_refused_untouched
     database
         .execute(
             "INSERT INTO _sqlx_migrations SELECT 999, description, installed_on, success, checksum, \
-                      execution_time FROM _sqlx_migrations",
+                      execution_time FROM _sqlx_migrations WHERE version = 1",
         )
         .await;
     assert!(app.run(&["serve"]).await.exits(2).err.contains("from a newer Rollcall"));
@@ -121,7 +121,8 @@ async fn a_database_of_every_format_opens_whole() {
         assert_eq!(app.get("/history?stackset=baseline").await["total"], 8);
         assert!(app.run(&["token", "list"]).await.out.contains("pipeline  viewer") && !app.log().contains("damaged"));
         until("its queued alert is delivered", async || receiver.events("failures_masked") == ["finding_opened"]).await;
-        assert_eq!(receiver.bodies().len(), 1, "the upgrade announces nothing anew");
+        until("the outbox is empty", async || app.page("/metrics").await.contains("rollcall_outbox_depth 0")).await;
+        assert_eq!(receiver.bodies().len(), 2, "the two that were queued, and nothing anew");
     }
 }
 

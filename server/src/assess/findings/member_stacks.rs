@@ -172,6 +172,7 @@ fn outliers(sheet: &mut Sheet, case: &Case) {
 #[cfg(test)]
 mod tests {
     use crate::assess::findings::check::*;
+    use crate::assess::fixes::stack::StackFixes;
     use crate::model::{DAY, MINUTE, Operation, Read, ReadState, SetSummary, Stack, StackSet};
 
     fn with_member(status: &str) -> World {

@@ -162,7 +162,7 @@ mod tests {
     fn a_rollout_that_reached_nothing_has_failed() {
         opens(&failed(), &["critical rollout_failed: baseline reached none of its 2 instances: 1 failed, 1 cancelled"]);
         let finding = finding(&failed(), RolloutFailed);
-        assert_eq!(finding.evidence[0], "It halted in us-east-1: 1 failure against a tolerance of 0");
+        assert_eq!(finding.evidence[1], "It halted in us-east-1: 1 failure against a tolerance of 0");
         assert_eq!((finding.extent, finding.accounts), (2, vec![id(1), id(2)]));
         assert_eq!(commands(&failed(), RolloutFailed), ["update-stack-instances"]);
     }
@@ -184,7 +184,7 @@ mod tests {
         ];
         opens(&masked(), &expected);
         let finding = finding(&masked(), FailuresMasked);
-        assert!(finding.evidence[0].starts_with("Its settings could hide 1 failure and hid 1: tolerance 1,"));
+        assert!(finding.evidence[1].starts_with("Its settings could hide 1 failure and hid 1: tolerance 1,"));
         assert_eq!(finding.accounts, [id(2)]);
     }
 
