@@ -81,11 +81,14 @@ Resources:
                   - cloudformation:DescribeEvents
                   - cloudformation:DescribeOrganizationsAccess
                   - cloudformation:DescribeStackEvents
+                  - cloudformation:DescribeStackInstance
                   - cloudformation:DescribeStackResourceDrifts
                   - cloudformation:DescribeStackResources
                   - cloudformation:DescribeStackSet
                   - cloudformation:DescribeStackSetOperation
                   - cloudformation:DescribeStacks
+                  - cloudformation:DescribeType
+                  - cloudformation:GetTemplate
                   - cloudformation:ListChangeSets
                   - cloudformation:ListImports
                   - cloudformation:ListStackInstanceResourceDrifts

@@ -2,12 +2,9 @@
 
 #![no_main]
 
-use std::collections::BTreeSet;
-
-use rollcall_fuzz::template::Template;
-use rollcall_fuzz::template::evaluate::{Answers, Evaluator, Input, Side};
+use rollcall_fuzz::template::{Template, diff, interface};
+use rollcall_fuzz::template::evaluate::{Answers, Evaluator, Input, Purpose, Side};
 use rollcall_fuzz::template::fuel::Fuel;
-use rollcall_fuzz::template::interface;
 use rollcall_fuzz::template::value::Value;
 
 struct Defaults<'a>(&'a Template);
@@ -31,6 +28,8 @@ fn evaluate(source: &str) {
     let evaluator = |side| Evaluator::new(&template, side, &answers, &fuel);
     interface::imports(&template, &mut evaluator(Side::Proposed));
     interface::exports(&template, &mut evaluator(Side::Proposed));
-    let resources: BTreeSet<_> = template.section("Resources").map(|(name, _)| name.into()).collect();
-    interface::first_edited(&resources, [Side::Present, Side::Proposed].map(|side| (&template, evaluator(side))));
+    let mut comparing = evaluator(Side::Present);
+    comparing.purpose = Purpose::ComparingAlike;
+    diff::edits(&comparing.value(&template.root), &evaluator(Side::Proposed).value(&template.root), &|_| None);
+    drop(template.unrolled(&mut evaluator(Side::Proposed)));
 }

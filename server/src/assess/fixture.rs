@@ -208,6 +208,7 @@ pub fn stack(name: &str, status: &str) -> Stack {
         drift: Drift::default(),
         refusal: None,
         is_protected: None,
+        template: None,
     }
 }
 

@@ -1,6 +1,7 @@
 //! Turns facts into verdicts. Does no I/O and never reads the clock.
 
 pub mod blind_spots;
+pub mod changes;
 pub mod findings;
 pub mod fixes;
 #[cfg(test)]

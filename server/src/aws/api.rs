@@ -31,6 +31,9 @@ pub enum Api {
     DescribeStackResourceDrifts,
     DescribeStackResources,
     DescribeEvents,
+    GetTemplate,
+    DescribeType,
+    DescribeStackInstance,
 }
 
 /// Whose role a set of permissions is for.
@@ -65,6 +68,11 @@ impl Api {
         Some(match self {
             Self::DescribeStackResources => "a set that a stack owns is not known as such",
             Self::DescribeEvents => "a change set that failed validation does not say where",
+            Self::GetTemplate => {
+                "the revision of an instance that is behind, or of a stack that was edited, is not known"
+            }
+            Self::DescribeType => "preflight takes every edit for a possible replacement",
+            Self::DescribeStackInstance => "preflight reads overrides off the member stacks",
             Self::ListTagsForResource => "no account's team can be taken from its tags",
             _ => return None,
         })

@@ -116,6 +116,22 @@ impl PlaceReader {
         }
     }
 
+    /// As it was submitted, before any transform.
+    pub async fn template(&self, arn: &str) -> Result<String, Failure> {
+        let send = || self.client.get_template().stack_name(arn).template_stage(sdk::TemplateStage::Original).send();
+        required(
+            Api::GetTemplate,
+            self.session.call(Api::GetTemplate, &self.region, send).await?.template_body,
+            "a template",
+        )
+    }
+
+    /// The registry's schema of a resource type, as JSON.
+    pub async fn schema(&self, resource_type: &str) -> Result<String, Failure> {
+        let send = || self.client.describe_type().r#type(sdk::RegistryType::Resource).type_name(resource_type).send();
+        required(Api::DescribeType, self.session.call(Api::DescribeType, &self.region, send).await?.schema, "a schema")
+    }
+
     pub async fn drifts(&self, arn: &str) -> Result<Vec<ResourceDrift>, Failure> {
         const API: Api = Api::DescribeStackResourceDrifts;
         let send = |token| self.client.describe_stack_resource_drifts().stack_name(arn).set_next_token(token).send();
@@ -147,6 +163,7 @@ fn add_stack(inventory: &mut Inventory, stack: sdk::Stack) -> Result<(), Failure
         refusal: None,
         is_protected: stack.enable_termination_protection,
         resumed_after: None,
+        template: None,
     });
     Ok(())
 }

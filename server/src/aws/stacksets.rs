@@ -1,5 +1,6 @@
 //! Reads StackSets, through the account and region that administers them.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use aws_sdk_cloudformation::Client;
@@ -10,7 +11,7 @@ use super::convert::{self, Interner, required, text};
 use super::{Api, Aws, Failure, Priority, Session};
 use crate::model::{
     Definition, DetailedStatus, Instance, Operation, OperationResult, Place, Region, ResourceDrift, Route, SetId,
-    SetSummary, Target,
+    SetSummary, Target, Text,
 };
 
 const PAGE: i32 = 100;
@@ -77,6 +78,10 @@ impl SetReader {
         let definition = Definition {
             arn: text(set.stack_set_arn),
             parameters: convert::parameters(set.parameters).into_iter().collect(),
+            revision: None,
+            capabilities: set.capabilities.iter().flatten().map(|it| it.as_str().into()).collect(),
+            administration_role_arn: text(set.administration_role_arn),
+            execution_role_name: text(set.execution_role_name),
             organizational_units,
             auto_deployment: convert::auto_deployment(set.auto_deployment),
         };
@@ -95,6 +100,16 @@ impl SetReader {
         }
         targets.sort_by(|a, b| a.ou.cmp(&b.ou));
         Ok(targets)
+    }
+
+    pub async fn overrides(&self, id: &SetId, place: &Place) -> Result<BTreeMap<Text, Text>, Failure> {
+        const API: Api = Api::DescribeStackInstance;
+        let request = self.client.describe_stack_instance().stack_set_name(&**id).set_call_as(self.call_as.clone());
+        let request = request.stack_instance_account(&*place.account).stack_instance_region(&*place.region);
+        let answer = self.session.call(API, &self.region, || request.clone().send()).await?;
+        Ok(convert::parameters(required(API, answer.stack_instance, "an instance")?.parameter_overrides)
+            .into_iter()
+            .collect())
     }
 
     /// In AWS's order, with the token to go on from if the filter stopped short of the end.

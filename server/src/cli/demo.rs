@@ -72,7 +72,8 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<Exit> {
         poll_interval: Duration::from_secs(30),
         pass_interval: MINUTE * 10,
         full_pass_interval: HOUR * 6,
-        history_retention: DAY * 90,
+        history_retention: DAY * 400,
+        keeps_templates: true,
         declarations: Declarations {
             teams: TeamRules { owner_tag: Some("team".to_owned()), teams: [platform].into() },
             ..Default::default()

@@ -81,6 +81,10 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<Exit> {
         // UTF-16 takes twice the room; the server applies the exact limit.
         template: read_text(&path, 2 * MAX_TEMPLATE_BYTES as u64)?,
         parameters: Some(aws_cli::parameters(&arguments.parameters)?),
+        keep_parameters: Vec::new(),
+        omitted_parameters: None,
+        targets: None,
+        create: false,
         preferences: arguments.operation_preferences.as_deref().map(aws_cli::preferences).transpose()?.map(Into::into),
     };
     let client = Client::new(arguments.server)?;

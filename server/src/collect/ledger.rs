@@ -7,7 +7,8 @@ use parking_lot::Mutex;
 use tokio::sync::Notify;
 
 use crate::aws::Failure;
-use crate::model::{Facts, Moment, Observed, ReadFailure, ReadState, Scope, Text};
+use crate::model::{Facts, Moment, Observed, ReadFailure, ReadState, Scope, SetId, Text};
+use crate::records::{Sighting, Sightings};
 
 #[derive(Default)]
 pub struct Ledger {
@@ -21,6 +22,7 @@ pub struct Ledger {
 pub struct Dirty {
     pub reads: BTreeSet<Scope>,
     pub documents: BTreeSet<Scope>,
+    pub sightings: Sightings,
 }
 
 /// The key of one kind of scope.
@@ -110,6 +112,13 @@ impl Ledger {
             dirty.documents.insert(key.scope());
             self.changed.notify_one();
         }
+    }
+
+    pub fn note_revision(&self, set: &SetId, revision: &Text, sighting: Sighting) {
+        let (_, dirty) = &mut *self.pages.lock();
+        let since = sighting.since;
+        let noted = dirty.sightings.entry((set.clone(), revision.clone())).or_insert(sighting);
+        noted.since = noted.since.min(since);
     }
 
     /// The document, if its latest read worked.

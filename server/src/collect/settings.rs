@@ -20,6 +20,8 @@ pub struct CollectSettings {
     pub pass_interval: Duration,
     pub full_pass_interval: Duration,
     pub history_retention: Duration,
+    /// Whether the bodies of templates may be stored.
+    pub keeps_templates: bool,
     pub declarations: Declarations,
     /// None in a scan, which leaves announcing to the next server on its database.
     pub routes: Option<Vec<RouteRule>>,

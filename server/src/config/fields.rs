@@ -83,6 +83,7 @@ pub fn normalized(table: Table) -> anyhow::Result<BTreeMap<String, Value>> {
 pub fn flat(name: &str, value: &Value) -> anyhow::Result<String> {
     Ok(match value {
         Value::String(text) => text.clone(),
+        Value::Boolean(holds) => holds.to_string(),
         Value::Integer(number) => number.to_string(),
         Value::Float(number) => number.to_string(),
         Value::Array(items) => items.iter().map(|item| flat(name, item)).collect::<anyhow::Result<Vec<_>>>()?.join(","),

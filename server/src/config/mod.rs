@@ -11,7 +11,8 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 use anyhow::{Context, anyhow, bail, ensure};
-use clap::{Args, ValueEnum};
+use clap::builder::BoolishValueParser;
+use clap::{ArgAction, Args, ValueEnum};
 use etcetera::BaseStrategy;
 use itertools::Itertools;
 use secrecy::{ExposeSecret, SecretString};
@@ -115,11 +116,14 @@ pub struct Reading {
         long, env = "ROLLCALL_FULL_PASS_INTERVAL", value_name = "TIME", default_value = "6h", value_parser = duration,
     )]
     full_pass_interval: Duration,
-    /// How long history is kept
+    /// How long history and the past are kept
     #[arg(
-        long, env = "ROLLCALL_HISTORY_RETENTION", value_name = "TIME", default_value = "90d", value_parser = duration,
+        long, env = "ROLLCALL_HISTORY_RETENTION", value_name = "TIME", default_value = "400d", value_parser = duration,
     )]
     history_retention: Duration,
+    /// Keep the bodies of templates out of the database, and remove those that are in it
+    #[arg(long, env = "ROLLCALL_NO_TEMPLATES", value_name = "BOOL", num_args = 0..=1, require_equals = true, default_value = "false", default_missing_value = "true", value_parser = BoolishValueParser::new(), action = ArgAction::Set)]
+    no_templates: bool,
     /// Most CloudFormation calls a second for one account, region and API
     #[arg(long, env = "ROLLCALL_AWS_RATE", value_name = "N", default_value = "4", value_parser = values::rate)]
     aws_rate: f64,
@@ -268,6 +272,7 @@ impl Reading {
             pass_interval: self.pass_interval,
             full_pass_interval: self.full_pass_interval,
             history_retention: self.history_retention,
+            keeps_templates: !self.no_templates,
             declarations,
             routes: None,
             name: None,

@@ -22,6 +22,7 @@ impl World {
         let live = self.stacks.get(&call.place).into_iter().flatten().filter(|stack| stack.is_live());
         match (call.action.as_str(), call.argument("StackSetName"), call.argument("StackName")) {
             ("DescribeOrganizationsAccess", ..) => Ok(json!({"Status": "ENABLED"})),
+            ("DescribeType", ..) => schema(call.argument("TypeName")),
             ("ListStackSets", ..) => call.page("Summaries", PAGE, sets, set_summary),
             ("DescribeStacks", ..) => call.page("Stacks", PAGE, live, stack_summary),
             ("DescribeStackResources", ..) => {
@@ -36,6 +37,18 @@ impl World {
                 found
                     .cloned()
                     .ok_or_else(|| Refusal::new(StatusCode::NOT_FOUND, "ChangeSetNotFound", "ChangeSet does not exist"))
+            }
+            ("DescribeStackInstance", id, _) => {
+                let place = key(call.argument("StackInstanceAccount"), call.argument("StackInstanceRegion"));
+                let set = sets
+                    .find(|set| set.id == id)
+                    .ok_or_else(|| Refusal::invalid(format!("StackSet {id} does not exist")))?;
+                let stack_id = set.instances.get(&place).and_then(|instance| instance.stack_id.as_ref());
+                let own = self.stacks.get(&place).into_iter().flatten().filter(|stack| Some(&stack.id) == stack_id);
+                let overrides = own
+                    .flat_map(|stack| stack.contents.parameters.clone())
+                    .filter(|it| !set.contents.parameters.contains(it));
+                Ok(json!({"StackInstance": {"ParameterOverrides": parameters(&overrides.collect::<Vec<_>>())}}))
             }
             ("ListImports", ..) => {
                 let name = call.argument("ExportName");
@@ -73,6 +86,7 @@ fn about_stack(call: &Call, stack: &Stack) -> Answer {
     match call.action.as_str() {
         "DescribeStackEvents" => call.page("StackEvents", PAGE, stack.events.iter().rev(), Value::clone),
         "DescribeStackResourceDrifts" => call.page("StackResourceDrifts", PAGE, &stack.drifts, Value::clone),
+        "GetTemplate" => Ok(json!({"TemplateBody": stack.template})),
         "ListChangeSets" => call.page("Summaries", PAGE, &stack.change_sets, Value::clone),
         _ => Err(call.unknown_action()),
     }
@@ -118,6 +132,23 @@ json!({"Account": account, "Region": region, "Status": status, "StatusReason": r
         }
         _ => Err(call.unknown_action()),
     }
+}
+
+/// Only what the demo's templates need.
+fn schema(kind: &str) -> Answer {
+    let (identifier, create_only): (_, &[&str]) = match kind {
+        "AWS::EC2::VPC" => ("VpcId", &["CidrBlock"]),
+        "AWS::EC2::Subnet" => ("SubnetId", &["VpcId", "CidrBlock"]),
+        "AWS::EC2::RouteTable" => ("RouteTableId", &["VpcId"]),
+        "AWS::Logs::LogGroup" => ("LogGroupName", &["LogGroupName"]),
+        "AWS::S3::Bucket" => ("BucketName", &["BucketName"]),
+        "AWS::SNS::Topic" => ("TopicArn", &["TopicName", "FifoTopic"]),
+        "AWS::SQS::Queue" => ("QueueUrl", &["QueueName", "FifoQueue"]),
+        _ => return Err(Refusal::new(StatusCode::NOT_FOUND, "TypeNotFoundException", "The type cannot be found.")),
+    };
+    let pointers = |names: &[&str]| names.iter().map(|name| format!("/properties/{name}")).collect::<Vec<_>>();
+    let schema = json!({"primaryIdentifier": pointers(&[identifier]), "createOnlyProperties": pointers(create_only)});
+    Ok(json!({"Schema": schema.to_string()}))
 }
 
 fn merged(mut base: Value, more: Value) -> Value {

@@ -17,6 +17,10 @@ Resources:
     Type: AWS::EC2::RouteTable
     Properties:
       VpcId: !Ref Vpc
+  FlowLogs:
+    Type: AWS::Logs::LogGroup
+    Properties:
+      RetentionInDays: 365
 Outputs:
   VpcId:
     Value: !Ref Vpc

@@ -132,7 +132,9 @@ impl World {
                 return drop(self.sets[set].instances.remove(place));
             }
             (_, true) => {
+                let template = self.sets[set].template.clone();
                 let stack = self.member_stack(set, place);
+                stack.template = template;
                 (stack.status, stack.updated, stack.reason, stack.events) =
                     ("UPDATE_COMPLETE", Some(now), None, Vec::new());
             }
@@ -145,6 +147,7 @@ impl World {
         let (uuid, contents) = (self.uuid(), self.sets[set].contents.clone());
         let name = format!("StackSet-{}-{uuid}", self.sets[set].name);
         self.instance(set, place).stack_id = Some(self.add_stack(place, &name, &contents).id.clone());
+        self.member_stack(set, place).template = self.sets[set].template.clone();
     }
 
     fn fail(&mut self, set: usize, operation: &mut Operation, place: &Key, reason: String) {

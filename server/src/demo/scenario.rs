@@ -6,8 +6,7 @@ pub use super::cast::SMALLEST;
 use super::cast::{Cast, EUROPE, REGIONS, populate};
 use super::rollout::{Request, resource_failure};
 use super::trouble;
-use super::world::MANAGEMENT;
-use super::world::{Contents, HOME, ROOT, World, key};
+use super::world::{Contents, HOME, MANAGEMENT, ROOT, World, key};
 
 const ROLLING: &str = "log-forwarder";
 
@@ -90,10 +89,13 @@ fn deploy_foundations(world: &mut World, cast: &Cast) {
     for (name, description, target, regions, contents) in sets {
         let set = world.add_set(name, &[target], &REGIONS[..regions]);
         (world.sets[set].description, world.sets[set].contents) = (description, contents);
+        if name == "network" {
+            world.sets[set].template = include_str!("network.yaml").to_owned();
+        }
         world.roll_out(set, Request::new("CREATE").with(careful()));
     }
     let (network, dns) = (position(world, "network"), position(world, "private-dns"));
-    world.sets[network].template = include_str!("network.yaml").to_owned();
+
     world.sets[dns].depends_on = vec![world.sets[network].arn()];
 
     let (parent, encryption) = (key(MANAGEMENT, HOME), position(world, "ebs-encryption"));
@@ -173,6 +175,8 @@ fn weeks_ago(world: &mut World, cast: &Cast) {
 fn lately(world: &mut World, cast: &Cast) {
     world.go_back(50);
     let rules = position(world, "config-rules");
+    world.sets[rules].template +=
+        "    Properties: {DisplayName: Config}\n  Recorder:\n    Type: AWS::Config::ConfigurationRecorder\n";
     let quota = resource_failure(
         "Recorder",
         "AWS::Config::ConfigurationRecorder",
@@ -219,7 +223,14 @@ fn lately(world: &mut World, cast: &Cast) {
     world.roll_out(position(world, "security-baseline"), baseline);
 
     world.go_back(5);
-    world.roll_out(position(world, "iam-guardrails"), Request::new("UPDATE").with(careful()).only(&cast.dev[..3]));
+    let guardrails = position(world, "iam-guardrails");
+    world.sets[guardrails].template += "  Denials:\n    Type: AWS::SQS::Queue\n";
+    world.roll_out(guardrails, Request::new("UPDATE").with(careful()).only(&cast.dev[..3]));
+    let (encryption, now) = (position(world, "ebs-encryption"), world.now());
+    let edited = world.member_stack(encryption, &key(&cast.staging[5], HOME));
+    edited.template += "  Keys:\n    Type: AWS::S3::Bucket\n";
+    (edited.status, edited.updated) = ("UPDATE_COMPLETE", Some(now));
+
     world.go_back(2);
     let patches = position(world, "patch-manager");
     world.begin(patches, Request::new("UPDATE").with(careful()));

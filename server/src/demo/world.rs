@@ -57,6 +57,7 @@ pub struct Stack {
     pub updated: Option<Timestamp>,
     pub root: Option<String>,
     pub is_protected: bool,
+    pub template: String,
     pub contents: Contents,
     /// Oldest first, in the shape that goes on the wire, as are the rest.
     pub events: Vec<Value>,

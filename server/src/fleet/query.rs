@@ -35,6 +35,8 @@ pub struct InstanceQuery {
     /// Only those that are failed, cancelled, inoperable or outdated; or only the others.
     pub behind: Option<bool>,
     pub stack_check: Option<StackCheck>,
+    /// The id of the revision that it runs.
+    pub revision: Option<String>,
     /// Part of the account's name or id, or of the reason.
     pub q: Option<String>,
     /// `stackset`, `account`, `ou`, `region` or `state`; a leading `-` reverses it.
@@ -51,6 +53,8 @@ pub struct TargetQuery {
     /// broken; or only the others.
     pub behind: Option<bool>,
     pub stack_check: Option<StackCheck>,
+    /// The id of the revision that it runs.
+    pub revision: Option<String>,
     /// Part of the account's name or id, or of the reason.
     pub q: Option<String>,
     /// `account`, `ou`, `region` or `state`; a leading `-` reverses it.

@@ -6,7 +6,7 @@ use super::summaries::ExportName;
 use super::{AccountQuery, Fleet, SetQuery, StackQuery};
 use crate::assess::organization::{Area, StackRef};
 
-pub(super) struct Needle(Option<Option<Regex>>);
+pub struct Needle(Option<Option<Regex>>);
 
 impl Needle {
     /// An absent or blank one is in everything.

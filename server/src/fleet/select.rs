@@ -40,6 +40,8 @@ impl Fleet {
                 allows(&query.state, &state)
                     && allows(&query.behind, &state.is_behind())
                     && query.stack_check.is_none_or(|check| set.members.checks[row.instance] == Some(check))
+                    && (query.revision.is_none()
+                        || query.revision.as_deref() == set.members.revisions[row.instance].as_deref())
                     && area.holds(&instance.place, &self.snapshot.directory)
                     && self.mentions(&needle, &instance.place.account, instance.reason.as_deref())
             };
@@ -60,6 +62,7 @@ impl Fleet {
                 allows(&query.state, &target.state)
                     && allows(&query.behind, &target.standing.is_wanting())
                     && query.stack_check.is_none_or(|check| target.check == Some(check))
+                    && (query.revision.is_none() || query.revision.as_deref() == target.revision)
                     && area.holds(target.place, &self.snapshot.directory)
                     && self.mentions(&needle, &target.place.account, target.reason)
             };

@@ -2,8 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::read::Observed;
-use super::read::PartialFailure;
+use super::read::{Observed, PartialFailure};
 use super::{Drift, Text, Time, aws_enum, stack_name_in};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -71,6 +70,9 @@ pub struct Stack {
     /// Termination protection. AWS may leave it out of a listing.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub is_protected: Option<bool>,
+    /// Read only for a set's stack that may not run the set's present template.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub template: Option<MemberTemplate>,
 }
 
 aws_enum!(StackStatus {
@@ -105,6 +107,13 @@ aws_enum!(StackStatus {
 pub enum Refusal {
     OverExport(Text),
     NotOverExport,
+    Unread,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum MemberTemplate {
+    Revision(Text),
     Unread,
 }
 

@@ -114,6 +114,16 @@ pub struct Definition {
     pub arn: Option<Text>,
     pub parameters: BTreeMap<Text, Text>,
     pub organizational_units: Vec<OuId>,
+    /// Identifies the template. None if it could not be read after the set's latest operation.
+    #[serde(default)]
+    pub revision: Option<Text>,
+    /// This and the roles have to be repeated in a call that updates the set.
+    #[serde(default)]
+    pub capabilities: Vec<Text>,
+    #[serde(default)]
+    pub administration_role_arn: Option<Text>,
+    #[serde(default)]
+    pub execution_role_name: Option<Text>,
     pub auto_deployment: Option<AutoDeployment>,
 }
 

@@ -35,6 +35,11 @@ impl Time {
         text.parse().or_else(|why| in_utc().map(|it| Self(it.as_millisecond())).ok_or(why))
     }
 
+    /// Such as `3 March 2026`.
+    pub fn date(self) -> String {
+        self.timestamp().strftime("%-d %B %Y").to_string()
+    }
+
     /// For a form's `datetime-local` field.
     pub fn for_form(self) -> String {
         self.timestamp().strftime("%Y-%m-%dT%H:%M").to_string()

@@ -37,6 +37,7 @@ own_enum!(FindingKind {
     ParameterOutlier,
     StackRolledBack,
     ResourcesLeftBehind,
+    InstanceStackModified,
 });
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -24,6 +24,7 @@ StacksetDeleted,
 AccountJoined,
 AccountMoved,
 AccountLeft,
+        DefinitionChanged,
     }
 );
 

@@ -20,8 +20,10 @@ pub struct Mute {
 
 impl Mute {
     pub fn covers(&self, finding: &Finding, now: Time) -> bool {
-        let has_grown =
-            self.scope.as_ref().map_or(finding.extent > self.extent, |scope| finding.extent().exceeds(scope));
+        let has_grown = self.scope.as_ref().map_or(finding.extent > self.extent, |scope| {
+            let now = finding.extent();
+            now.exceeds(scope) || now.has_new_failure_since(scope)
+        });
         now < self.until && !has_grown
     }
 }

@@ -5,12 +5,13 @@ use std::sync::Arc;
 use super::details::Details;
 use super::gate::Gatekeeper;
 use super::history::History;
-use super::preflight::Predictor;
+use super::workshop::Workshop;
 use crate::aws::Api;
 use crate::collect::read::watched_routes;
 use crate::collect::{Board, CollectSettings, Collector};
 use crate::fleet::Fleet;
 use crate::notify::Deliveries;
+use crate::records::Role;
 use crate::store::Store;
 
 pub struct Service {
@@ -19,7 +20,7 @@ pub struct Service {
     pub(super) deliveries: Arc<Deliveries>,
     gate: Arc<Gatekeeper>,
     details: Arc<Details>,
-    predictor: Predictor,
+    pub(super) workshop: Workshop,
 }
 
 impl Service {
@@ -27,7 +28,7 @@ impl Service {
         let details = Arc::new(Details::new(collector.reader.aws.clone()));
         Self {
             gate: Arc::new(Gatekeeper::new(collector.reader.clone(), collector.board.clone())),
-            predictor: Predictor::new(details.clone()),
+            workshop: Workshop::new(collector.reader.aws.clone()),
             details,
             collector,
             store,
@@ -39,12 +40,13 @@ impl Service {
 /// Somebody who may look at everything, and change nothing.
 pub struct Viewer {
     pub fleet: Arc<Fleet>,
+    pub(super) role: Role,
     pub(super) service: Arc<Service>,
 }
 
 impl Viewer {
-    pub fn new(service: Arc<Service>) -> Self {
-        Self { fleet: service.collector.board.fleet(), service }
+    pub fn new(service: Arc<Service>, role: Role) -> Self {
+        Self { fleet: service.collector.board.fleet(), role, service }
     }
 
     pub fn gate(&self) -> &Arc<Gatekeeper> {
@@ -53,10 +55,6 @@ impl Viewer {
 
     pub fn details(&self) -> &Details {
         &self.service.details
-    }
-
-    pub fn predictor(&self) -> &Predictor {
-        &self.service.predictor
     }
 
     pub fn history(&self) -> History {

@@ -1,5 +1,6 @@
 //! Reads that happen only when somebody looks: shared between callers, cached briefly, and bounded in number.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -43,6 +44,8 @@ pub struct Details {
     drifts: Recent<Vec<ResourceDrift>>,
     operations: Recent<OperationReport>,
     definitions: Recent<(Definition, Option<String>)>,
+    templates: Recent<String>,
+    overrides: Recent<BTreeMap<Text, Text>>,
 }
 
 /// Answers of one kind. A key names what was asked, and whatever Rollcall knows that would make the answer old.
@@ -61,6 +64,8 @@ impl Details {
             drifts: recent(),
             operations: recent(),
             definitions: recent(),
+            templates: recent(),
+            overrides: recent(),
             slots: Arc::new(Semaphore::new(AT_ONCE)),
         }
     }
@@ -177,6 +182,18 @@ impl Details {
             reader.describe(&id).await
         })
         .await
+    }
+
+    pub async fn stack_template(&self, site: &Site, stack: &Stack) -> Outcome<String> {
+        let (reader, arn) = (PlaceReader::new(&self.aws, &site.place, Priority::Urgent), stack.id.clone());
+        self.get(&self.templates, format!("{arn} {}", stack.changed_at()), async move { reader.template(&arn).await })
+            .await
+    }
+
+    pub async fn overrides(&self, set: &AssessedSet, place: &Place) -> Outcome<BTreeMap<Text, Text>> {
+        let (reader, id, place) = (self.reader_of(set), set.summary.id.clone(), place.clone());
+        let key = format!("{id} {place} {:?}", set.last_operation().map(|it| (&it.id, it.ended_at)));
+        self.get(&self.overrides, key, async move { reader.overrides(&id, &place).await }).await
     }
 
     fn reader_of(&self, set: &AssessedSet) -> SetReader {

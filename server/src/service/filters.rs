@@ -78,7 +78,7 @@ fn find_team(fleet: &Fleet, name: &str) -> Result<Text> {
     })
 }
 
-fn find_unit(directory: &Directory, text: &str) -> Result<OuId> {
+pub(super) fn find_unit(directory: &Directory, text: &str) -> Result<OuId> {
     match directory.find_units(text)[..] {
         [only] => Ok(only.clone()),
         [] if !directory.is_known() => {

@@ -2,11 +2,14 @@
 
 use std::sync::Arc;
 
+use itertools::Itertools;
+
 use super::error::{Error, Result};
 use crate::assess::blind_spots::Question;
-use crate::assess::organization::{Area, StackRef};
+use crate::assess::organization::{Area, Directory, StackRef};
 use crate::assess::stackset::AssessedSet;
 use crate::fleet::{Fleet, SetLookupError};
+use crate::model::words::shorten;
 use crate::model::{Account, AccountId, Place};
 use crate::records::OpenFinding;
 
@@ -19,8 +22,45 @@ pub fn find_set<'a>(fleet: &'a Fleet, key: &str) -> Result<(usize, &'a AssessedS
             "No StackSet called {key} is known, but not everything could be read. {}",
             spot.sentence(&fleet.snapshot.directory)
         )),
-        (error, _) => Error::of_set(key, error),
+        (error, _) => not_a_set(fleet, key, error),
     })
+}
+
+pub fn not_a_set(fleet: &Fleet, key: &str, error: SetLookupError) -> Error {
+    match (error, similar_set(fleet, key)) {
+        (SetLookupError::NotFound, Some(name)) => {
+            Error::NotFound(format!("No StackSet is called {key}; did you mean {name}?"))
+        }
+        (error, _) => Error::of_set(key, error),
+    }
+}
+
+pub fn similar_set<'a>(fleet: &'a Fleet, key: &str) -> Option<&'a str> {
+    most_similar(key, fleet.snapshot.sets.iter().map(|set| set.summary.name.as_str()))
+}
+
+fn most_similar<'a>(typed: &str, names: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    let typed = shorten(typed, 200).to_lowercase();
+    let distances = names.map(|name| (strsim::damerau_levenshtein(&typed, &name.to_lowercase()), name));
+    distances.min().filter(|(distance, _)| *distance <= (typed.len() / 3).clamp(1, 3)).map(|(_, name)| name)
+}
+
+/// By its id, or by its name if no other account has that.
+pub fn find_one_account<'a>(directory: &'a Directory, key: &str) -> Result<&'a Account> {
+    let found: Vec<&Account> =
+        directory.find_accounts(key).into_iter().filter_map(|id| directory.account(id)).collect();
+    match found[..] {
+        [only] => Ok(only),
+        [] => {
+            let similar = most_similar(key, directory.accounts().iter().map(|account| account.name.as_str()));
+            let ending = similar.map_or(".".to_owned(), |name| format!("; did you mean {name}?"));
+            Err(Error::NotFound(format!("The organization has no account {key}{ending}")))
+        }
+        _ => Err(Error::BadRequest(format!(
+            "Several accounts are called {key}; use one of their ids: {}.",
+            found.iter().map(|it| &it.id).join(", ")
+        ))),
+    }
 }
 
 pub fn find_account<'a>(fleet: &'a Fleet, id: &AccountId) -> Result<&'a Account> {

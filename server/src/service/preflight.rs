@@ -1,79 +1,156 @@
-//! Predictions and plans.
+//! Gathers what a prediction needs: the targets, the templates that they run, and their overrides.
 
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use tokio::sync::Semaphore;
+use futures::future::join_all;
+use itertools::Itertools;
 
-use super::details::{DetailError, Details};
+use super::caller::Viewer;
+use super::details::DetailError;
 use super::error::{Error, Result};
-use super::lookup::find_set;
-use crate::assess::preflight::{self, Prediction, Present, Proposal};
+use super::filters::find_unit;
+use super::lookup::{find_one_account, find_set, similar_set};
+use super::workshop::Bench;
+use crate::assess::blind_spots::Question;
+use crate::assess::changes::Registry;
+use crate::assess::organization::Directory;
+use crate::assess::preflight::{self, Candidate, Prediction, Present, Proposal, Runs, Targets, Update};
 use crate::assess::stackset::AssessedSet;
-use crate::assess::stackset::planner::Plan;
 use crate::assess::stackset::tolerance::validate;
 use crate::assess::template::Template;
-use crate::fleet::Fleet;
-use crate::model::{Definition, Preferences};
-use crate::wire::PreflightRequest;
-use std::time::{Duration, Instant};
-use tokio_util::sync::CancellationToken;
+use crate::model::{Place, Region, Text};
+use crate::records::Role;
+use crate::wire::{PreflightRequest, PreflightTargets};
 
-/// Predictions take a core each, so only a few may run or wait.
-const AT_ONCE: usize = 8;
-const TIME_LIMIT: Duration = Duration::from_secs(15);
+/// Instances on rarer revisions than these are left uncompared.
+const MAX_REVISIONS: usize = 30;
+/// Each takes a call, and an administrator gets only a few a second.
+const MAX_OVERRIDES: usize = 24;
 
-pub struct Predictor {
-    details: Arc<Details>,
-    slots: Arc<Semaphore>,
-}
-
-impl Predictor {
-    pub fn new(details: Arc<Details>) -> Self {
-        Self { details, slots: Arc::new(Semaphore::new(AT_ONCE)) }
-    }
-
-    pub async fn predict(&self, fleet: Arc<Fleet>, set: &str, request: PreflightRequest) -> Result<Prediction> {
-        let (position, set) = find_set(&fleet, set)?;
-        let (parameters, preferences) = (request.parameters.unwrap_or_default(), request.preferences.map(Into::into));
+impl Viewer {
+    pub async fn predict(&self, key: &str, request: PreflightRequest) -> Result<Prediction> {
+        let PreflightRequest {
+            template,
+            parameters,
+            keep_parameters,
+            omitted_parameters,
+            preferences,
+            targets,
+            create,
+        } = request;
+        let (snapshot, preferences) = (&self.fleet.snapshot, preferences.map(Into::into));
         preferences.iter().try_for_each(validate).map_err(Error::BadRequest)?;
-        let busy = |_| Error::Busy("Too many predictions are running; try again in a moment.".to_owned());
-        let slot = self.slots.clone().try_acquire_owned().map_err(busy)?;
-        let (template, slot) = off_the_workers(move || Ok((Template::parse(&request.template)?, slot))).await?;
-        let (definition, running) = self.present(set).await?;
-        // Dropped with the request, if its caller leaves.
-        let (abandoned, deadline) = (CancellationToken::new(), Instant::now() + TIME_LIMIT);
-        let _while_awaited = abandoned.clone().drop_guard();
-        off_the_workers(move || {
-            let is_wanted = || !abandoned.is_cancelled() && Instant::now() < deadline;
-            let _slot = slot;
-            let running = running.and_then(|source| Template::parse(&source).ok());
-            let present = Present { template: running.as_ref(), parameters: &definition.parameters };
-            let proposal = Proposal { template: &template, parameters: &parameters, preferences: preferences.as_ref() };
-            Ok(preflight::predict(&fleet.snapshot, &fleet.snapshot.sets[position], &present, &proposal, is_wanted)?)
-        })
-        .await
+        let set = self.subject(key, create, targets.is_some())?;
+        let targets = resolve(targets.unwrap_or_default(), &snapshot.directory)?;
+        let candidates =
+            set.map_or_else(|| targets.of_new_set(&snapshot.directory), |set| targets.of_set(set, snapshot));
+        let candidates: Arc<[Candidate]> = candidates.map_err(Error::BadRequest)?.into();
+
+        let bench = self.service.workshop.bench()?;
+        let proposal = Arc::new(Proposal {
+            template: Arc::new(bench.run(move || Ok(Template::parse(&template)?)).await?),
+            parameters: parameters.unwrap_or_default(),
+            kept: keep_parameters.into_iter().collect(),
+            omitted: omitted_parameters,
+            preferences,
+        });
+        let predict = async |present: Present| {
+            let (own, candidates, proposal, present) =
+                (snapshot.clone(), candidates.clone(), proposal.clone(), Arc::new(present));
+            let work = move |registry: &Registry, is_wanted: &dyn Fn() -> bool| {
+                Ok(preflight::predict(
+                    &own,
+                    &candidates,
+                    Update { present: &present, proposal: &proposal, registry },
+                    is_wanted,
+                )?)
+            };
+            bench.with_schemas(snapshot, work).await
+        };
+        let mut prediction = match set {
+            None => {
+                let (mut prediction, _) =
+                    predict(Present { is_service_managed: !targets.ous.is_empty(), ..Present::default() }).await?;
+                prediction
+                    .summary
+                    .insert_str(0, &format!("There is no StackSet {key} yet, so this predicts creating it. "));
+                prediction
+            }
+            Some(set) => {
+                let present = self.present(set, &candidates, &bench).await?;
+                let (prediction, to_ask) = predict(present.clone()).await?;
+                match self.overrides(set, &to_ask[..to_ask.len().min(MAX_OVERRIDES)]).await {
+                    overrides if overrides.is_empty() => prediction,
+                    overrides => predict(Present { overrides, ..present }).await?.0,
+                }
+            }
+        };
+        if self.role != Role::Operator {
+            prediction.changes.hide_values();
+        }
+        Ok(prediction)
     }
 
-    /// The set's parameters and template. With only the stored parameters, more is undecided and nothing is guessed.
-    async fn present(&self, set: &AssessedSet) -> Result<(Definition, Option<String>)> {
-        let stored = set.data().map(|data| &data.definition).filter(|definition| definition.arn.is_some());
-        match (self.details.definition(set).await, stored) {
-            (Ok(described), _) => Ok((*described).clone()),
-            (Err(busy @ DetailError::Busy), _) => Err(busy.into()),
-            (Err(_), Some(stored)) => Ok((stored.clone(), None)),
-            (Err(error), None) => Err(Error::Upstream(error.to_string())),
+    /// None for a set that does not exist yet. A misspelt name must not pass for one, since it would lose nothing.
+    fn subject(&self, key: &str, is_new: bool, has_targets: bool) -> Result<Option<&AssessedSet>> {
+        let knows_every_set = self.fleet.snapshot.blind_spots.sight(Question::SetLists).is_clear();
+        let looks_new = || has_targets && knows_every_set && similar_set(&self.fleet, key).is_none();
+        match find_set(&self.fleet, key) {
+            Ok(_) if is_new => Err(Error::BadRequest(format!("The StackSet {key} exists already; leave out create."))),
+            Err(Error::NotFound(_)) if is_new || looks_new() => Ok(None),
+            found => Ok(Some(found?.1)),
         }
     }
-}
 
-pub fn plan(accounts: usize, regions: usize, preferences: &Preferences) -> Result<Plan> {
-    if !(1..=1_000_000).contains(&accounts) || !(1..=1000).contains(&regions) {
-        return Err(Error::BadRequest("accounts must be from 1 to 1,000,000, and regions from 1 to 1,000.".to_owned()));
+    /// If the set cannot be described now, its stored parameters serve.
+    async fn present(&self, set: &AssessedSet, candidates: &[Candidate], bench: &Bench) -> Result<Present> {
+        let stored = set.data().map(|data| &data.definition).filter(|definition| definition.arn.is_some());
+        let parameters = match (self.details().definition(set).await, stored) {
+            (Ok(described), _) => described.0.parameters.clone(),
+            (Err(busy @ DetailError::Busy), _) => return Err(busy.into()),
+            (Err(_), Some(stored)) => stored.parameters.clone(),
+            (Err(error), None) => return Err(Error::Upstream(error.to_string())),
+        };
+        let running =
+            candidates.iter().filter_map(|it| if let Runs::Revision(id) = &it.runs { Some(id) } else { None });
+        let commonest: Vec<Text> =
+            running.counts().into_iter().k_largest_by_key(MAX_REVISIONS, |it| it.1).map(|it| it.0.clone()).collect();
+        let bodies = join_all(commonest.iter().map(|id| self.template_of(set, id))).await;
+        let parse = |(id, body): (Text, Result<String>)| Some((id, Arc::new(Template::parse(&body.ok()?).ok()?)));
+        Ok(Present {
+            parameters,
+            templates: bench.run(move || Ok(commonest.into_iter().zip(bodies).filter_map(parse).collect())).await?,
+            overrides: HashMap::new(),
+            region_order: set.main_rollout().and_then(|it| it.preferences.clone()).unwrap_or_default().region_order,
+            is_service_managed: set.summary.is_service_managed(),
+            is_unconfirmed: !set.rollout().is_confirmed(),
+        })
     }
-    validate(preferences).map_err(Error::BadRequest)?;
-    Ok(Plan::new(accounts, regions, preferences))
+
+    /// The first goes alone, since a role from an earlier release is refused them all.
+    async fn overrides(&self, set: &AssessedSet, places: &[Place]) -> HashMap<Place, BTreeMap<Text, Text>> {
+        let Some(first) = places.first() else { return HashMap::new() };
+        if self.details().overrides(set, first).await.is_err() {
+            return HashMap::new();
+        }
+        let answers = join_all(places.iter().map(|place| self.details().overrides(set, place))).await;
+        places
+            .iter()
+            .zip(answers)
+            .filter_map(|(place, answer)| Some((place.clone(), BTreeMap::clone(&*answer.ok()?))))
+            .collect()
+    }
 }
 
-async fn off_the_workers<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
-    tokio::task::spawn_blocking(work).await.map_err(|error| Error::Internal(error.into()))?
+fn resolve(targets: PreflightTargets, directory: &Directory) -> Result<Targets> {
+    let region = |name: &String| Region::parse(name.trim()).map_err(|why| Error::BadRequest(format!("{why}.")));
+    let account = |name: &String| {
+        find_one_account(directory, name).map(|it| it.id.clone()).map_err(|it| Error::BadRequest(it.to_string()))
+    };
+    Ok(Targets {
+        accounts: targets.accounts.iter().map(account).try_collect()?,
+        ous: targets.ous.iter().map(|name| find_unit(directory, name)).try_collect()?,
+        regions: targets.regions.iter().map(region).try_collect()?,
+    })
 }

@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use itertools::Itertools;
 use sqlx::{AnyConnection, AssertSqlSafe};
 
-use super::{Result, Store, StoreError, history, outbox};
-use crate::model::{Facts, Scope, Time, to_json};
-use crate::records::{Alert, Event, Journal, Mute, OpenFinding, Sample};
+use super::{Result, Store, StoreError, history, outbox, past, revisions};
+use crate::model::{Facts, Scope, SetId, Text, Time, to_json};
+use crate::records::{Alert, Completion, Event, Journal, Mute, OpenFinding, Sample, Sightings, Stretch};
 
 /// Keeps a statement's text small and its parameters far below either engine's limit.
 const ROWS_AT_ONCE: usize = 64;
@@ -24,6 +24,9 @@ pub struct Batch {
     pub lapsed_mutes: Vec<(String, Mute)>,
     pub events: Vec<Event>,
     pub samples: Vec<Sample>,
+    pub sightings: Sightings,
+    pub completions: Vec<(SetId, Text, Completion)>,
+    pub stretches: Vec<Stretch>,
     /// Each with the name of its route.
     pub alerts: Vec<(String, Alert)>,
     pub journal: Option<Journal>,
@@ -35,6 +38,8 @@ impl Batch {
             && self.findings.is_empty()
             && self.lapsed_mutes.is_empty()
             && self.events.is_empty()
+            && self.sightings.is_empty()
+            && self.stretches.is_empty()
             && self.journal.is_none()
     }
 }
@@ -68,6 +73,8 @@ impl Store {
             query.bind(id).bind(to_json(mute)).execute(&mut *transaction).await?;
         }
         history::insert(&mut transaction, &batch.events, &batch.samples).await?;
+        revisions::insert(&mut transaction, &batch.sightings, &batch.completions).await?;
+        past::insert(&mut transaction, &batch.stretches).await?;
         outbox::insert(&mut transaction, revision, &batch.alerts).await?;
 
         let sql = "UPDATE collector SET lease_until = $1, journal = COALESCE($2, journal), organization = \

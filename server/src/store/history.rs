@@ -126,6 +126,13 @@ impl Store {
                  WHERE later.stackset = samples.stackset)",
                 horizon,
             ),
+            ("DELETE FROM revisions WHERE last_seen_at < $1", horizon),
+            // A tree holds until the next one, however long ago it was written down.
+            (
+                "DELETE FROM past WHERE seen_until < $1 AND (subject <> '(tree)' OR seen_from < \
+                 (SELECT MAX(seen_from) FROM past WHERE subject = '(tree)' AND seen_from < $1))",
+                horizon,
+            ),
             ("DELETE FROM sign_ins WHERE expires_at < $1", now),
         ];
         for (sql, moment) in statements {

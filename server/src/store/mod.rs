@@ -8,6 +8,8 @@ mod load;
 mod mutes;
 mod open;
 mod outbox;
+mod past;
+mod revisions;
 
 pub use batch::Batch;
 pub use collector::CollectorRow;

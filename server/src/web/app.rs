@@ -49,7 +49,11 @@ impl FromRequestParts<App> for Viewer {
     type Rejection = Error;
 
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self> {
-        parts.extensions.get::<Identity>().map(|_| Self::new(app.service.clone())).ok_or(Error::Unauthenticated)
+        parts
+            .extensions
+            .get::<Identity>()
+            .map(|identity| Self::new(app.service.clone(), identity.role))
+            .ok_or(Error::Unauthenticated)
     }
 }
 

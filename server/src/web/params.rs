@@ -80,3 +80,11 @@ impl StackPath {
         find_stack(fleet, &Place::new(&self.account, &self.region), &self.name)
     }
 }
+
+impl<S: Sync> FromRequestParts<S> for Pairs {
+    type Rejection = Error;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self> {
+        Ok(Self::of(parts))
+    }
+}

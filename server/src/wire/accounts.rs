@@ -6,6 +6,7 @@ use utoipa::ToSchema;
 use super::list::Row;
 use super::read::Read;
 use crate::assess::snapshot::account::AccountVerdict;
+use crate::assess::snapshot::moving::Consequence;
 use crate::assess::stackset::rollout::Counts;
 use crate::fleet::Fleet;
 use crate::model::{AccountId, OuId, Region, Time};
@@ -97,4 +98,9 @@ impl Row for AccountRegion {
         "read.failing_since",
         "read.error",
     ];
+}
+
+impl Row for Consequence {
+    const NAME: &str = "move";
+    const COLUMNS: &[&str] = &["stackset_name", "region", "effect", "detail", "uncertain", "stackset_id"];
 }

@@ -28,6 +28,8 @@ pub struct Instance {
     pub stack_id: Option<String>,
     /// How a current instance compares with the member account; null for the others.
     pub stack_check: Option<StackCheck>,
+    /// The template that it runs. Null if that is not known.
+    pub revision: Option<String>,
     pub last_operation_id: Option<String>,
     pub drift: Drift,
     /// Where its stack's values differ from the set's, by an override or by being behind. Null if its stack has not been seen.
@@ -61,6 +63,7 @@ impl Instance {
             reason: instance.reason.as_deref().map(str::to_owned),
             stack_id: instance.stack_id.as_deref().map(str::to_owned),
             stack_check: set.members.checks[position],
+            revision: set.members.revisions[position].as_deref().map(str::to_owned),
             last_operation_id: instance.last_operation.as_deref().map(str::to_owned),
             drift: (&instance.drift).into(),
             differing_parameters: set.members.stacks[position].map(|_| differing.collect()),
@@ -85,5 +88,6 @@ impl Row for Instance {
         "stack_check",
         "drift.status",
         "differing_parameters.name",
+        "revision",
     ];
 }

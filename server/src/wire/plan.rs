@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::preferences::Preferences;
+use crate::assess::preflight::Omitted;
 use crate::assess::stackset::planner::{self, Aim, Forecast};
 
 #[derive(Serialize, Deserialize, ToSchema)]
@@ -13,10 +14,33 @@ use crate::assess::stackset::planner::{self, Aim, Forecast};
 pub struct PreflightRequest {
     /// JSON or YAML, at most 1 MB.
     pub template: String,
-    /// Those that are left out keep the set's present value.
+    /// New values, by name.
     pub parameters: Option<BTreeMap<String, String>>,
+    /// The parameters that are sent with UsePreviousValue.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub keep_parameters: Vec<String>,
+    /// What becomes of the others. Unless it is given, an instance that this matters to is undecided.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub omitted_parameters: Option<Omitted>,
     /// AWS's defaults unless given.
     pub preferences: Option<Preferences>,
+    /// Narrows the prediction to a canary, or says where a new set would go.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub targets: Option<PreflightTargets>,
+    /// The set does not exist yet. Needed only if its name is much like an existing one's.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub create: bool,
+}
+
+/// All that are given must match.
+#[derive(Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct PreflightTargets {
+    /// By id or name.
+    pub accounts: Vec<String>,
+    /// By id or path.
+    pub ous: Vec<String>,
+    pub regions: Vec<String>,
 }
 
 #[derive(Deserialize, ToSchema)]

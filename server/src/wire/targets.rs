@@ -10,7 +10,7 @@ use crate::assess::stackset::placement::TargetState;
 use crate::fleet::Fleet;
 use crate::model::{AccountId, Region, Time};
 
-#[derive(Serialize, ToSchema)]
+#[derive(Clone, Serialize, ToSchema)]
 pub struct Target {
     pub account_id: AccountId,
     /// Null if the account is not in the organization.
@@ -22,8 +22,12 @@ pub struct Target {
     pub stack_check: Option<StackCheck>,
     /// AWS's reason for an instance's state, or why the account-region was left out.
     pub reason: Option<String>,
-    /// When the set was last read.
+    /// When the set was last read. With `at`: when it was last seen like this, by then.
     pub read_at: Option<Time>,
+    /// The template that it runs. Null if that is not known.
+    pub revision: Option<String>,
+    /// False if Rollcall was not watching at the time asked about. The row then holds only for `read_at`.
+    pub watched: bool,
 }
 
 impl Target {
@@ -36,6 +40,8 @@ impl Target {
             region: target.place.region.clone(),
             state: target.state,
             stack_check: target.check,
+            revision: target.revision.map(str::to_owned),
+            watched: fleet.snapshot.sets[at.set].rollout().is_confirmed(),
             reason: target.reason.map(str::to_owned),
             read_at: fleet.snapshot.sets[at.set].observed.read.last_success_at,
         }
@@ -44,6 +50,16 @@ impl Target {
 
 impl Row for Target {
     const NAME: &str = "targets";
-    const COLUMNS: &[&str] =
-        &["account_id", "account_name", "ou_path", "region", "state", "stack_check", "reason", "read_at"];
+    const COLUMNS: &[&str] = &[
+        "account_id",
+        "account_name",
+        "ou_path",
+        "region",
+        "state",
+        "stack_check",
+        "reason",
+        "read_at",
+        "revision",
+        "watched",
+    ];
 }

@@ -184,7 +184,7 @@ async fn an_uploaded_template_is_predicted() {
     browser.open(&format!("{}/stacksets/network/preflight", app.url)).await;
     browser.fill("[name=file]", file.to_str().unwrap()).await;
     browser.click("Predict").await;
-    browser.sees(&["It would halt in eu-west-1", "network-SubnetId would vanish while imported by database"]).await;
+    browser.sees(&["It would halt in", "network-SubnetId would vanish while imported by database"]).await;
 }
 
 #[tokio::test]

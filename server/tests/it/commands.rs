@@ -149,9 +149,9 @@ async fn preflight_takes_the_aws_clis_forms_and_sets_its_exit_code() {
     assert!(
         predict(present.to_owned(), &["--parameters", "file://values.json"])
             .await
-            .exits(3)
+            .exits(1)
             .out
-            .contains("Vpc is edited")
+            .contains("CidrBlock: 10.0.0.0/16 -> 10.9.0.0/16  (forces replacement)")
     );
     assert!(predict("Resources:\n  A: [".to_owned(), &[]).await.exits(2).err.contains("Line 3, column 1"));
 }

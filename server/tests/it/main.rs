@@ -15,6 +15,7 @@ mod lists;
 mod monitoring;
 mod pages;
 mod postgres;
+mod revisions;
 mod sign_in;
 mod simulation;
 mod storage;

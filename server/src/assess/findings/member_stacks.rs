@@ -20,6 +20,7 @@ const OVERRIDES_SHOWN: usize = 3;
 pub fn find(sheet: &mut Sheet, case: &Case) {
     missing(sheet, case);
     unhealthy(sheet, case);
+    modified(sheet, case);
     orphans(sheet, case);
     if !case.set.summary.is_control_towers() {
         outliers(sheet, case);
@@ -33,7 +34,7 @@ fn hold_what_is_unverified(sheet: &mut Sheet, case: &Case) {
     let is_unverified = |account: &AccountId| {
         is_deploying || set.members.checks[set.range_of(account)].contains(&Some(StackCheck::Unverified))
     };
-    for kind in [InstanceStackMissing, InstanceStackUnhealthy, ParameterOutlier] {
+    for kind in [InstanceStackMissing, InstanceStackUnhealthy, InstanceStackModified, ParameterOutlier] {
         sheet.hold_if_any(kind, subject, is_unverified);
     }
     let is_being_repaired = |account: &AccountId| {
@@ -84,6 +85,26 @@ fn unhealthy(sheet: &mut Sheet, case: &Case) {
         .evidence(stacks.clone().map(|(site, stack)| format!("{}: {}", case.name_place(&site.place), stack.status)))
         .covering(case.places_of(unhealthy))
         .fix(case.fixes.fix(summary, steps));
+}
+
+fn modified(sheet: &mut Sheet, case: &Case) {
+    let modified = case.set.members.with_check(StackCheck::Modified);
+    if modified.is_empty() {
+        return;
+    }
+    let line = |&at: &usize| {
+        format!(
+            "{} runs revision {}",
+            case.name_instance(at),
+            case.set.members.revisions[at].as_deref().unwrap_or_default()
+        )
+    };
+    let summary = "Somebody updated these stacks in their accounts, with another template. The set's next update undoes that, so find out why first. The set's History tab shows what differs.";
+    sheet
+        .raise(InstanceStackModified, &case.subject, current_but(case, modified.len(), "running another template"))
+        .evidence(modified.iter().map(line))
+        .covering(case.places_of(modified))
+        .fix(case.fixes.fix(summary, || case.fixes.overwrite(modified)));
 }
 
 fn current_but(case: &Case, instances: usize, trouble: &str) -> String {

@@ -132,6 +132,7 @@ fn usual_severity(kind: FindingKind) -> Severity {
         | CoverageGap
         | InstanceInoperable
         | InstanceStackUnhealthy
+        | InstanceStackModified
         | InstancesRemoved
         | ExportBlocking
         | AccountUnreadable

@@ -125,6 +125,8 @@ impl SetFixes<'_> {
             format!("The rollout failed in {}, which is closed or suspended now. {retry}", list(closed))
         } else if has_cause {
             return None;
+        } else if are_left_out && self.set.verdict.has_failed_elsewhere {
+            "This set has failed in other accounts. Find out why before you roll it out to these.".to_owned()
         } else if are_left_out {
             "If the last update was a canary and went well, roll it out to the rest.".to_owned()
         } else {

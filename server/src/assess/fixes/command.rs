@@ -3,10 +3,11 @@
 use std::borrow::Cow;
 
 use itertools::Itertools;
+use serde_json::json;
 
-use super::step::{Fix, Reach, SetAction, StackAction, Step, StepAction};
+use super::step::{Fix, Reach, Restoration, SetAction, StackAction, Step, StepAction};
 use crate::assess::stackset::shorthand::preferences_argument;
-use crate::model::{Place, Preferences, Region, Route, SetId};
+use crate::model::{Place, Preferences, Region, Route, SetId, Text};
 use crate::records::{RenderedFix, RenderedStep};
 
 impl Fix {
@@ -38,7 +39,11 @@ fn wait_for(action: &StepAction) -> Option<String> {
     let StepAction::OnSet { set, action, .. } = action else { return None };
     let wait = format!("rollcall wait {} --operation \"$operation\" --timeout 12h", quote(set));
     match action {
-        SetAction::UpdateInstances(_) | SetAction::CreateInstances(_) | SetAction::DeleteInstances(_) => Some(wait),
+        SetAction::UpdateInstances(_)
+        | SetAction::OverwriteInstances(_)
+        | SetAction::Restore(_)
+        | SetAction::CreateInstances(_)
+        | SetAction::DeleteInstances(_) => Some(wait),
         // An instance in a closed account may leave no result.
         SetAction::DetachInstances(_) => Some(format!("{wait} --allow-empty")),
         SetAction::DetectDrift(_) | SetAction::StopOperation(_) | SetAction::DescribeInstance(_) => None,
@@ -51,7 +56,10 @@ fn on_set(route: &Route, set: &SetId, action: &SetAction) -> Line {
         line.list("--call-as", route.as_delegate.then_some("DELEGATED_ADMIN"))
     };
     match action {
-        SetAction::UpdateInstances(reach) => begin("update-stack-instances").reaching(reach),
+        SetAction::Restore(restoration) => begin("update-stack-set").restoring(restoration),
+        SetAction::UpdateInstances(reach) | SetAction::OverwriteInstances(reach) => {
+            begin("update-stack-instances").reaching(reach)
+        }
         SetAction::CreateInstances(reach) => begin("create-stack-instances").reaching(reach),
         SetAction::DetachInstances(reach) => begin("delete-stack-instances").reaching(reach).flag("--retain-stacks"),
         SetAction::DeleteInstances(reach) => begin("delete-stack-instances").reaching(reach).flag("--no-retain-stacks"),
@@ -104,6 +112,22 @@ impl Line {
 
     fn preferring(self, preferences: &Preferences) -> Self {
         self.option("--operation-preferences", &preferences_argument(preferences))
+    }
+
+    fn restoring(self, to: &Restoration) -> Self {
+        // JSON, since the shorthand cannot hold every value.
+        let parameter = |(name, value): &(Text, Option<Text>)| match value {
+            Some(value) => json!({"ParameterKey": name.as_str(), "ParameterValue": value.as_str()}),
+            None => json!({"ParameterKey": name.as_str(), "UsePreviousValue": true}),
+        };
+        let parameters =
+            (!to.parameters.is_empty()).then(|| to.parameters.iter().map(parameter).collect::<serde_json::Value>());
+        self.option("--template-body", &format!("file://{}", to.file))
+            .list("--parameters", parameters)
+            .list("--capabilities", &to.capabilities)
+            .list("--administration-role-arn", &to.administration_role_arn)
+            .list("--execution-role-name", &to.execution_role_name)
+            .preferring(&to.preferences)
     }
 
     fn reaching(self, reach: &Reach) -> Self {

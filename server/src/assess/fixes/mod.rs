@@ -6,5 +6,7 @@ mod command;
 pub mod set;
 pub mod stack;
 mod step;
+mod way_back;
 
 pub use step::{Fix, Step};
+pub use way_back::template_file;

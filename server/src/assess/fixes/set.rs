@@ -49,6 +49,17 @@ impl SetFixes<'_> {
         batches(instances.iter().map(|&position| (&self.set.instances()[position].place, None))).map(step).collect()
     }
 
+    pub fn overwrite(&self, instances: &[usize]) -> Vec<Step> {
+        let step = |batch: Batch| {
+            let note = format!(
+                "Deploys the set's template to {} again. Whatever the edit added is deleted.",
+                batch.describe()
+            );
+            self.step(SetAction::OverwriteInstances(self.reach(&batch)), note)
+        };
+        batches(instances.iter().map(|&position| (&self.set.instances()[position].place, None))).map(step).collect()
+    }
+
     pub fn create<'p>(&self, places: impl Iterator<Item = (&'p Place, &'p OuId)>) -> Vec<Step> {
         let step = |batch: Batch| {
             self.step(SetAction::CreateInstances(self.reach(&batch)), format!("Creates {}.", batch.describe()))
@@ -138,7 +149,7 @@ impl SetFixes<'_> {
         })
     }
 
-    fn step(&self, action: SetAction, note: impl Into<String>) -> Step {
+    pub(super) fn step(&self, action: SetAction, note: impl Into<String>) -> Step {
         let (route, set) = (self.set.route.clone(), self.set.summary.id.clone());
         Step { action: StepAction::OnSet { route, set, action }, note: note.into() }
     }
@@ -153,7 +164,7 @@ impl SetFixes<'_> {
     }
 
     /// As fast as the last rollout, yet any failure fails the operation. Without them AWS goes one account at a time.
-    fn preferences_for(&self, batch: &Batch) -> Preferences {
+    pub(super) fn preferences_for(&self, batch: &Batch) -> Preferences {
         let last = self.set.last_rollout();
         let earlier = last.into_iter().flat_map(RegionReport::all).map(|region| region.starting_concurrency).max();
         let concurrency = earlier.unwrap_or(0).max(USUAL_CONCURRENCY).min(batch.accounts.len());

@@ -28,6 +28,10 @@ pub enum StepAction {
 pub enum SetAction {
     UpdateInstances(Reach),
     CreateInstances(Reach),
+    /// An update of stacks that were edited by hand.
+    OverwriteInstances(Reach),
+    /// Gives the whole set an earlier template.
+    Restore(Restoration),
     /// Takes instances out of the set, and retains their stacks.
     DetachInstances(Reach),
     /// Takes instances out of the set, and deletes their stacks.
@@ -44,6 +48,17 @@ pub struct Reach {
     pub regions: Vec<Region>,
     /// The OUs that the accounts are in, where AWS wants those too. None for a self-managed set.
     pub ous: Option<Vec<OuId>>,
+    pub preferences: Preferences,
+}
+
+#[derive(Clone, Debug)]
+pub struct Restoration {
+    pub file: String,
+    /// None for one that keeps its present value.
+    pub parameters: Vec<(Text, Option<Text>)>,
+    pub capabilities: Vec<Text>,
+    pub administration_role_arn: Option<Text>,
+    pub execution_role_name: Option<Text>,
     pub preferences: Preferences,
 }
 
@@ -87,7 +102,11 @@ impl StepAction {
         match self {
             Self::OnSet { action, .. } => matches!(
                 action,
-                SetAction::DetachInstances(_) | SetAction::DeleteInstances(_) | SetAction::StopOperation(_)
+                SetAction::DetachInstances(_)
+                    | SetAction::DeleteInstances(_)
+                    | SetAction::OverwriteInstances(_)
+                    | SetAction::Restore(_)
+                    | SetAction::StopOperation(_)
             ),
             Self::OnStack { action, .. } => match action {
                 StackAction::Delete { .. }

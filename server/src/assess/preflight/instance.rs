@@ -1,253 +1,175 @@
-//! What would stand in the way of updating one instance.
+//! What an update would do to one instance, and what would stand in its way.
 
-use std::collections::{BTreeSet, HashMap};
+use std::rc::Rc;
+use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::inputs::{Inputs, Memory};
+use super::candidates::{Candidate, Runs};
+use super::exports::{ExportCheck, Interfaces};
+use super::inputs::Inputs;
 use super::prediction::Obstacle;
-use super::proposal::{Present, Proposal};
+use super::problems::{Problem, Problems};
+use super::proposal::{Omitted, Update};
+use crate::assess::changes::{Comparer, Effects};
 use crate::assess::snapshot::Snapshot;
 use crate::assess::stack::health::refuses_updates;
-use crate::assess::stackset::AssessedSet;
-use crate::assess::stackset::members::StackCheck;
-use crate::assess::stackset::rollout::InstanceState;
-use crate::assess::template::TemplateError;
-use crate::assess::template::evaluate::{Evaluator, Side};
+use crate::assess::template::diff::Certainty;
+use crate::assess::template::evaluate::Side;
 use crate::assess::template::fuel::{BYTES_PER_UNIT, FOR_ONE_EVALUATION, Fuel};
-use crate::assess::template::interface::{self, Change, Doubt, Exported, Names};
-use crate::model::words::{list, shorten};
-use crate::model::{Export, Text};
-
-/// Steps of evaluation for one prediction, and more for each instance: many times what a real template takes.
-const FUEL: usize = 5_000_000;
-const FUEL_PER_INSTANCE: usize = 5_000;
-const MAX_DETAILS: usize = 10;
-const MAX_DETAIL_LENGTH: usize = 2000;
-
-pub struct Problem {
-    pub blocks: bool,
-    pub obstacle: Obstacle,
-    pub detail: String,
-}
+use crate::assess::template::{Template, TemplateError};
+use crate::model::words::list;
+use crate::model::{Inventory, Text};
 
 pub struct Examiner<'a> {
     snapshot: &'a Snapshot,
-    set: &'a AssessedSet,
-    present: &'a Present<'a>,
-    proposal: &'a Proposal<'a>,
+    update: Update<'a>,
+    /// The omitted parameters that would be reset, if it is not known whether they are.
+    in_doubt: Vec<&'a str>,
+    nothing: Arc<Template>,
     fuel: Fuel,
     /// How much was left when the memories below were last emptied.
     fuel_when_emptied: usize,
-    imports: Memory<Names<Doubt>>,
-    exports: Memory<Names<Exported>>,
-    present_exports: Memory<Names<Exported>>,
-    edits: HashMap<BTreeSet<Text>, Memory<Option<Text>>>,
+    interfaces: Interfaces,
+    comparer: Comparer,
 }
 
-#[derive(Default)]
-struct Problems(Vec<Problem>);
-
-impl Problems {
-    /// With a doubt it leaves the instance undecided; without, it blocks it.
-    fn block_unless(&mut self, doubt: &Doubt, obstacle: Obstacle, detail: String) {
-        match doubt {
-            Some(source) => self.doubt(obstacle, format!("{detail}, depending on {source}")),
-            None => self.0.push(Problem { blocks: true, obstacle, detail }),
-        }
-    }
-
-    fn doubt(&mut self, obstacle: Obstacle, detail: String) {
-        self.0.push(Problem { blocks: false, obstacle, detail });
-    }
-
-    /// The gravest, with the details of all that are as certain.
-    fn into_one(mut self) -> Option<Problem> {
-        self.0.sort_by_key(|problem| (!problem.blocks, problem.obstacle));
-        let &Problem { blocks, obstacle, .. } = self.0.first()?;
-        let detail = self
-            .0
-            .iter()
-            .filter(|problem| problem.blocks == blocks)
-            .take(MAX_DETAILS)
-            .map(|problem| &problem.detail)
-            .join("; ");
-        Some(Problem { blocks, obstacle, detail: shorten(&detail, MAX_DETAIL_LENGTH) })
-    }
+pub struct Examination {
+    pub problem: Option<Problem>,
+    /// None if it could not be compared.
+    pub effects: Option<Rc<Effects>>,
 }
 
 impl<'a> Examiner<'a> {
-    pub fn new(
-        snapshot: &'a Snapshot,
-        set: &'a AssessedSet,
-        present: &'a Present<'a>,
-        proposal: &'a Proposal<'a>,
-    ) -> Self {
-        let fuel = Fuel::new(FUEL + FUEL_PER_INSTANCE * set.instances().len());
-        let (imports, exports, present_exports, edits) = Default::default();
-        Self {
-            snapshot,
-            set,
-            present,
-            proposal,
-            fuel_when_emptied: fuel.left(),
-            fuel,
-            imports,
-            exports,
-            present_exports,
-            edits,
-        }
+    pub fn new(snapshot: &'a Snapshot, update: Update<'a>, instances: usize) -> Self {
+        let fuel = Fuel::for_instances(instances);
+        let in_doubt = update.resettable().filter(|_| update.proposal.omitted.is_none()).collect();
+        let (interfaces, comparer, nothing) = (Interfaces::default(), Comparer::default(), Arc::new(Template::empty()));
+        Self { snapshot, update, in_doubt, nothing, fuel_when_emptied: fuel.left(), fuel, interfaces, comparer }
     }
 
-    pub fn examine(&mut self, position: usize) -> Result<Option<Problem>, TemplateError> {
-        let mut problems = Problems::default();
-        self.look(position, &mut problems);
+    pub fn examine(&mut self, candidate: &Candidate) -> Result<Examination, TemplateError> {
+        let mut found = self.look(candidate, self.update.proposal.omitted.unwrap_or(Omitted::Keep))?;
+        if !self.in_doubt.is_empty() {
+            let reset = self.look(candidate, Omitted::Default)?;
+            found.problem = self.disagreement(&found, &reset).or(found.problem);
+        }
         // Nothing that is remembered can be larger than what it cost.
-        if self.fuel_when_emptied - self.fuel.left() > FOR_ONE_EVALUATION {
-            (self.imports, self.exports, self.present_exports, self.edits) = Default::default();
+        if self.fuel_when_emptied - self.fuel.left() > FOR_ONE_EVALUATION * 4 {
+            (self.interfaces, self.comparer) = Default::default();
             self.fuel_when_emptied = self.fuel.left();
         }
-        self.fuel.spend(problems.0.iter().map(|problem| problem.detail.len()).sum::<usize>() / BYTES_PER_UNIT);
-        if self.fuel.left() == 0 {
-            return Err(TemplateError::new(
-                "The template takes too much work to evaluate; simplify its outputs and imports",
-            ));
-        }
-        Ok(problems.into_one())
+        self.fuel.spend(found.problem.as_ref().map_or(0, |problem| problem.detail.len()) / BYTES_PER_UNIT);
+        self.fuel.check().map(|()| found)
     }
 
-    fn look(&mut self, position: usize, problems: &mut Problems) {
-        let (set, snapshot, template) = (self.set, self.snapshot, self.proposal.template);
-        let place = &set.instances()[position].place;
-        let site = snapshot.sites.site(place);
-        let Some(inventory) = site.filter(|site| site.observed.read.is_ok()).and_then(|site| site.inventory()) else {
-            let why = site.and_then(|site| site.observed.read.error.clone());
-            return problems.doubt(
-                Obstacle::AccountUnreadable,
-                why.unwrap_or_else(|| "This account and region has not been read".to_owned()),
-            );
+    /// An instance is undecided if it fares differently with the omitted parameters kept and reset.
+    fn disagreement(&self, kept: &Examination, reset: &Examination) -> Option<Problem> {
+        let harm = |own: &Examination, other: &Examination| {
+            let lost = own.losses().into_iter().filter(|name| !other.losses().contains(name)).collect_vec();
+            match &own.problem {
+                Some(problem) if own.gravity() > other.gravity() => Some(problem.detail.clone()),
+                _ => (!lost.is_empty()).then(|| format!("The data in {} is destroyed", list(lost))),
+            }
         };
-        let stack = set.members.stacks[position].map(|stack_ref| snapshot.sites.stack(stack_ref).1);
-        let check = set.members.checks[position];
-        if stack.is_none() && check == Some(StackCheck::Unverified) {
-            return problems.doubt(
-                Obstacle::AccountUnreadable,
-                "Its stack has not been seen since the last deployment".to_owned(),
-            );
+        if kept.is_blocked() && reset.is_blocked() {
+            return None;
         }
-        if let Some(stack) = stack.filter(|stack| refuses_updates(&stack.status)) {
-            problems.block_unless(&None, Obstacle::StackNotUpdatable, format!("Its stack is in {}", stack.status));
-        }
-        if template.has_transform {
-            return problems.doubt(
-                Obstacle::NameUnknown,
-                "The template has a transform, which may change any import or export".to_owned(),
-            );
-        }
+        let names = list(&self.in_doubt);
+        let if_reset = harm(reset, kept).map(|harm| format!("If leaving out {names} resets it to its default: {harm}"));
+        let detail =
+            if_reset.or_else(|| Some(format!("If leaving out {names} keeps its value: {}", harm(kept, reset)?)))?;
+        Some(Problem { blocks: false, obstacle: Obstacle::ParameterOmitted, detail })
+    }
+
+    fn look(&mut self, candidate: &Candidate, omitted: Omitted) -> Result<Examination, TemplateError> {
+        let (Update { present, proposal, registry }, fuel) = (self.update, &self.fuel);
+        let running = match &candidate.runs {
+            Runs::Nothing => Some(&self.nothing),
+            Runs::Revision(id) => present.templates.get(id),
+            Runs::Unknown => None,
+        };
+        let surroundings = self.snapshot.surroundings(&candidate.place, candidate.stack);
         let inputs = Inputs {
-            present: self.present,
-            proposal: self.proposal,
-            partition: &snapshot.directory.organization.partition,
-            place,
-            inventory,
-            stack,
-            is_current: set.verdict.states[position] == InstanceState::Current,
+            update: self.update,
+            omitted,
+            surroundings,
+            running: running.map(Arc::as_ref),
+            is_current: candidate.is_current,
         };
-        self.check_imports(&inputs, problems);
-        self.check_exports(&inputs, problems);
-    }
+        let template = self.comparer.expand(&proposal.template, Side::Proposed, &inputs, fuel)?;
+        let running = running.and_then(|running| self.comparer.expand(running, Side::Present, &inputs, fuel).ok()?);
+        let effects = running
+            .as_ref()
+            .zip(template.as_ref())
+            .map(|(before, after)| self.comparer.compare([before, after], &candidate.place, &inputs, registry, fuel));
 
-    fn check_imports(&mut self, inputs: &Inputs, problems: &mut Problems) {
-        let template = self.proposal.template;
-        let imports = self.imports.recall(inputs, &self.fuel, || {
-            let mut evaluator = Evaluator::new(template, Side::Proposed, inputs, &self.fuel);
-            (interface::imports(template, &mut evaluator), evaluator.asked)
-        });
-        for (name, doubt) in
-            imports.known.iter().filter(|(name, _)| inputs.inventory.export(name).is_none()).take(MAX_DETAILS)
-        {
-            problems.block_unless(doubt, Obstacle::ExportMissing, format!("No export named {name} is here to import"));
+        let mut problems = Problems::default();
+        for (certainty, detail) in effects.iter().flat_map(|effects| &effects.clashes) {
+            let doubt = (*certainty == Certainty::Possible).then(|| "what CloudFormation finds as it runs".into());
+            problems.block_unless(&doubt, Obstacle::AlreadyExists, detail.clone());
         }
-        if let Some(source) = &imports.unknown {
-            problems.doubt(Obstacle::NameUnknown, format!("The name of an import depends on {source}"));
+        if let Some(name) = effects.as_ref().and_then(|effects| effects.retyped.as_ref()) {
+            problems.block_unless(
+                &None,
+                Obstacle::TypeChanged,
+                format!("{name} changes its type, which CloudFormation refuses"),
+            );
         }
-    }
-
-    fn check_exports(&mut self, inputs: &Inputs, problems: &mut Problems) {
-        let template = self.proposal.template;
-        let exports = self.exports.recall(inputs, &self.fuel, || {
-            let mut evaluator = Evaluator::new(template, Side::Proposed, inputs, &self.fuel);
-            (interface::exports(template, &mut evaluator), evaluator.asked)
-        });
-        if let Some(source) = &exports.unknown {
-            problems.doubt(Obstacle::NameUnknown, format!("The name of an export depends on {source}"));
-        }
-        if let Some(name) = &exports.repeated {
-            problems.block_unless(&None, Obstacle::ExportDuplicate, format!("The template exports {name} twice"));
-        }
-        for export in &inputs.inventory.exports {
-            let (name, proposed) = (&export.name, exports.known.get(&export.name));
-            if inputs.stack.is_none_or(|own| own.name != export.stack_name) {
-                if let Some(proposed) = proposed {
+        match (inventory(self.snapshot, candidate), &template) {
+            (Err(why), _) => problems.doubt(Obstacle::AccountUnreadable, why),
+            (Ok(inventory), template) => {
+                if let Some(stack) = surroundings.stack.filter(|stack| refuses_updates(&stack.status)) {
                     problems.block_unless(
-                        &proposed.doubt,
-                        Obstacle::ExportDuplicate,
-                        format!("{name} is already exported by {}", export.stack_name),
+                        &None,
+                        Obstacle::StackNotUpdatable,
+                        format!("Its stack is in {}", stack.status),
                     );
                 }
-            } else if export.all_importers().is_none_or(|importers| !importers.is_empty()) {
-                let (fate, doubt) = match proposed {
-                    None => ("vanish", exports.unknown.clone()),
-                    Some(proposed) => match (self.change(inputs, export, proposed), &proposed.doubt) {
-                        (Change::Certain, _) => ("change", None),
-                        (Change::Possible(why), _) => {
-                            problems.doubt(Obstacle::ValueMayChange, format!("{name} may change: {why}"));
-                            continue;
-                        }
-                        (Change::None, None) => continue,
-                        (Change::None, doubt) => ("vanish", doubt.clone()),
-                    },
-                };
-                match export.all_importers() {
-                    Some(importers) => problems.block_unless(
-                        &doubt,
-                        Obstacle::ExportInUse,
-                        format!("{name} would {fate} while imported by {}", list(importers)),
-                    ),
-                    None => problems.doubt(
-                        Obstacle::ImportersUnknown,
-                        format!("{name} would {fate}, and its importers are not known"),
-                    ),
+                if let Some(template) = template {
+                    let compared = running.as_deref().zip(effects.as_deref());
+                    let mut check = ExportCheck {
+                        interfaces: &mut self.interfaces,
+                        inputs: &inputs,
+                        inventory,
+                        template,
+                        compared,
+                        fuel,
+                    };
+                    check.imports(&mut problems);
+                    check.exports(&mut problems);
+                } else {
+                    let why = "The template has a macro, or a loop over an unknown list, which may change any import or export";
+                    problems.doubt(Obstacle::NameUnknown, why.to_owned());
                 }
             }
         }
+        Ok(Examination { problem: problems.into_one(), effects })
+    }
+}
+
+impl Examination {
+    pub fn losses(&self) -> Vec<&Text> {
+        self.effects.iter().flat_map(|effects| effects.losses()).collect()
     }
 
-    fn change(&mut self, inputs: &Inputs, export: &Export, proposed: &Exported) -> Change {
-        // An instance that is behind runs some older template.
-        let Some(running) = self.present.template.filter(|template| inputs.is_current && !template.has_transform)
-        else {
-            return interface::change(&export.value, None, &proposed.value, |_| None);
-        };
-        let before = self.present_exports.recall(inputs, &self.fuel, || {
-            let mut evaluator = Evaluator::new(running, Side::Present, inputs, &self.fuel);
-            (interface::exports(running, &mut evaluator), evaluator.asked)
-        });
-        interface::change(
-            &export.value,
-            before.known.get(&export.name).map(|it| &it.value),
-            &proposed.value,
-            |resources| {
-                let sides = [(running, Side::Present), (self.proposal.template, Side::Proposed)];
-                self.fuel.spend(resources.len());
-                let compare = || {
-                    interface::first_edited(
-                        resources,
-                        sides.map(|(template, side)| (template, Evaluator::new(template, side, inputs, &self.fuel))),
-                    )
-                };
-                Option::clone(&self.edits.entry(resources.clone()).or_default().recall(inputs, &self.fuel, compare))
-            },
-        )
+    fn is_blocked(&self) -> bool {
+        self.gravity() == Some(true)
+    }
+
+    /// Rises from no problem, through a doubt, to a blocker.
+    fn gravity(&self) -> Option<bool> {
+        self.problem.as_ref().map(|problem| problem.blocks)
+    }
+}
+
+fn inventory<'a>(snapshot: &'a Snapshot, candidate: &Candidate) -> Result<&'a Inventory, String> {
+    let site = snapshot.sites.site(&candidate.place);
+    match site.filter(|site| site.observed.read.is_ok()).and_then(|site| site.inventory()) {
+        Some(_) if candidate.is_unseen => Err("Its stack has not been seen since the last deployment".to_owned()),
+        Some(inventory) => Ok(inventory),
+        None => Err(site
+            .and_then(|site| site.observed.read.error.clone())
+            .unwrap_or_else(|| "This account and region has not been read".to_owned())),
     }
 }

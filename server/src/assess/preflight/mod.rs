@@ -1,164 +1,116 @@
-//! Predicts where an update of a StackSet would fail, from what is already known of its member accounts.
+//! Predicts what an update of a StackSet would change and where it would fail, from what is known of its accounts.
 
+mod candidates;
+mod exports;
 mod inputs;
 mod instance;
 mod prediction;
+mod problems;
 mod proposal;
 #[cfg(test)]
 mod tests;
+mod verdict;
 mod warnings;
 
 use itertools::Itertools;
 
+pub use self::candidates::{Candidate, Runs, Targets};
 use self::instance::Examiner;
-use self::prediction::{Affected, PredictedCause, RegionOutlook};
-use self::warnings::WarningKind;
-use super::snapshot::Snapshot;
-use super::stackset::AssessedSet;
-use super::stackset::rollout::InstanceState;
-use super::stackset::tolerance::Tolerance;
-use super::template::document::TemplateError;
-use crate::model::words::{count, list, number};
-use crate::model::{Preferences, Region};
+use self::prediction::Affected;
+pub use self::prediction::{Prediction, PreflightVerdict};
+pub use self::proposal::{Omitted, Present, Proposal, Update};
+use crate::assess::changes::Folder;
+use crate::assess::snapshot::Snapshot;
+use crate::assess::template::TemplateError;
+use crate::model::Place;
 
-pub use prediction::{Prediction, PreflightVerdict};
-pub use proposal::{Present, Proposal};
-
-const EXAMPLES: usize = 10;
-const CHECKED: [&str; 4] = [
+const CHECKED: [&str; 5] = [
     "Pinned exports that would vanish or change",
     "Imports that no export satisfies",
     "Export names that another stack already has",
+    "Fixed names that the same stack still holds",
     "Member stacks that cannot be updated",
 ];
+
 const NOT_CHECKED: [&str; 4] = [
     "Whether the template is valid; use cfn-lint for that",
-    "Permissions, service control policies, quotas and resource names that are already taken",
-    "The insides of nested stacks",
-    "Overrides that equal the set's present value, which look like none",
+    "Permissions, service control policies, quotas, and names that are taken outside the stack",
+    "The insides of nested stacks, and what SAM generates",
+    "Overrides that equal the set's present value, beyond the first 24 instances where they could matter",
 ];
 
-/// It gives up, with an error, once it is no longer wanted.
+/// Also gives the instances whose true overrides could change the answer, the most telling first. It gives up, with an
+/// error, once it is no longer wanted.
 pub fn predict(
     snapshot: &Snapshot,
-    set: &AssessedSet,
-    present: &Present,
-    proposal: &Proposal,
+    candidates: &[Candidate],
+    update: Update,
     is_wanted: impl Fn() -> bool,
-) -> Result<Prediction, TemplateError> {
-    if let Some(unknown) = proposal.parameters.keys().find(|name| proposal.template.parameter(name).is_none()) {
+) -> Result<(Prediction, Vec<Place>), TemplateError> {
+    let Proposal { template, parameters, kept, .. } = update.proposal;
+    if let Some(unknown) = parameters.keys().chain(kept).find(|name| template.parameter(name).is_none()) {
         return Err(TemplateError::new(format!(
             "The template has no parameter {unknown:?}; check the spelling and the letter case"
         )));
     }
-    let mut examiner = Examiner::new(snapshot, set, present, proposal);
-    let (mut blocked, mut undecided) = (Vec::new(), Vec::new());
-    let reached = set.positions_in(|state| !matches!(state, InstanceState::Skipped | InstanceState::Inoperable));
-    for &position in &reached {
+    let (mut examiner, mut folder) = (Examiner::new(snapshot, update, candidates.len()), Folder::default());
+    let (mut blocked, mut undecided, mut to_ask) = (Vec::new(), Vec::new(), Vec::new());
+    let may_change_a_value = update.may_change_a_value();
+    for candidate in candidates {
         if !is_wanted() {
             return Err(TemplateError::new(
-                "The template takes too long to evaluate; simplify its outputs and imports",
+                "The template takes too long to evaluate; simplify it, or name fewer targets",
             ));
         }
-        let Some(problem) = examiner.examine(position)? else { continue };
-        let place = set.instances()[position].place.clone();
+        let (found, place) = (examiner.examine(candidate)?, &candidate.place);
+        folder.add(place, found.effects.as_ref());
+        let has_own_values = has_own_values(snapshot, candidate, update.present);
+        if has_own_values || may_change_a_value {
+            let is_harmless = found.problem.is_none() && found.losses().is_empty();
+            to_ask.push((!has_own_values || candidate.is_current, is_harmless, place));
+        }
+        let Some(problem) = found.problem else { continue };
         let account_name = snapshot.directory.name_of(&place.account).map(str::to_owned);
         let affected = Affected {
-            account_id: place.account,
+            account_id: place.account.clone(),
             account_name,
-            region: place.region,
+            region: place.region.clone(),
             category: problem.obstacle,
             detail: problem.detail,
         };
         if problem.blocks { &mut blocked } else { &mut undecided }.push(affected);
     }
-    let accounts = reached.iter().map(|&position| &set.instances()[position].place.region).counts();
-    let regions = outlooks(accounts, &blocked, &undecided, proposal.preferences);
+
+    let mut changes = folder.finish(&snapshot.directory, update.registry);
+    let warnings = warnings::find(update, &changes, candidates.len());
+    changes.notices.extend(warnings::about_transforms(update));
+    let regions =
+        verdict::outlooks(candidates.iter().map(|it| &it.place.region).counts(), &blocked, &undecided, update);
     let halt = regions.iter().find(|region| region.blocked > region.tolerated_failures);
-    let warnings = warnings::find(present, proposal);
-    let refusal = warnings.iter().find(|warning| warning.kind == WarningKind::ParameterMissing);
-    let (verdict, summary) = match refusal {
-        Some(refusal) => (PreflightVerdict::Halts, refusal.message.clone()),
-        None => conclude(set, reached.len(), halt, &blocked, &undecided),
+    let (verdict, summary) = match warnings::refusal(update, &warnings) {
+        Some(refusal) => (PreflightVerdict::Halts, refusal),
+        None => verdict::conclude(update, candidates.len(), halt, &blocked, &undecided),
     };
-    Ok(Prediction {
+    let prediction = Prediction {
         verdict,
-        summary,
-        instances: reached.len(),
+        summary: [summary].into_iter().chain(verdict::data_loss(&changes)).join(" "),
+        instances: candidates.len(),
         halts_in: halt.map(|region| region.region.clone()),
         masked_failures: if verdict == PreflightVerdict::Partial { blocked.len() } else { 0 },
-        causes: group(&blocked, true).chain(group(&undecided, false)).collect(),
+        causes: verdict::group(&blocked, true).chain(verdict::group(&undecided, false)).collect(),
         blocked,
         undecided,
         regions,
         warnings,
+        changes,
         checked: CHECKED.map(str::to_owned).into(),
         not_checked: NOT_CHECKED.map(str::to_owned).into(),
-    })
-}
-
-fn conclude(
-    set: &AssessedSet,
-    reached: usize,
-    halt: Option<&RegionOutlook>,
-    blocked: &[Affected],
-    undecided: &[Affected],
-) -> (PreflightVerdict, String) {
-    let of_all = |some: &[Affected]| format!("{} of {}", number(some.len()), count(reached, "instance"));
-    if let Some(region) = halt {
-        let (failures, tolerated) = (count(region.blocked, "failure"), region.tolerated_failures);
-        let summary = format!(
-            "It would halt in {}, with {failures} against a tolerance of {tolerated}. In all, {} would fail.",
-            region.region,
-            of_all(blocked)
-        );
-        (PreflightVerdict::Halts, summary)
-    } else if !blocked.is_empty() {
-        (PreflightVerdict::Partial, format!("{} would fail, and AWS would still say SUCCEEDED.", of_all(blocked)))
-    } else if !undecided.is_empty() {
-        let reasons = list(undecided.iter().map(|it| it.category.to_string().replace('_', " ")).unique());
-        (
-            PreflightVerdict::Undecided,
-            format!("No blocker was found, but {} could not be decided: {reasons}.", of_all(undecided)),
-        )
-    } else if !set.rollout().is_confirmed() {
-        (PreflightVerdict::Undecided, "No blocker was found, but the set's instances could not be read.".to_owned())
-    } else {
-        (
-            PreflightVerdict::NoBlockers,
-            format!("Nothing that Rollcall checks would block any of {}.", count(reached, "instance")),
-        )
-    }
-}
-
-/// In the order asked for, then by name.
-fn outlooks(
-    accounts: std::collections::HashMap<&Region, usize>,
-    blocked: &[Affected],
-    undecided: &[Affected],
-    preferences: Option<&Preferences>,
-) -> Vec<RegionOutlook> {
-    let order = preferences.map_or(&[][..], |preferences| &preferences.region_order);
-    let outlook = |(region, accounts): (&Region, usize)| RegionOutlook {
-        region: region.clone(),
-        accounts,
-        tolerated_failures: Tolerance::new(preferences, accounts).tolerated_failures,
-        blocked: blocked.iter().filter(|it| it.region == *region).count(),
-        undecided: undecided.iter().filter(|it| it.region == *region).count(),
     };
-    let rank = |region: &Region| order.iter().position(|asked| asked == region).unwrap_or(usize::MAX);
-    accounts.into_iter().sorted_by_key(|(region, _)| (rank(region), *region)).map(outlook).collect()
+    Ok((prediction, to_ask.into_iter().sorted().map(|(.., place)| place.clone()).collect()))
 }
 
-fn group(affected: &[Affected], blocks: bool) -> impl Iterator<Item = PredictedCause> {
-    let groups = affected.iter().into_group_map_by(|it| it.category).into_iter();
-    groups.sorted_by_key(|(category, members)| (std::cmp::Reverse(members.len()), *category)).map(
-        move |(category, members)| PredictedCause {
-            category,
-            blocks,
-            count: members.len(),
-            remedy: category.remedy().to_owned(),
-            examples: members.into_iter().take(EXAMPLES).cloned().collect(),
-        },
-    )
+/// Its stack differs from the set, by an override, by being behind, or by an edit that the update will undo.
+fn has_own_values(snapshot: &Snapshot, candidate: &Candidate, present: &Present) -> bool {
+    let mut values = candidate.stack.iter().flat_map(|&at| &snapshot.sites.stack(at).1.parameters);
+    values.any(|(name, value)| present.parameters.get(name).is_some_and(|of_set| of_set != value))
 }

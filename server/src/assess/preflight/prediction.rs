@@ -4,19 +4,19 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::warnings::Warning;
+use crate::assess::changes::Changes;
 use crate::assess::fixes::stack::WAY_OUT_OF_A_PIN;
 use crate::model::{AccountId, Region, own_enum};
 
 own_enum!(PreflightVerdict { Halts, Partial, Undecided, NoBlockers });
 
 own_enum!(
-    /// The first four block an instance, or may. The others leave it undecided.
+    /// The first six block an instance, or may. The others leave it undecided.
     Obstacle {
         StackNotUpdatable,
         ExportInUse,
         ExportMissing,
-        ExportDuplicate,
-        AccountUnreadable,
+        ExportDuplicate, AlreadyExists, TypeChanged, AccountUnreadable, ParameterOmitted,
         NameUnknown,
         ImportersUnknown,
         ValueMayChange,
@@ -41,6 +41,8 @@ pub struct Prediction {
     pub causes: Vec<PredictedCause>,
     pub regions: Vec<RegionOutlook>,
     pub warnings: Vec<Warning>,
+    #[serde(flatten)]
+    pub changes: Changes,
     pub checked: Vec<String>,
     pub not_checked: Vec<String>,
 }
@@ -76,6 +78,13 @@ impl Obstacle {
     pub(super) fn remedy(self) -> &'static str {
         match self {
             Self::StackNotUpdatable => "Repair or delete the member stack first; its page has the commands.",
+            Self::AlreadyExists => {
+                "Give the new resource another name, or keep the old logical id and the property that replaces it."
+            }
+            Self::TypeChanged => "Give the new resource another logical id.",
+            Self::ParameterOmitted => {
+                "Say what your deploy tool does, with `--omitted-parameters keep` or `default`; or pass each parameter. The AWS CLI's update-stack-set resets what it is not given."
+            }
             Self::ExportInUse => WAY_OUT_OF_A_PIN,
             Self::ExportMissing => "Deploy the exporting stack there first, or put the import under a condition.",
             Self::ExportDuplicate => "Rename the export, or remove it from the other stack first.",
@@ -86,5 +95,14 @@ impl Obstacle {
                 "Create a change set on one member stack: it says whether the resource would be replaced."
             }
         }
+    }
+}
+
+impl Prediction {
+    pub fn affected_by(&self, cause: &PredictedCause) -> Vec<&Affected> {
+        if cause.blocks { &self.blocked } else { &self.undecided }
+            .iter()
+            .filter(|it| it.category == cause.category)
+            .collect()
     }
 }

@@ -1,3 +1,5 @@
+use std::sync::Arc;
+
 use proptest::prelude::*;
 
 use super::*;
@@ -48,16 +50,26 @@ fn predict_while(
         export("use1-zone", "app", Some(&[])),
     ];
     world.inventory(1, Inventory { stacks, exports, ..Inventory::default() });
-    let (snapshot, running, template) = (world.snapshot(), Template::parse(NETWORK)?, Template::parse(source)?);
-    let parameters = parameters.iter().map(|&(name, value)| (name.to_owned(), value.to_owned())).collect();
-    let present = Present { template: Some(&running), parameters: &values.into() };
-    predict(
+    world.set.definition.revision = Some("first".into());
+    let (snapshot, running) = (world.snapshot(), Arc::new(Template::parse(NETWORK)?));
+    let present =
+        Present { templates: [("first".into(), running)].into(), parameters: values.into(), ..Present::default() };
+    let proposal = Proposal {
+        template: Arc::new(Template::parse(source)?),
+        parameters: parameters.iter().map(|&(name, value)| (name.to_owned(), value.to_owned())).collect(),
+        kept: ["Secret".to_owned()].into_iter().filter(|_| source.contains("Secret:")).collect(),
+        omitted: None,
+        preferences: None,
+    };
+    let candidates = Targets::default().of_set(&snapshot.sets[0], &snapshot).unwrap();
+    let registry = crate::assess::changes::Registry::new(&|_, _| Some(None));
+    Ok(predict(
         &snapshot,
-        &snapshot.sets[0],
-        &present,
-        &Proposal { template: &template, parameters: &parameters, preferences: None },
+        &candidates,
+        Update { present: &present, proposal: &proposal, registry: &registry },
         is_wanted,
-    )
+    )?
+    .0)
 }
 
 fn outcome(source: &str, parameters: &[(&str, &str)]) -> String {
@@ -91,6 +103,15 @@ fn a_pinned_export_blocks_only_what_would_surely_remove_or_change_it() {
 fn an_update_that_aws_refuses_for_want_of_a_value_halts() {
     let needing = NETWORK.replace("Parameters:\n", "Parameters:\n  Needed: {Type: String}\n");
     assert_eq!([outcome(&needing, &[]), outcome(&needing, &[("Needed", "x")])], ["halts", "no_blockers"]);
+}
+
+#[test]
+fn a_parameter_that_is_left_out_may_be_reset() {
+    let source = NETWORK.replace("Default: dev", "Default: test");
+    assert_eq!(
+        [outcome(&source, &[]), outcome(&source, &[("Stage", "dev")])],
+        ["undecided parameter_omitted", "no_blockers"]
+    );
 }
 
 #[test]
@@ -156,6 +177,8 @@ fn a_bad_template_is_refused_with_its_place() {
     );
     assert_eq!(refusal("resources:\n  A: {Type: T}"), "Line 1, column 1: letter case matters; write Resources.");
     assert!(refusal(&NETWORK.replace("Export:", "export:")).ends_with("write Export."));
+    assert!(refusal(&NETWORK.replace("!Ref Vpc", "!Ref Vcp")).contains("Line 15, column 56: Vcp is not a parameter"));
+    assert!(refusal(&NETWORK.replace("Outputs:", "Output:")).contains("no section Output"));
     assert!(refusal("just words").contains("no resources"));
     assert!(refusal(&NETWORK.replace("{Value:", "{Condition: Typo, Value:")).contains("Typo is not defined"));
     assert!(predict_one(NETWORK, &[("stage", "dev")]).unwrap_err().to_string().contains("no parameter \"stage\""));
@@ -194,7 +217,9 @@ fn exporting(value: serde_json::Value, mappings: serde_json::Value) -> String {
 fn references_that_multiply_are_refused() {
     let references: String = (0..2000).map(|n| format!("${{R{n}}}")).collect();
     let value = json!({"Fn::Sub": ["${a}".repeat(2000), {"a": {"Fn::Sub": references}}]});
-    assert!(predict_one(&exporting(value, json!({})), &[]).unwrap_err().to_string().contains("too much work"));
+    // SAM may generate any of those names.
+    let source = exporting(value, json!({})).replacen('{', r#"{"Transform": "AWS::Serverless-2016-10-31","#, 1);
+    assert!(predict_one(&source, &[]).unwrap_err().to_string().contains("too much work"));
 }
 
 #[test]
@@ -260,8 +285,10 @@ proptest! {
     fn any_expression_gives_one_verdict_for_the_one_instance(name in expression(), value in expression()) {
         let source = NETWORK.replace("!Sub '${Stage}-subnet'", &name);
         let source = source.replace("Value: !Ref Subnet", &format!("Value: {value}"));
-        let prediction = predict_one(&source, &[]).unwrap();
-        prop_assert_eq!(prediction.blocked.len() + prediction.undecided.len(), 1);
+        match predict_one(&source, &[]) {
+            Ok(prediction) => prop_assert_eq!(prediction.blocked.len() + prediction.undecided.len(), 1),
+            Err(error) => prop_assert!(error.to_string().contains("is not a parameter or a resource"), "{error}"),
+        }
     }
 
     #[test]

@@ -6,11 +6,12 @@ use petgraph::graphmap::DiGraphMap;
 use petgraph::visit::{Dfs, Reversed, Walker};
 use serde::{Deserialize, Serialize};
 
-use super::proposal::{Present, Proposal};
+use super::proposal::{Omitted, Update};
+use crate::assess::changes::{Changes, is_store};
 use crate::assess::template::Template;
 use crate::assess::template::document::{Content, Node};
-use crate::assess::template::sections::substitutions;
-use crate::model::own_enum;
+use crate::assess::template::sections::{references, type_of};
+use crate::model::{is_masked, own_enum};
 
 own_enum!(WarningKind {
     RetentionIncomplete,
@@ -30,36 +31,11 @@ pub struct Warning {
     pub remedy: String,
 }
 
-const HOLDS_DATA: [&str; 24] = [
-    "AWS::Backup::BackupVault",
-    "AWS::Cassandra::Table",
-    "AWS::Cognito::UserPool",
-    "AWS::DocDB::DBCluster",
-    "AWS::DocDBElastic::Cluster",
-    "AWS::DynamoDB::GlobalTable",
-    "AWS::DynamoDB::Table",
-    "AWS::EC2::Volume",
-    "AWS::EFS::FileSystem",
-    "AWS::ElastiCache::CacheCluster",
-    "AWS::ElastiCache::ReplicationGroup",
-    "AWS::Elasticsearch::Domain",
-    "AWS::FSx::FileSystem",
-    "AWS::FSx::Volume",
-    "AWS::MemoryDB::Cluster",
-    "AWS::Neptune::DBCluster",
-    "AWS::OpenSearchService::Domain",
-    "AWS::RDS::DBCluster",
-    "AWS::RDS::DBInstance",
-    "AWS::Redshift::Cluster",
-    "AWS::RedshiftServerless::Namespace",
-    "AWS::S3::Bucket",
-    "AWS::S3Express::DirectoryBucket",
-    "AWS::Timestream::Table",
-];
-
 /// In the order of their lines.
-pub fn find(present: &Present, proposal: &Proposal) -> Vec<Warning> {
-    let template = proposal.template;
+pub fn find(update: Update, changes: &Changes, instances: usize) -> Vec<Warning> {
+    let template = &update.proposal.template;
+    let touched: HashSet<&str> = changes.changes.iter().map(|row| row.logical_id.as_str()).collect();
+    let is_touched = |name: &str| touched.contains(name) || changes.uncompared == instances;
     let mut warnings = Vec::new();
     let mut warn = |kind, name: &str, node: &Node, message: String, remedy: &str| {
         warnings.push(Warning {
@@ -76,7 +52,7 @@ pub fn find(present: &Present, proposal: &Proposal) -> Vec<Warning> {
             .into_iter()
             .filter(|policy| resource.get(policy).is_none())
             .collect();
-        if holds_data(resource) && !lacking.is_empty() {
+        if is_touched(name) && holds_data(resource) && !lacking.is_empty() {
             let message = format!("{name} holds data and has no {}.", lacking.join(" or "));
             warn(
                 WarningKind::RetentionIncomplete,
@@ -117,48 +93,55 @@ pub fn find(present: &Present, proposal: &Proposal) -> Vec<Warning> {
             "Give it a DependsOn, or a CreationPolicy of its own.",
         );
     }
-    for (name, parameter) in template.section("Parameters").filter(|(name, _)| !proposal.parameters.contains_key(*name))
-    {
-        let default_changed = |default| {
-            present.template.is_some_and(|old| old.parameter(name).is_some() && old.default_of(name) != Some(default))
-        };
-        match (template.default_of(name), present.parameters.get(name)) {
-            (Some(default), Some(value)) if value != default && default_changed(default) => {
-                let message = format!("The default of {name} changed, but the set keeps its present value.");
-                warn(
-                    WarningKind::DefaultIgnored,
-                    name,
-                    parameter,
-                    message,
-                    "Pass the parameter, if the new value is meant.",
-                );
-            }
-            (None, None) if parameter.get("Default").is_none() => {
-                let message = format!("{name} has no default and no value, so AWS will refuse the update.");
-                warn(
-                    WarningKind::ParameterMissing,
-                    name,
-                    parameter,
-                    message,
-                    "Pass the parameter, or give it a default.",
-                );
-            }
-            _ => {}
+    let resettable: HashSet<&str> = update.resettable().collect();
+    for (name, parameter) in template.section("Parameters") {
+        if resettable.contains(name) {
+            let message = format!(
+                "{name} is left out, and its default is not the set's present value. UsePreviousValue keeps the value; leaving it out of the call resets it."
+            );
+            warn(
+                WarningKind::DefaultIgnored,
+                name,
+                parameter,
+                message,
+                "Pass the value that is meant, or UsePreviousValue.",
+            );
+        } else if update.value_of(name, Omitted::Keep).is_none() && parameter.get("Default").is_none() {
+            let message = format!("{name} has no default and no value, so AWS will refuse the update.");
+            warn(WarningKind::ParameterMissing, name, parameter, message, "Pass the parameter, or give it a default.");
         }
     }
     warnings.sort_by_key(|warning| warning.line);
     warnings
 }
 
-fn type_of(resource: &Node) -> &str {
-    resource.get("Type").and_then(Node::text).unwrap_or_default()
+/// Why AWS would refuse the update before it reaches any instance.
+pub fn refusal(update: Update, warnings: &[Warning]) -> Option<String> {
+    let Update { present, proposal, .. } = update;
+    let missing = warnings.iter().find(|it| it.kind == WarningKind::ParameterMissing).map(|it| it.message.clone());
+    let unkept = proposal.kept.iter().find(|name| !present.parameters.contains_key(name.as_str()));
+    let is_disallowed = |(name, parameter): &(&str, &Node)| {
+        let allowed = parameter.get("AllowedValues").map_or(&[][..], Node::items);
+        let value = update.value_of(name, proposal.omitted.unwrap_or(Omitted::Keep)).filter(|value| !is_masked(value));
+        let is_allowed = |value: &str| allowed.iter().filter_map(Node::text).any(|it| it.eq_ignore_ascii_case(value));
+        type_of(parameter) == "String" && !allowed.is_empty() && value.is_some_and(|value| !is_allowed(value))
+    };
+    let disallowed = proposal.template.section("Parameters").find(is_disallowed);
+    missing.or(unkept.map(|name| format!("{name} has no previous value to use, so AWS will refuse the update."))).or(
+        disallowed.map(|(name, _)| {
+            format!("The value of {name} is not one of its AllowedValues, so AWS will refuse the update.")
+        }),
+    )
 }
 
-/// A cluster's data is in the cluster, not in its instances.
+pub fn about_transforms(update: Update) -> Option<String> {
+    let notice = "AWS documents that a service-managed set cannot use a transform. Check that before you deploy.";
+    (update.present.is_service_managed && update.proposal.template.root.get("Transform").is_some())
+        .then(|| notice.to_owned())
+}
+
 fn holds_data(resource: &Node) -> bool {
-    let is_cluster_member = type_of(resource) == "AWS::RDS::DBInstance"
-        && resource.get("Properties").and_then(|it| it.get("DBClusterIdentifier")).is_some();
-    HOLDS_DATA.contains(&type_of(resource)) && !is_cluster_member
+    is_store(type_of(resource), resource.get("Properties").and_then(|it| it.get("DBClusterIdentifier")).is_some())
 }
 
 fn package_list(resource: &Node) -> Option<(&str, &Node)> {
@@ -200,13 +183,5 @@ fn impatient_servers(template: &Template) -> Vec<(&str, &Node, &str)> {
 
 fn dependencies(resource: &Node) -> impl Iterator<Item = &str> {
     let declared = resource.get("DependsOn").into_iter().flat_map(Node::descendants).filter_map(Node::text);
-    let referred = resource.descendants().filter_map(Node::call).flat_map(|(function, argument)| {
-        let text = argument.items().first().unwrap_or(argument).text().unwrap_or_default();
-        match function {
-            "Ref" | "Fn::GetAtt" => vec![text],
-            "Fn::Sub" => substitutions(text).filter_map(|(_, variable)| variable).collect(),
-            _ => Vec::new(),
-        }
-    });
-    declared.chain(referred.filter_map(|name| name.split('.').next()))
+    declared.chain(references(resource).map(|(name, _)| name))
 }

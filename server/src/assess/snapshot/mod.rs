@@ -2,6 +2,7 @@
 
 pub mod account;
 pub mod links;
+pub mod moving;
 mod narrowing;
 pub mod ruling;
 
@@ -16,7 +17,8 @@ use super::stackset::declarations::Declarations;
 use super::stackset::members::Members;
 use super::stackset::placement::{Placement, PlacementRef};
 use super::stackset::{AssessedSet, Verdict};
-use crate::model::{Export, Facts, ListedSet, Read, Route, SetId, same_document};
+use crate::assess::organization::Surroundings;
+use crate::model::{Export, Facts, ListedSet, Place, Read, Route, SetId, same_document};
 
 #[derive(Debug)]
 pub struct Snapshot {
@@ -104,6 +106,15 @@ impl Snapshot {
             sites,
             sets,
             unlisted,
+        }
+    }
+
+    pub fn surroundings<'a>(&'a self, place: &'a Place, stack: Option<StackRef>) -> Surroundings<'a> {
+        Surroundings {
+            partition: &self.directory.organization.partition,
+            inventory: self.sites.site(place).and_then(Site::inventory),
+            stack: stack.map(|at| self.sites.stack(at).1),
+            place,
         }
     }
 

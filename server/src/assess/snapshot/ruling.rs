@@ -68,7 +68,11 @@ impl Requirement {
             }
             Self::Stacks => {
                 let broken = set.placements(None).filter(|it| matches!(it.standing, Standing::BrokenStack(_)));
-                some("A current instance's stack is gone or broken in", broken.map(|it| it.place), snapshot)
+                some(
+                    "A current instance's stack is gone or broken, or was edited, in",
+                    broken.map(|it| it.place),
+                    snapshot,
+                )
             }
         }
     }
@@ -81,8 +85,11 @@ impl Requirement {
             Self::Stacks => {
                 let mut unverified =
                     set.members.with_check(StackCheck::Unverified).iter().map(|&at| &set.instances()[at].place);
-                let unread =
-                    some("The stack has not been seen at rest since its deployment in", unverified.clone(), snapshot);
+                let unread = some(
+                    "The stack has not been seen at rest since its deployment, or was changed since and its template is unread, in",
+                    unverified.clone(),
+                    snapshot,
+                );
                 blind(Question::Rollout(&set.summary.id))
                     .or_else(|| unverified.find_map(|place| blind(Question::Site(place))))
                     .or(unread.map(|unread| format!("{unread}.")))

@@ -87,7 +87,7 @@ impl AssessedSet {
 
     /// Current instances whose stack is gone or broken.
     pub fn broken_stacks(&self) -> usize {
-        let seen_now = [StackCheck::Missing, StackCheck::Unhealthy].map(|check| self.members.with_check(check).len());
+        let seen_now = StackCheck::BROKEN.map(|check| self.members.with_check(check).len());
         seen_now.iter().sum::<usize>() + self.members.last_seen_broken.len()
     }
 
@@ -150,13 +150,20 @@ impl AssessedSet {
         };
         let (instance, state, check) = (&self.instances()[at], self.verdict.states[at], self.members.checks[at]);
         let standing = match self.members.last_seen_broken.get(&at).copied().or(check) {
-            Some(check @ (StackCheck::Missing | StackCheck::Unhealthy)) => Standing::BrokenStack(check),
+            Some(check) if StackCheck::BROKEN.contains(&check) => Standing::BrokenStack(check),
             // What a running deployment has just reached is checked when it ends.
             Some(StackCheck::Unverified) if self.verdict.state != RolloutState::InProgress => Standing::Unverified,
             Some(_) if !self.rollout_sight.is_clear() => Standing::Unverified,
             _ => Standing::Instance(state),
         };
-        Placement { place: &instance.place, state: state.into(), standing, check, reason: instance.reason.as_deref() }
+        Placement {
+            place: &instance.place,
+            state: state.into(),
+            revision: self.members.revisions[at].as_deref(),
+            standing,
+            check,
+            reason: instance.reason.as_deref(),
+        }
     }
 
     /// Where the stack of the instance at this position has other values than the set. Masked ones cannot be compared.

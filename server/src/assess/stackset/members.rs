@@ -5,12 +5,17 @@ use std::collections::{BTreeMap, HashMap};
 use itertools::Itertools;
 
 use super::blame::Blame;
+use super::revisions::Provenance;
 use super::rollout::{InstanceState, account_count, is_main_rollout};
 use crate::assess::organization::{Directory, Site, Sites, StackRef};
 use crate::assess::stack::health::Health;
 use crate::model::{Action, Instance, Place, Stack, StackSet, StackStatus, Text, Time, is_masked, own_enum};
 
-own_enum!(StackCheck { Missing, Unhealthy, Unverified, Ok });
+own_enum!(StackCheck { Missing, Unhealthy, Modified, Unverified, Ok });
+
+impl StackCheck {
+    pub const BROKEN: [Self; 3] = [Self::Missing, Self::Unhealthy, Self::Modified];
+}
 
 #[derive(Debug, Default)]
 pub struct Members {
@@ -18,6 +23,8 @@ pub struct Members {
     pub stacks: Vec<Option<StackRef>>,
     /// For each instance, if it is current.
     pub checks: Vec<Option<StackCheck>>,
+    /// For each instance, the revision that it runs if that is known.
+    pub revisions: Vec<Option<Text>>,
     /// Positions of the instances whose check is not `ok`.
     pub doubtful: BTreeMap<StackCheck, Vec<usize>>,
     /// Unverified instances whose stack was gone or broken when it was last seen, by position.
@@ -35,7 +42,7 @@ pub struct Outlier {
 
 impl Members {
     pub fn of(set: &StackSet, states: &[InstanceState], sites: &Sites, directory: &Directory) -> Self {
-        let blame = Blame::new(set);
+        let (blame, provenance) = (Blame::new(set), Provenance::new(set));
         let last_end = set.deployments().filter_map(|operation| operation.ended_at).max();
         // After a drift check no instance names its deployment. An update of most of the set will have reached it.
         let accounts = account_count(set);
@@ -49,6 +56,14 @@ impl Members {
             let deployment = blame.named_by(instance);
             let own_end = deployment.and_then(|operation| operation.ended_at);
             let began_at = deployment.or(last_wide_update).map(|operation| operation.created_at);
+            let stack = found.map(|at| sites.stack(at).1);
+            let revision = provenance.revision(instance, stack);
+            let by_template = || match (&revision, &set.definition.revision) {
+                _ if !stack.is_some_and(|stack| provenance.is_in_doubt(instance, stack)) => StackCheck::Ok,
+                (Some(own), Some(present)) if own == present => StackCheck::Ok,
+                (Some(_), Some(_)) if !is_deploying => StackCheck::Modified,
+                _ => StackCheck::Unverified,
+            };
             let check = (state == InstanceState::Current).then(|| {
                 let deployed_at = match own_end {
                     Some(end) => Some(end),
@@ -56,7 +71,10 @@ impl Members {
                     None => last_end,
                 };
                 match found.map(|at| sites.stack(at)) {
-                    Some((site, stack)) => check_found(site, stack, began_at, deployed_at),
+                    Some((site, stack)) => match check_found(site, stack, began_at, deployed_at) {
+                        StackCheck::Ok => by_template(),
+                        worse => worse,
+                    },
                     None if is_deploying => StackCheck::Unverified,
                     None => check_absent(site.map(|site| &sites.all[site]), instance, last_end),
                 }
@@ -67,12 +85,11 @@ impl Members {
             if check == Some(StackCheck::Unverified) {
                 let deployed_at = own_end.or(last_end.filter(|_| !is_deploying));
                 let seen = site.map(|site| &sites.all[site]).zip(deployed_at);
-                let broken = seen.and_then(|(site, at)| {
-                    last_seen_broken(site, instance, found.map(|it| sites.stack(it).1), began_at, at)
-                });
+                let broken = seen.and_then(|(site, at)| last_seen_broken(site, instance, stack, began_at, at));
                 members.last_seen_broken.extend(broken.map(|check| (position, check)));
             }
             members.stacks.push(found);
+            members.revisions.push(revision.filter(|_| check != Some(StackCheck::Missing)));
             members.checks.push(check);
         }
         members.outliers = members.find_outliers(sites, directory);

@@ -14,6 +14,7 @@ pub mod owner;
 pub mod placement;
 pub mod planner;
 pub mod progress;
+pub mod revisions;
 pub mod rollout;
 pub mod shorthand;
 pub mod standing;

@@ -76,6 +76,7 @@ impl Verdict {
             state: if self.state.is_settled() { RolloutState::of(&counts, false) } else { self.state },
             coverage: self.coverage.within(kept),
             masking: Masking::of(set, &states),
+            has_failed_elsewhere: self.has_failed_elsewhere || self.counts.failed > counts.failed,
             drifted: kept.renumber(&self.drifted),
             owner: self.owner.clone(),
             runbook: self.runbook.clone(),
@@ -107,6 +108,7 @@ impl Members {
         Self {
             stacks: kept.pick(&self.stacks),
             checks: kept.pick(&self.checks),
+            revisions: kept.pick(&self.revisions),
             doubtful: self.doubtful.iter().map(|(&check, positions)| (check, kept.renumber(positions))).collect(),
             last_seen_broken: self.last_seen_broken.iter().filter_map(renumber).collect(),
             outliers: self.outliers.iter().filter(|outlier| kept.has(&outlier.place)).cloned().collect(),

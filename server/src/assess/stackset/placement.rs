@@ -13,6 +13,7 @@ pub struct Placement<'a> {
     pub standing: Standing,
     /// Only a current instance has one.
     pub check: Option<StackCheck>,
+    pub revision: Option<&'a str>,
     /// AWS's reason for an instance's state, or why a place without one was left out.
     pub reason: Option<&'a str>,
 }
@@ -47,7 +48,14 @@ impl From<InstanceState> for TargetState {
 impl<'a> Placement<'a> {
     pub(super) fn of_gap(gap: &'a Gap) -> Self {
         let state = if gap.exclusion.is_some() { TargetState::Excluded } else { TargetState::Missing };
-        Self { place: &gap.place, state, standing: Standing::Gap(gap.state()), check: None, reason: gap.exclusion }
+        Self {
+            place: &gap.place,
+            state,
+            standing: Standing::Gap(gap.state()),
+            check: None,
+            revision: None,
+            reason: gap.exclusion,
+        }
     }
 
     pub fn has_instance(&self) -> bool {

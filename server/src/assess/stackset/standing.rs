@@ -9,7 +9,7 @@ use super::rollout::InstanceState;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Standing {
     Instance(InstanceState),
-    /// AWS calls the instance current, and its stack is missing or unhealthy.
+    /// AWS calls the instance current, and its stack is missing, unhealthy or modified.
     BrokenStack(StackCheck),
     /// The instance was current at the last look, and it or its stack cannot be seen now.
     Unverified,

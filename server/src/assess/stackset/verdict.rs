@@ -19,6 +19,8 @@ pub struct Verdict {
     pub coverage: Coverage,
     pub causes: Vec<Cause>,
     pub masking: Masking,
+    /// It is narrowed to some accounts, and an instance in another has failed.
+    pub has_failed_elsewhere: bool,
     /// Positions of the instances whose last drift check found drift.
     pub drifted: Vec<usize>,
     pub owner: Option<Owner>,
@@ -47,6 +49,17 @@ impl Verdict {
         };
         let masking = set.map(|set| Masking::of(set, &rollout.states)).unwrap_or_default();
         let Rollout { state, states, counts, causes } = rollout;
-        Self { state, states, counts, coverage, causes, masking, drifted, owner, runbook: declared.runbook }
+        Self {
+            has_failed_elsewhere: false,
+            state,
+            states,
+            counts,
+            coverage,
+            causes,
+            masking,
+            drifted,
+            owner,
+            runbook: declared.runbook,
+        }
     }
 }

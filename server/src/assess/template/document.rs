@@ -82,7 +82,7 @@ impl Node {
         })
     }
 
-    fn new(content: Content, at: &Node) -> Self {
+    pub(super) fn new(content: Content, at: &Node) -> Self {
         let mut node = Self { content, weight: 1, depth: 0, ..*at };
         let children = node.items().iter().map(|item| ("", item)).chain(node.entries());
         let (weight, depth) = children

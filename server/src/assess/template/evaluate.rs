@@ -25,10 +25,20 @@ pub enum Input {
     Export(Text),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Side {
     Present,
     Proposed,
+}
+
+/// What an evaluation is for.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Purpose {
+    Naming,
+    /// Its values may be shown, so a NoEcho parameter stays hidden.
+    Comparing,
+    /// The same with placeholders for what nearly every instance has its own of, such as its account's id.
+    ComparingAlike,
 }
 
 pub trait Answers {
@@ -38,6 +48,7 @@ pub trait Answers {
 pub struct Evaluator<'a> {
     template: &'a Template,
     side: Side,
+    pub purpose: Purpose,
     inputs: &'a dyn Answers,
     fuel: &'a Fuel,
     spent: Cell<usize>,
@@ -49,6 +60,7 @@ pub struct Evaluator<'a> {
 impl<'a> Evaluator<'a> {
     pub fn new(template: &'a Template, side: Side, inputs: &'a dyn Answers, fuel: &'a Fuel) -> Self {
         Self {
+            purpose: Purpose::Naming,
             template,
             side,
             inputs,
@@ -73,7 +85,9 @@ impl<'a> Evaluator<'a> {
             return known.clone();
         }
         // Lists that share each other through conditions could double at each step without costing any fuel.
+        let purpose = std::mem::replace(&mut self.purpose, Purpose::Naming);
         let value = template.entry("Conditions", name).map(|condition| self.value(condition));
+        self.purpose = purpose;
         let value = value.filter(|value| matches!(value, Value::Text(_) | Value::Unknown(_)));
         let value = value.unwrap_or_else(|| Value::unknown(format!("the condition {name}")));
         self.conditions.entry(name.into()).or_insert(value).clone()
@@ -142,7 +156,8 @@ impl<'a> Evaluator<'a> {
 
     fn call(&mut self, function: &str, argument: &Node) -> Value {
         match (function, argument.items()) {
-            ("Ref", _) => self.reference(argument.text().unwrap_or_default()),
+            ("Ref", _) if let Some(name) = argument.text() => self.reference(name),
+            ("Fn::Length", [_, ..]) => self.apply_to(function, std::slice::from_ref(argument)),
             ("Condition", _) => self.condition(argument),
             ("Fn::If", [condition, yes, no]) => match self.condition(condition) {
                 holds if holds.as_truth() == Some(true) => self.value(yes),
@@ -155,15 +170,14 @@ impl<'a> Evaluator<'a> {
             ("Fn::Sub", [text, variables]) => self.substitute(text, Some(variables)),
             ("Fn::Sub", _) => self.substitute(argument, None),
             ("Fn::GetAtt", []) => self.variable(argument.text().unwrap_or_default()),
-            (_, []) => {
-                let arguments = [self.value(argument)];
-                self.apply(function, &arguments).unwrap_or_else(|| self.blocked(function, &arguments))
-            }
-            (_, items) => {
-                let arguments: Vec<Value> = items.iter().map(|item| self.value(item)).collect();
-                self.apply(function, &arguments).unwrap_or_else(|| self.blocked(function, &arguments))
-            }
+            (_, []) => self.apply_to(function, std::slice::from_ref(argument)),
+            (_, items) => self.apply_to(function, items),
         }
+    }
+
+    fn apply_to(&mut self, function: &str, arguments: &[Node]) -> Value {
+        let arguments: Vec<Value> = arguments.iter().map(|argument| self.value(argument)).collect();
+        self.apply(function, &arguments).unwrap_or_else(|| self.blocked(function, &arguments))
     }
 
     /// None if the arguments are not known well enough, or the function is not one that decides names.
@@ -178,9 +192,14 @@ impl<'a> Evaluator<'a> {
             ("Fn::Split", [Text(separator), Text(text)]) if !separator.is_empty() => {
                 self.split(text.split(separator.as_str()))
             }
-            ("Fn::FindInMap", [Text(map), Text(first), Text(second)]) => {
+            ("Ref", [Text(name)]) => self.reference(name),
+            ("Fn::Length", [List(items)]) => Text(items.len().to_string().into()),
+            ("Fn::FindInMap", [Text(map), Text(first), Text(second), options @ ..]) => {
                 let template = self.template;
-                self.literal(template.entry("Mappings", map)?.get(first)?.get(second)?)
+                match template.entry("Mappings", map)?.get(first).and_then(|row| row.get(second)) {
+                    Some(found) => self.literal(found),
+                    None => options.first()?.get("DefaultValue").clone(),
+                }
             }
             ("Fn::FindInMap", keys @ [Text(map), ..]) => {
                 // The mapping is part of the shape, so that editing it counts as a change.
@@ -222,6 +241,7 @@ impl<'a> Evaluator<'a> {
             key if kind.starts_with("AWS::SSM::Parameter::Value") => {
                 self.blocked("SSM", &[Value::volatile(format!("the SSM parameter {name}")), key])
             }
+            value if self.purpose != Purpose::Naming && self.template.is_secret(name) => Value::secret(name, &value),
             Value::Text(text) if kind == "CommaDelimitedList" || kind.starts_with("List<") => {
                 self.split(text.split(',').map(str::trim))
             }
@@ -265,8 +285,7 @@ impl<'a> Evaluator<'a> {
             || length > MAX_TEXT
             || parts.iter().any(|part| matches!(part, Value::List(_) | Value::Map(_)))
         {
-            let scalars = parts.into_iter().filter(|part| !matches!(part, Value::List(_) | Value::Map(_)));
-            return self.blocked("Fn::Join", &scalars.collect::<Vec<_>>());
+            return self.blocked("Fn::Join", &parts);
         }
         let mut merged = Vec::new();
         for run in parts.chunk_by(|a, b| a.text().is_some() && b.text().is_some()) {
@@ -287,6 +306,13 @@ impl<'a> Evaluator<'a> {
     }
 
     fn ask(&mut self, input: Input) -> Value {
+        match &input {
+            Input::Pseudo(name) if self.purpose == Purpose::ComparingAlike => return Value::placeholder(name),
+            Input::Export(name) if self.purpose == Purpose::ComparingAlike => {
+                return Value::placeholder(&format!("import {name}"));
+            }
+            _ => {}
+        }
         let value = self.inputs.get(&input);
         self.spend(value.weight());
         self.asked.insert(input);

@@ -1,10 +1,11 @@
 //! What a template imports and exports in one instance, and whether an exported value would change.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use super::Template;
+use super::diff::{Certainty, Moved};
 use super::document::Node;
-use super::evaluate::{Evaluator, Input};
+use super::evaluate::Evaluator;
 use super::value::Value;
 use crate::model::Text;
 
@@ -113,12 +114,7 @@ fn doubt_of(condition: &Value) -> Doubt {
 }
 
 /// Compares a value as it would be with the `actual` one, which came from `before` if that is known.
-pub fn change(
-    actual: &Text,
-    before: Option<&Value>,
-    after: &Value,
-    edited: impl FnOnce(&BTreeSet<Text>) -> Option<Text>,
-) -> Change {
+pub fn change(actual: &Text, before: Option<&Value>, after: &Value, moved: Moved) -> Change {
     let is_same = before == Some(after);
     match (before, after) {
         (_, Value::Text(text)) => {
@@ -129,8 +125,15 @@ pub fn change(
             }
         }
         (_, Value::Unknown(new)) if new.is_volatile => Change::Possible(format!("it comes from {}", new.source)),
-        (_, Value::Unknown(new)) if is_same => edited(&new.resources)
-            .map_or(Change::None, |resource| Change::Possible(format!("{resource} is edited, and may be replaced"))),
+        (_, Value::Unknown(new)) if is_same => {
+            match new.references.iter().filter_map(|it| Some((moved(it)?, it))).max() {
+                None => Change::None,
+                Some((Certainty::Certain, _)) if !new.is_choice => Change::Certain,
+                Some((_, reference)) => {
+                    Change::Possible(format!("{} is edited, and may be replaced", reference.resource))
+                }
+            }
+        }
         (Some(Value::Unknown(old)), Value::Unknown(new)) if old.is_reference && new.is_reference => Change::Certain,
         (Some(_), _) => Change::Possible(format!("it is now worked out differently, from {}", after.source())),
         (None, _) => Change::Possible(format!(
@@ -138,27 +141,4 @@ pub fn change(
             after.source()
         )),
     }
-}
-
-/// The first of these resources, or of those that they are built from, whose type or properties differ.
-pub fn first_edited(
-    resources: &BTreeSet<Text>,
-    mut sides: [(&Template, Evaluator); 2],
-) -> (Option<Text>, BTreeSet<Input>) {
-    let (mut seen, mut waiting): (BTreeSet<Text>, Vec<Text>) = (resources.clone(), resources.iter().cloned().collect());
-    let mut edited = None;
-    while let Some(name) = waiting.pop().filter(|_| edited.is_none()) {
-        let [before, after] = sides.each_mut().map(|(template, evaluator)| {
-            let resource = template.entry("Resources", &name)?;
-            let mut part = |key| resource.get(key).map_or(Value::Absent, |node| evaluator.value(node));
-            Some(Value::List([part("Type"), part("Properties"), evaluator.exists(resource)].into()))
-        });
-        match after.filter(|after| before.as_ref() == Some(after)) {
-            Some(same) => waiting.extend(
-                same.unknowns().iter().flat_map(|it| &it.resources).filter(|it| seen.insert((*it).clone())).cloned(),
-            ),
-            None => edited = Some(name),
-        }
-    }
-    (edited, sides.into_iter().flat_map(|(_, evaluator)| evaluator.asked).collect())
 }

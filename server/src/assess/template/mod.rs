@@ -1,9 +1,14 @@
 //! Parses CloudFormation templates, evaluates them for one instance, and compares two.
 
+pub mod canonical;
+mod checks;
+pub mod diff;
 pub mod document;
 pub mod evaluate;
 pub mod fuel;
 pub mod interface;
+mod loops;
+pub mod memory;
 pub mod sections;
 pub mod value;
 

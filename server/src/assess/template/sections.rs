@@ -1,39 +1,67 @@
 //! A CloudFormation template: its sections, checked as far as a prediction depends on them.
 
-use petgraph::graphmap::DiGraphMap;
-
-use super::TemplateError;
 use super::document::{self, Node};
+use super::value::shape_of;
+use super::{TemplateError, canonical};
+
+const LANGUAGE_EXTENSIONS: &str = "AWS::LanguageExtensions";
+const SERVERLESS: &str = "AWS::Serverless-2016-10-31";
+pub(super) const LOOP: &str = "Fn::ForEach::";
 
 #[derive(Debug)]
 pub struct Template {
     pub root: Node,
-    /// A macro may rewrite anything, so no name in it is certain.
-    pub has_transform: bool,
-    /// The resources and outputs that import something. The rest need not be evaluated for imports.
+    /// Equal for two that differ only in spelling.
+    pub fingerprint: u64,
+    /// One that Rollcall does not know. It may rewrite anything, so no name in the template is certain.
+    pub has_macro: bool,
+    pub is_serverless: bool,
+    /// It has to be unrolled before it is evaluated.
+    pub has_loops: bool,
+    /// The parts that import something. The rest need not be evaluated for imports.
     pub importers: Vec<Node>,
 }
 
 impl Template {
     pub fn parse(source: &str) -> Result<Self, TemplateError> {
-        let root = document::read(source)?;
+        let template = Self::of(document::read(source)?);
+        template.check().map(|()| template)
+    }
+
+    /// What an instance runs while it has no stack.
+    pub fn empty() -> Self {
+        Self::of(document::read("{}").expect("it is constant"))
+    }
+
+    pub(super) fn of(root: Node) -> Self {
         let has_key = |node: &Node, is_wanted: fn(&str) -> bool| {
             node.descendants().flat_map(Node::entries).any(|(key, _)| is_wanted(key))
         };
-        let has_transform = root.get("Transform").is_some()
-            || has_key(&root, |key| key == "Fn::Transform" || key.starts_with("Fn::ForEach"));
-        let mut template = Self { root, has_transform, importers: Vec::new() };
-        template.check_letter_case()?;
-        if template.section("Resources").next().is_none() {
-            return Err(TemplateError::new("The template has no resources; it needs a Resources section"));
+        let transforms = root.get("Transform").map_or(&[][..], |node| match node.items() {
+            [] => std::slice::from_ref(node),
+            items => items,
+        });
+        let has_transform = |name: &str| transforms.iter().any(|it| it.text() == Some(name));
+        let has_loops = has_key(&root, |key| key.starts_with(LOOP));
+        let has_macro = transforms.iter().any(|it| !matches!(it.text(), Some(LANGUAGE_EXTENSIONS | SERVERLESS)))
+            || has_key(&root, |key| key == "Fn::Transform")
+            || (has_loops && !has_transform(LANGUAGE_EXTENSIONS));
+        let sections = ["Resources", "Outputs", "Globals"].into_iter().filter_map(|name| root.get(name));
+        let units = sections.flat_map(Node::entries).map(|(_, unit)| unit);
+        Self {
+            fingerprint: shape_of(&canonical::of_node(&root)),
+            is_serverless: has_transform(SERVERLESS),
+            importers: units.filter(|unit| has_key(unit, |key| key == "Fn::ImportValue")).cloned().collect(),
+            has_macro,
+            has_loops,
+            root,
         }
-        if !has_transform {
-            template.check_resources()?;
-            template.check_conditions()?;
-        }
-        let units = template.section("Resources").chain(template.section("Outputs")).map(|(_, node)| node);
-        template.importers = units.filter(|node| has_key(node, |key| key == "Fn::ImportValue")).cloned().collect();
-        Ok(template)
+    }
+
+    pub fn is_secret(&self, parameter: &str) -> bool {
+        self.parameter(parameter)
+            .and_then(|it| it.get("NoEcho")?.text())
+            .is_some_and(|it| it.eq_ignore_ascii_case("true"))
     }
 
     pub fn section(&self, name: &str) -> impl Iterator<Item = (&str, &Node)> + use<'_> {
@@ -51,69 +79,6 @@ impl Template {
     pub fn default_of(&self, parameter: &str) -> Option<&str> {
         self.parameter(parameter)?.get("Default")?.text()
     }
-
-    /// CloudFormation refuses `outputs`. Passing over it would instead predict that every export vanishes.
-    fn check_letter_case(&self) -> Result<(), TemplateError> {
-        const SECTIONS: [&str; 6] = ["Parameters", "Resources", "Outputs", "Mappings", "Conditions", "Transform"];
-        const FIELDS: [&str; 6] = ["Type", "Default", "Properties", "Condition", "Value", "Export"];
-        let entries = SECTIONS[..3].iter().flat_map(|section| self.section(section)).map(|(_, entry)| (entry, FIELDS));
-        for (parent, known) in [(&self.root, SECTIONS)].into_iter().chain(entries) {
-            for (key, node) in parent.entries() {
-                if let Some(meant) = known.iter().find(|meant| **meant != key && meant.eq_ignore_ascii_case(key)) {
-                    return Err(TemplateError::at(node, format!("letter case matters; write {meant}")));
-                }
-            }
-        }
-        Ok(())
-    }
-
-    fn check_resources(&self) -> Result<(), TemplateError> {
-        match self.section("Resources").find(|(_, resource)| resource.get("Type").and_then(Node::text).is_none()) {
-            Some((name, resource)) => Err(TemplateError::at(resource, format!("the resource {name} has no Type"))),
-            None => Ok(()),
-        }
-    }
-
-    fn check_conditions(&self) -> Result<(), TemplateError> {
-        let mut uses = DiGraphMap::<&str, ()>::new();
-        let mut used: Vec<&Node> = Vec::new();
-        for (name, condition) in self.section("Conditions") {
-            let others = condition
-                .descendants()
-                .filter_map(|node| node.call().filter(|(function, _)| *function == "Condition"))
-                .map(|(_, it)| it);
-            for other in others.chain(chosen_by(condition)) {
-                uses.add_edge(name, other.text().unwrap_or_default(), ());
-                used.push(other);
-            }
-        }
-        for (_, unit) in self.section("Resources").chain(self.section("Outputs")) {
-            used.extend(unit.get("Condition").into_iter().chain(chosen_by(unit)));
-        }
-        if let Some(unknown) =
-            used.iter().find(|name| self.entry("Conditions", name.text().unwrap_or_default()).is_none())
-        {
-            return Err(TemplateError::at(
-                unknown,
-                format!("the condition {} is not defined", unknown.text().unwrap_or("here")),
-            ));
-        }
-        petgraph::algo::toposort(&uses, None).map(drop).map_err(|cycle| {
-            let name = cycle.node_id();
-            TemplateError::at(
-                self.entry("Conditions", name).unwrap_or(&self.root),
-                format!("the condition {name} is part of a cycle; break it"),
-            )
-        })
-    }
-}
-
-/// The names of the conditions of every `Fn::If` inside `node`.
-fn chosen_by(node: &Node) -> impl Iterator<Item = &Node> {
-    node.descendants()
-        .filter_map(Node::call)
-        .filter(|(function, _)| *function == "Fn::If")
-        .filter_map(|(_, arguments)| arguments.items().first())
 }
 
 /// The pieces of an `Fn::Sub` string: literal text, and the name of the variable that follows it.
@@ -130,5 +95,25 @@ pub fn substitutions(text: &str) -> impl Iterator<Item = (&str, Option<&str>)> {
         let Some((name, after)) = text[start + 2..].split_once('}') else { return Some((text, None)) };
         rest = Some(after);
         Some((&text[..start], Some(name.trim())))
+    })
+}
+
+pub fn type_of(resource: &Node) -> &str {
+    resource.get("Type").and_then(Node::text).unwrap_or_default()
+}
+
+/// Each parameter or resource that is named inside `node`, with where.
+pub fn references(node: &Node) -> impl Iterator<Item = (&str, &Node)> {
+    node.descendants().filter_map(Node::call).flat_map(|(function, argument)| {
+        let text = argument.items().first().unwrap_or(argument).text();
+        let is_own = |name: &&str| argument.items().get(1).is_some_and(|own| own.get(name).is_some());
+        let names: Vec<&str> = match (function, text) {
+            ("Ref" | "Fn::GetAtt", Some(text)) => vec![text],
+            ("Fn::Sub", Some(text)) => {
+                substitutions(text).filter_map(|(_, name)| name).filter(|name| !is_own(name)).collect()
+            }
+            _ => Vec::new(),
+        };
+        names.into_iter().map(move |name| (name.split_once('.').map_or(name, |(resource, _)| resource), argument))
     })
 }

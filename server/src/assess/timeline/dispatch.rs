@@ -47,9 +47,10 @@ impl<'a> Dispatcher<'a> {
     }
 
     pub fn end(&mut self, old: &OpenFinding) {
-        let (shares, why_closed) = (self.shares(&old.finding), self.at.why_closed(&old.finding));
+        let shares = self.shares(&old.finding);
         for (route, share) in self.routes.iter_mut().zip(shares) {
             if let Some(told) = route.known(old, share.as_ref(), self.at) {
+                let why_closed = self.at.why_closed(&old.finding, &told.extent.places);
                 route.end(old, told, why_closed, self.at);
             }
         }
@@ -79,7 +80,10 @@ impl<'a> Dispatcher<'a> {
                 (Some(told), None, Some(old)) => {
                     let is_still_so =
                         told.extent.places.iter().any(|it| new.finding.accounts.binary_search(&it.account).is_ok());
-                    route.end(old, told, is_still_so.then_some("its accounts no longer belong to this route"), at);
+                    let why_closed = is_still_so
+                        .then_some("its accounts no longer belong to this route")
+                        .or_else(|| at.why_closed(&old.finding, &told.extent.places));
+                    route.end(old, told, why_closed, at);
                     None
                 }
                 (told, share, _) => share.and_then(|share| route.update(told, share, old, new, at)),
@@ -116,7 +120,10 @@ impl Route<'_> {
         if !self.is_new {
             return told.cloned();
         }
-        let extent = share.filter(|share| old.is_known && self.takes(share))?.clone();
+        let Some(extent) = share.filter(|share| old.is_known && self.takes(share)).cloned() else {
+            // An incident that the route opened before it was changed must still be resolved.
+            return told.filter(|_| self.rule.format == RouteFormat::Pagerduty).cloned();
+        };
         Some(Told { extent, at: at.now, incident: told.and_then(|told| told.incident.clone()) })
     }
 

@@ -9,16 +9,19 @@ use super::membership::comings_and_goings;
 use crate::assess::organization::Site;
 use crate::assess::snapshot::Snapshot;
 use crate::assess::stackset::blame::known_failures;
+use crate::assess::stackset::rollout::RolloutState;
 use crate::assess::stackset::rollout::RolloutState::{InProgress, Unknown};
 use crate::assess::stackset::{AssessedSet, Verdict};
-use crate::model::words::{count, list};
-use crate::model::{AccountId, DetailedStatus, Export, Operation, Time, same_document};
-use crate::records::{Event, EventKind, Sample, Setbacks};
+use crate::model::words::{count, shorten};
+use crate::model::{AccountId, Action, DetailedStatus, Export, Operation, SetId, Text, Time, same_document};
+use crate::records::{Completion, Event, EventKind, Sample, Setbacks};
 
 #[derive(Debug, Default)]
 pub struct Happenings {
     pub events: Vec<Event>,
     pub samples: Vec<Sample>,
+    /// Each with its set and revision.
+    pub completions: Vec<(SetId, Text, Completion)>,
 }
 
 impl Happenings {
@@ -30,6 +33,7 @@ impl Happenings {
             if old.is_none_or(|old| !Arc::ptr_eq(&old.verdict, &set.verdict)) {
                 happenings.note_deployments(old, set, horizon);
                 happenings.note_rollout(old, set, now);
+                happenings.note_definition(old, set, now);
             }
         }
         if has_baseline {
@@ -56,7 +60,15 @@ impl Happenings {
                     failed => format!(", with {}", count(failed, "failed instance")),
                 };
                 let at = operation.ended_at.unwrap_or(operation.created_at);
-                (at, EventKind::DeploymentEnded, format!("{what} ended {}{failures}", operation.status))
+                (
+                    at,
+                    EventKind::DeploymentEnded,
+                    format!(
+                        "{what} ended {}{failures}{}",
+                        operation.status,
+                        brought(set, operation).unwrap_or_default()
+                    ),
+                )
             });
             for (at, kind, summary) in started.into_iter().chain(ended).filter(|(at, ..)| *at >= horizon) {
                 let event = Event::new(at, kind, &format!("{}/{}", set.summary.id, operation.id), summary);
@@ -96,6 +108,39 @@ impl Happenings {
         }
     }
 
+    fn note_definition(&mut self, old: Option<&AssessedSet>, set: &AssessedSet, now: Time) {
+        let (id, Some(new)) = (&set.summary.id, set.data().map(|data| &data.definition)) else { return };
+        let Some(revision) = &new.revision else { return };
+        if set.verdict.state == RolloutState::Complete {
+            self.completions.push((
+                id.clone(),
+                revision.clone(),
+                Completion { at: now, parameters: new.parameters.clone() },
+            ));
+        }
+        let Some(old) = old.and_then(AssessedSet::data).map(|data| &data.definition).filter(|it| it.arn.is_some())
+        else {
+            return;
+        };
+        let template = old
+            .revision
+            .iter()
+            .filter(|was| *was != revision)
+            .map(|was| format!("revision {revision}, in place of {was}"));
+        let values = new.parameters.iter().filter(|(name, value)| old.parameters.get(*name) != Some(value)).map(
+            |(name, value)| {
+                let was = old.parameters.get(name).map(|was| format!(", in place of {:?}", shorten(was, 100)));
+                format!("{name} = {:?}{}", shorten(value, 100), was.unwrap_or_default())
+            },
+        );
+        let news = template.chain(values).join("; ");
+        if !news.is_empty() {
+            let event =
+                Event::new(now, EventKind::DefinitionChanged, id, format!("{} now has {news}", set.summary.name));
+            self.events.push(Event { stackset: Some(id.clone()), ..event });
+        }
+    }
+
     /// One event for each export name, however many accounts it changed in.
     fn note_pins(&mut self, before: &Snapshot, after: &Snapshot, now: Time) {
         let mut moved: BTreeMap<_, Vec<&Site>> = BTreeMap::new();
@@ -116,10 +161,12 @@ impl Happenings {
         }
         for ((kind, name, owner), sites) in moved {
             let state = if kind == EventKind::ExportPinned { "pinned" } else { "no longer pinned" };
-            let summary = format!(
-                "Export {name} is {state} in {}",
-                list(sites.iter().map(|site| format!("{} {}", site.place.account, site.place.region)))
-            );
+            // Each account's history shows the event, so it names none of several.
+            let places = match sites[..] {
+                [only] => format!("{} {}", only.place.account, only.place.region),
+                _ => count(sites.len(), "account-region"),
+            };
+            let summary = format!("Export {name} is {state} in {places}");
             let accounts = sites.iter().map(|site| site.place.account.clone()).dedup().collect();
             self.events.push(Event {
                 stackset: owner.cloned(),
@@ -148,6 +195,12 @@ fn reached(set: &AssessedSet, operation: &Operation) -> Vec<AccountId> {
     let touched = set.instances().iter().filter(|instance| instance.last_operation.as_ref() == Some(&operation.id));
     let removed = operation.outcome.iter().flat_map(|outcome| outcome.removed.iter().chain(&outcome.failed));
     touched.map(|instance| &instance.place).chain(removed).map(|place| place.account.clone()).sorted().dedup().collect()
+}
+
+/// Known only for a set's newest deployment, since AWS keeps no earlier template.
+fn brought(set: &AssessedSet, operation: &Operation) -> Option<String> {
+    let is_newest = set.last_operation()?.id == operation.id && operation.action != Action::Delete;
+    Some(format!(" (revision {})", set.data()?.definition.revision.as_ref().filter(|_| is_newest)?))
 }
 
 #[cfg(test)]

@@ -31,7 +31,9 @@ impl Reconciliation {
                 now_open.insert(id.clone(), OpenFinding::clone(old));
                 continue;
             }
-            let verb = at.why_closed(&old.finding).map_or("Resolved".to_owned(), |why| format!("Closed, as {why}"));
+            let verb = at
+                .why_closed(&old.finding, &old.finding.places)
+                .map_or("Resolved".to_owned(), |why| format!("Closed, as {why}"));
             reconciliation.events.push(event(at, EventKind::FindingResolved, &old.finding, &verb));
             reconciliation.changed.insert(id.clone(), None);
             dispatcher.end(old);
@@ -69,7 +71,10 @@ impl Reconciliation {
             self.events.push(Event { audience: Audience::Accounts, accounts: joined, ..opened });
         }
         if !left.is_empty() {
-            let resolved = event(at, EventKind::FindingResolved, old, "Resolved here");
+            let verb = at
+                .why_closed(old, &old.cut_to(&left).places)
+                .map_or("Resolved here".to_owned(), |why| format!("Closed here, as {why}"));
+            let resolved = event(at, EventKind::FindingResolved, old, &verb);
             self.events.push(Event { audience: Audience::Accounts, accounts: left, ..resolved });
         }
     }

@@ -217,3 +217,37 @@ fn a_finding_that_goes_with_its_set_is_closed_and_not_resolved() {
     );
     assert!(hook.events[0].summary.starts_with("Closed, as"), "{:?}", hook.events);
 }
+
+#[test]
+fn a_muted_halt_does_not_hide_a_first_failure_where_it_was_only_cancelled() {
+    let mut hook = Watcher::new(Webhook, Severity::Warning);
+    hook.sees(&rollout(".xcc", "FAILED"));
+    hook.mute_all();
+    assert_eq!(hook.sees(&rollout("..xc", "FAILED")), ["spread rollout_partial"]);
+}
+
+#[test]
+fn a_failure_that_a_canary_or_a_suspension_ends_is_closed_and_not_resolved() {
+    let suspended = rollout(".x", "SUCCEEDED").but(|world| world.accounts[2].state = "SUSPENDED".into());
+    for (later, why) in [(rollout(".o", "SUCCEEDED"), "still behind"), (suspended, "suspended")] {
+        let mut hook = Watcher::new(Webhook, Severity::Critical);
+        hook.sees(&rollout(".x", "SUCCEEDED"));
+        assert_eq!(hook.sees(&later), ["ended failures_masked"]);
+        assert!(hook.alerts[0].findings[0].closed_because.as_ref().is_some_and(|it| it.contains(why)));
+    }
+}
+
+#[test]
+fn narrowing_a_paging_route_resolves_the_incidents_that_it_no_longer_takes() {
+    let mut pager = Watcher::new(Pagerduty, Severity::Critical);
+    pager.sees(&rollout(".x", "SUCCEEDED"));
+    pager.routes[0].teams = vec!["one".into()];
+    assert_eq!(pager.sees(&rollout(".x", "SUCCEEDED")), ["ended failures_masked"]);
+}
+
+#[test]
+fn a_team_is_not_told_to_roll_out_a_canary_that_failed_elsewhere() {
+    let snapshot = rollout("ox", "SUCCEEDED").snapshot().within(&[id(1)]);
+    let fix = crate::assess::fixes::set::SetFixes { set: &snapshot.sets[0], snapshot: &snapshot }.catch_up();
+    assert!(fix.summary.starts_with("This set has failed in other accounts"), "{}", fix.summary);
+}

@@ -131,6 +131,7 @@ impl Rounds<'_> {
         self.probe(place, reader.changes(NOTHING).await);
         self.probe(place, reader.objections(NOTHING).await);
         self.probe(place, reader.drifts(stack).await);
+        self.probe(place, reader.template(stack).await);
     }
 
     async fn try_administrator(&self, account: AccountId, as_delegate: bool) {
@@ -150,6 +151,8 @@ impl Rounds<'_> {
         self.probe(place, reader.describe(set).await);
         self.probe(place, PlaceReader::new(self.aws, place, Priority::Routine).stack_with(set).await);
         self.probe(place, reader.targets(set).await);
+        self.probe(place, reader.overrides(set, place).await);
+        self.probe(place, PlaceReader::new(self.aws, place, Priority::Routine).schema("AWS::S3::Bucket").await);
         self.probe(place, reader.instances(set, InstanceFilter::Pages { from: None, most: 1 }).await);
         self.probe(place, reader.operations(set, |_| true).await);
         self.probe(place, reader.operation(set, NOTHING).await);

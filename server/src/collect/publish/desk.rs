@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::assess::timeline::{Happenings, Reconciliation};
+use crate::assess::timeline::{Happenings, Reconciliation, Recorder};
 use crate::model::Time;
 use crate::records::{Journal, Mute, Mutes, OpenFinding};
 use crate::store::Batch;
@@ -16,6 +16,7 @@ pub struct Desk {
     pub stores: bool,
     pub open: BTreeMap<String, Arc<OpenFinding>>,
     pub journal: Journal,
+    pub recorder: Recorder,
     pub shown_at: Option<std::time::Instant>,
     pub pass_running_since: Option<Time>,
     /// Grows while the database fails, so that no event or alert is lost.
@@ -45,6 +46,7 @@ impl Desk {
         self.batch.lapsed_mutes.extend(reconciliation.lapsed_mutes);
         self.batch.events.extend(happenings.events.into_iter().chain(reconciliation.events));
         self.batch.samples.extend(happenings.samples);
+        self.batch.completions.extend(happenings.completions);
         self.batch.alerts.extend(reconciliation.alerts);
     }
 }

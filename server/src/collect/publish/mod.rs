@@ -47,6 +47,9 @@ impl Publisher {
     ) -> Result<Self, StoreError> {
         let (lease, desk, loading_mutes) = (Lease::new(store.clone()), Default::default(), Default::default());
         let publisher = Self { store, settings, ledger, board, lease, desk, loading_mutes };
+        if !publisher.settings.keeps_templates {
+            publisher.store.forget_templates().await?;
+        }
         publisher.reload().await?;
         publisher.reload_mutes().await?;
         // The last pass in the stored journal was not this process's.
@@ -217,11 +220,13 @@ impl Publisher {
         desk.loaded = None;
         desk.batch.reads.extend(dirty.reads);
         desk.batch.documents.extend(dirty.documents);
+        desk.batch.sightings.extend(dirty.sightings);
 
         let (settings, open, earlier) = (self.settings.clone(), desk.open.clone(), before.snapshot.clone());
         let (judge, mutes) = (self.judge(&desk.journal), desk.mutes_in_force(&before.mutes));
         let (journal, pass_running_since) = (desk.journal.clone(), desk.pass_running_since);
-        let (facts, snapshot, reconciliation, happenings) = blocking(move || {
+        let mut recorder = desk.stores.then(|| std::mem::take(&mut desk.recorder));
+        let (facts, snapshot, reconciliation, happenings, recorded) = blocking(move || {
             let snapshot = judge(&facts);
             let found = findings::find(&snapshot, open.values().map(|open| &open.finding), now);
             let circumstances = Circumstances {
@@ -237,9 +242,15 @@ impl Publisher {
             let reconciliation = Reconciliation::new(&open, found, &circumstances);
             let horizon = now - settings.history_retention;
             let happenings = Happenings::between(&earlier, &snapshot, now, horizon, journal.has_baseline);
-            (facts, snapshot, reconciliation, happenings)
+            let is_end_of_pass = journal.is_collecting && pass_running_since.is_none();
+            let stretches =
+                recorder.as_mut().map(|it| it.note(&snapshot, now, settings.allowance(&journal), is_end_of_pass));
+            (facts, snapshot, reconciliation, happenings, recorder.zip(stretches))
         })
         .await;
+        let (recorder, stretches) = recorded.unwrap_or_default();
+        desk.recorder = recorder;
+        desk.batch.stretches.extend(stretches);
         desk.take_in(reconciliation, happenings);
 
         let unnoted = desk.journal.clone();

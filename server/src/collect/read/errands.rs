@@ -14,6 +14,7 @@ pub enum Errand {
     Read(Scope),
     Importers(Place),
     History(SetId),
+    Templates(SetId),
     Tags,
 }
 

@@ -23,13 +23,12 @@ pub async fn read_stacks(reader: &Reader, place: &Place) {
     reader.errands.run(Errand::Read(Scope::Inventory(place.clone())), false, work).await;
 }
 
-/// Reads again, in the background, the places that a deployment has just touched.
-pub fn revisit(reader: &Arc<Reader>, mut places: Vec<Place>) {
+/// Reads again the places that a deployment has just touched.
+pub async fn revisit(reader: &Arc<Reader>, mut places: Vec<Place>) {
     reader
         .ledger
         .view(|facts| places.retain(|place| facts.inventories.get(place).is_some_and(|it| it.read.tried_at.is_some())));
-    let background = reader.clone();
-    reader.spawn(async move { read_places(&background, places).await });
+    read_places(reader, places).await;
 }
 
 /// Ends when their stacks have been read. Their importers follow in the background.
@@ -60,8 +59,13 @@ async fn read(reader: &Reader, place: &Place) -> Result<Inventory, Failure> {
             };
         }
     }
-    // From the ledger as it is now, since importers may have come in meanwhile.
-    keep_importers(&mut inventory, &reader.ledger.expect(place));
+    // From the ledger as it is now, since importers and templates may have come in meanwhile.
+    let old = reader.ledger.expect(place);
+    keep_importers(&mut inventory, &old);
+    for stack in &mut inventory.stacks {
+        let earlier = old.data.as_deref().and_then(|old| Some(&old.stacks[old.position_of_id(&stack.id)?]));
+        stack.template = earlier.filter(|earlier| earlier.is_same_version_as(stack)).and_then(|it| it.template.clone());
+    }
     Ok(inventory)
 }
 

@@ -13,6 +13,7 @@ mod reader;
 mod reading;
 mod stackset;
 mod tags;
+mod templates;
 mod tree;
 mod turns;
 
@@ -23,4 +24,5 @@ pub use pass::{PassOrder, Thoroughness, read_everything};
 pub use plan::{Depth, LARGE};
 pub use reader::{Reader, WrongOrganization};
 pub use stackset::{read_set, read_set_for_gate, read_set_in_turn, read_set_list, watched_routes};
+pub use templates::read_member_templates;
 pub use tree::read_tree;

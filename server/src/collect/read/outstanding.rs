@@ -5,7 +5,7 @@ use std::time::Duration;
 use tokio::sync::watch;
 
 /// How long a pass waits, once nothing more is finishing.
-const PATIENCE: Duration = Duration::from_secs(10);
+pub const PATIENCE: Duration = Duration::from_secs(10);
 
 #[derive(Clone, Copy)]
 pub enum Kind {
@@ -13,7 +13,7 @@ pub enum Kind {
     Essential,
     /// Importers and history, which can take very long and are blind spots meanwhile.
     Detail,
-    /// A detail that is queued behind an earlier pass's, which was not worth waiting for either.
+    /// A detail that only a scan waits for to the end, such as one that is queued behind an earlier pass's.
     Straggler,
 }
 

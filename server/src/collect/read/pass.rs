@@ -14,12 +14,13 @@ use super::errands::Errand;
 use super::history::explain_gaps;
 use super::importers::read_importers;
 use super::inventory::read_stacks;
-use super::outstanding::{Kind, Outstanding};
+use super::outstanding::{Kind, Outstanding, PATIENCE};
 use super::plan::Depth;
 use super::read_tree;
 use super::reader::{Reader, WrongOrganization};
 use super::stackset::{read_set_in_turn, read_set_list};
 use super::tags::{carried_over, read_owner_tags};
+use super::templates::read_member_templates;
 use crate::assess::organization::Directory;
 use crate::aws::{Failure, FailureKind, Header, Priority};
 use crate::collect::ledger::{Key, TheOrganization};
@@ -128,6 +129,7 @@ impl Pass {
             });
         }
         self.outstanding.until_done_or_quiet().await;
+        self.read_templates().await;
         if let Some(directory) = directory.filter(|_| tree.read.is_ok()) {
             self.forget_the_rest(&directory);
         }
@@ -145,6 +147,17 @@ impl Pass {
             drop((ticket, ending));
         });
         ended
+    }
+
+    /// It takes both a set and its stacks to know which are needed, so these come last.
+    async fn read_templates(self: &Arc<Self>) {
+        let read = |set: ListedSet| {
+            self.spawn(Kind::Straggler, |pass| async move {
+                read_member_templates(&pass.reader, &set, pass.order.thoroughness > Thoroughness::Scheduled).await
+            })
+        };
+        let reads = self.reader.ledger.view(|facts| facts.listed_sets()).into_values().map(read);
+        drop(tokio::time::timeout(PATIENCE, join_all(reads)).await);
     }
 
     fn kind_of(&self, detail: &Errand) -> Kind {

@@ -39,7 +39,7 @@ pub struct Situation {
     pub activity: Activity,
     /// As many as are stored.
     pub instances: usize,
-    pub lacks_targets: bool,
+    pub lacks_definition: bool,
 }
 
 #[derive(Debug, PartialEq)]
@@ -64,7 +64,7 @@ pub enum Listing {
 pub fn plan(situation: Situation) -> Option<ReadPlan> {
     use Activity::*;
     use Operations::*;
-    let Situation { depth, operations, activity, instances, lacks_targets } = situation;
+    let Situation { depth, operations, activity, instances, lacks_definition } = situation;
     let is_large = instances > LARGE;
     let instances = match (operations, activity, depth) {
         (Unchanged, Idle, Depth::Poll) => return None,
@@ -80,7 +80,7 @@ pub fn plan(situation: Situation) -> Option<ReadPlan> {
     };
     Some(ReadPlan {
         records_operations_first: is_large && activity == Deploying && operations == Changed,
-        reads_definition: operations != Unchanged || (depth == Depth::Pass && lacks_targets),
+        reads_definition: operations != Unchanged || (depth == Depth::Pass && lacks_definition),
         instances,
     })
 }
@@ -97,7 +97,7 @@ mod tests {
     const BIG: usize = LARGE + 1;
 
     fn plan_for(depth: Depth, operations: Operations, activity: Activity, instances: usize) -> Option<ReadPlan> {
-        plan(Situation { depth, operations, activity, instances, lacks_targets: false })
+        plan(Situation { depth, operations, activity, instances, lacks_definition: false })
     }
 
     #[test]
@@ -128,8 +128,8 @@ mod tests {
 
     #[test]
     fn the_definition_is_read_with_news_and_retried_only_by_a_pass() {
-        let reads = |depth, operations, lacks_targets| {
-            plan(Situation { depth, operations, activity: Deploying, instances: 1, lacks_targets })
+        let reads = |depth, operations, lacks_definition| {
+            plan(Situation { depth, operations, activity: Deploying, instances: 1, lacks_definition })
                 .unwrap()
                 .reads_definition
         };

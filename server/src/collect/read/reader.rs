@@ -8,10 +8,12 @@ use tokio_util::sync::CancellationToken;
 
 use super::errands::Errands;
 use super::turns::Turns;
+use crate::assess::stackset::revisions::revision_of;
 use crate::aws::{Aws, Failure, Header};
 use crate::collect::ledger::Ledger;
 use crate::collect::settings::CollectSettings;
-use crate::model::Text;
+use crate::model::{SetId, Text, Time};
+use crate::records::Sighting;
 
 pub struct Reader {
     pub aws: Arc<Aws>,
@@ -62,6 +64,17 @@ impl Reader {
             }
         }
         Ok(header)
+    }
+
+    /// Gives its revision. It is known to have existed `since` then.
+    pub(super) fn note_template(&self, set: &SetId, body: String, since: Time) -> Text {
+        let revision = revision_of(&body);
+        self.ledger.note_revision(
+            set,
+            &revision,
+            Sighting { since, body: self.settings.keeps_templates.then_some(body) },
+        );
+        revision
     }
 
     pub fn spawn(&self, read: impl Future<Output = ()> + Send + 'static) {

@@ -10,7 +10,8 @@ use super::reader::Reader;
 use super::turns::Bookmark;
 use crate::aws::{Failure, FailureKind, InstanceFilter, PlaceReader, Priority, SetReader};
 use crate::model::{
-    DetailedStatus, Instance, ListedSet, MINUTE, Moment, Observed, Operation, Place, StackSet, Text, Time,
+    Action, Definition, DetailedStatus, Instance, ListedSet, MINUTE, Moment, Observed, Operation, Place, StackSet,
+    Text, Time,
 };
 
 const PAGES_PER_POLL: usize = 6;
@@ -74,8 +75,8 @@ impl Reading<'_> {
             None if has_lagging_instances(old, self.began.at) => Activity::Settling,
             None => Activity::Idle,
         };
-        let lacks_targets = set.targets_error.is_some();
-        Situation { depth: self.depth, operations, activity, instances: old.instances.len(), lacks_targets }
+        let lacks_definition = set.targets_error.is_some() || set.definition.revision.is_none();
+        Situation { depth: self.depth, operations, activity, instances: old.instances.len(), lacks_definition }
     }
 
     /// Whether the instances that have not simply succeeded differ from those that are stored. An operation that is
@@ -126,7 +127,14 @@ impl Reading<'_> {
         let targets =
             async { if summary.is_service_managed() { calls.targets(&summary.id).await.map(Some) } else { Ok(None) } };
         let (described, targets) = tokio::join!(calls.describe(&summary.id), targets);
-        let described = described.map(|(definition, _template)| set.definition = definition);
+        // The operation that led to this read may have brought another template.
+        set.definition.revision = None;
+        let described = described.map(|(definition, body)| {
+            let updates = set.deployments().find(|it| it.action == Action::Update).or(set.deployments().last());
+            let since = updates.map_or(self.began.at, |operation| operation.created_at);
+            let revision = body.map(|body| self.reader.note_template(&summary.id, body, since));
+            set.definition = Definition { revision, ..definition };
+        });
         let targets = targets.map(|targets| set.targets = targets);
         set.targets_error = targets.and(described).err().map(|failure| failure.partial(set.targets_error.as_ref()));
     }

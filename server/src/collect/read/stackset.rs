@@ -8,6 +8,7 @@ use super::inventory::revisit;
 use super::plan::Depth;
 use super::reader::Reader;
 use super::reading::Reading;
+use super::templates::read_member_templates;
 use super::turns::Bookmark;
 use crate::aws::{Failure, Priority, SetReader};
 use crate::collect::settings::Administrators;
@@ -41,13 +42,16 @@ pub async fn read_set(
     let reading = Reading { reader, listed, old: &old, depth, began };
     let priority = if is_urgent { Priority::Urgent } else { Priority::Routine };
     let outcome = reading.read(priority, bookmark).await;
+    reader.ledger.record(id, began, outcome.clone());
     if let (Some(old), Ok(new)) = (&old.data, &outcome) {
-        let touched = touched_by_ended_deployments(old, new);
+        let (touched, background, listed) = (touched_by_ended_deployments(old, new), reader.clone(), listed.clone());
         if !touched.is_empty() {
-            revisit(reader, touched);
+            reader.spawn(async move {
+                revisit(&background, touched).await;
+                read_member_templates(&background, &listed, false).await;
+            });
         }
     }
-    reader.ledger.record(id, began, outcome.clone());
     outcome
 }
 

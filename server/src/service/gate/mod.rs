@@ -25,6 +25,7 @@ use crate::fleet::{SetLookupError, pick_set};
 use crate::model::{
     Action, ListedSet, Moment, Operation, OperationReport, ReadState, RegionTally, SetId, StackSet, Text, Time,
 };
+use crate::service::lookup::not_a_set;
 use crate::wire::Gate;
 
 /// Even a caller that will not wait gets the time that one read takes.
@@ -112,7 +113,7 @@ impl Gatekeeper {
             };
         let asked = after;
         while let Ok(looked) = timeout_at(deadline, self.look(&request, asked, after)).await {
-            (after, answer) = looked.map_err(|error| Error::of_set(&request.set, error))?;
+            (after, answer) = looked.map_err(|error| not_a_set(&self.board.fleet(), &request.set, error))?;
             deadline = arrived + request.wait;
             let next = (after + self.reader.settings.running_pace()).max(Instant::now());
             if answer.result.is_settled() {

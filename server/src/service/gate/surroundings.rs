@@ -10,7 +10,8 @@ use crate::assess::snapshot::ruling::{Requirement, Ruling};
 use crate::assess::stackset::rollout::{Counts, RolloutState};
 use crate::collect::Board;
 use crate::collect::read::{
-    Depth, LARGE, Reader, explain_gaps, read_places, read_set_for_gate, read_set_in_turn, read_tree,
+    Depth, LARGE, Reader, explain_gaps, read_member_templates, read_places, read_set_for_gate, read_set_in_turn,
+    read_tree,
 };
 use crate::model::{Facts, ListedSet, Moment, Observed, Organization, Place, Read, StackSet, Time};
 
@@ -130,6 +131,7 @@ impl Surroundings<'_> {
             ));
         }
         read_places(self.reader, entered).await;
+        read_member_templates(self.reader, self.listed, true).await;
         None
     }
 

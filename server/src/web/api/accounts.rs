@@ -3,12 +3,15 @@
 use axum::Json;
 use axum::extract::Path;
 use axum::response::Response;
+use serde::Deserialize;
+use utoipa::IntoParams;
 
 use super::list::{Listing, Located, Paging};
 use crate::assess::blind_spots::Question;
 use crate::assess::organization::Area;
+use crate::assess::snapshot::moving::Consequence;
 use crate::fleet::{AccountQuery, Part, SiteQuery};
-use crate::service::{AreaQuery, Result, Viewer, find_account};
+use crate::service::{AreaQuery, Result, Viewer, find_one_account};
 use crate::web::params::{NoFilter, Query};
 use crate::wire::{Account, AccountRegion, List, Team};
 
@@ -29,14 +32,14 @@ pub async fn list_accounts(
     paging.respond(&fleet, rows, |fleet, &row| fleet.rank(query.sort, row), |fleet, &row| Account::new(fleet, row))
 }
 
-/// One account.
+/// One account, by its id or its name.
 #[utoipa::path(get, path = "/accounts/{id}", tag = "Accounts", responses((status = OK, body = Account)))]
 pub async fn show_account(
     Viewer { fleet, .. }: Viewer,
     Path(id): Path<String>,
     _: Query<NoFilter>,
 ) -> Result<Json<Account>> {
-    let account = find_account(&fleet, &id.replace('-', "").as_str().into())?;
+    let account = find_one_account(&fleet.snapshot.directory, &id)?;
     Ok(Json(Account::new(&fleet, fleet.snapshot.directory.accounts().partition_point(|other| other.id < account.id))))
 }
 
@@ -72,4 +75,23 @@ pub async fn list_teams(Viewer { fleet, .. }: Viewer, Listing(paging, _): Listin
         |_, team| vec![Part::text(&team.name)],
         |_, team| team.clone(),
     )
+}
+
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct MoveQuery {
+    /// The OU's id or path.
+    to: String,
+}
+
+/// The stacks that moving the account to another OU would create, destroy, retain or be blocked on. Nothing is moved.
+#[utoipa::path(get, path = "/accounts/{id}/move", tag = "Accounts", params(MoveQuery, Paging), responses((status = OK, body = List<Consequence>)))]
+pub async fn preview_move(
+    viewer: Viewer,
+    Path(id): Path<String>,
+    Listing(paging, query): Listing<MoveQuery>,
+) -> Result<Response> {
+    let (rows, unread) = viewer.preview_move(&id, &query.to)?;
+    paging.with_unread(unread).respond_in_order(&viewer.fleet, rows.into_iter())
 }

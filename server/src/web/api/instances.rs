@@ -4,11 +4,14 @@ use std::sync::Arc;
 
 use axum::extract::Path;
 use axum::response::Response;
+use serde::Deserialize;
+use utoipa::IntoParams;
 
-use super::list::{Located, Paging};
+use super::list::{Listing, Located, Paging};
 use crate::assess::blind_spots::Question;
-use crate::fleet::{Fleet, InstanceQuery, TargetQuery};
+use crate::fleet::{Fleet, InstanceQuery, Part, TargetQuery};
 use crate::service::{AreaQuery, Result, Viewer, find_set};
+use crate::web::params::Pairs;
 use crate::wire::{Instance, List, Target};
 
 /// The instances of all StackSets.
@@ -50,20 +53,37 @@ fn list(
     paging.respond(&fleet, rows, |fleet, &row| fleet.rank(query.sort, row), |fleet, &row| Instance::new(fleet, row))
 }
 
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct PastQuery {
+    /// Gives the rows as Rollcall knew them then, with the accounts and OUs of that time. A date alone means its
+    /// beginning, in UTC.
+    at: Option<String>,
+}
+
 /// Every account and region that has or should have an instance of the set.
 #[utoipa::path(
     get,
     path = "/stacksets/{set}/targets",
     tag = "StackSets",
-    params(AreaQuery, TargetQuery, Paging),
+    params(AreaQuery, TargetQuery, PastQuery, Paging),
     responses((status = OK, body = List<Target>)),
 )]
-pub async fn list_targets(
-    Viewer { fleet, .. }: Viewer,
-    Path(set): Path<String>,
-    Located(paging, area, query): Located<TargetQuery>,
-) -> Result<Response> {
-    let (position, set) = find_set(&fleet, &set)?;
+pub async fn list_targets(viewer: Viewer, Path(set): Path<String>, mut pairs: Pairs) -> Result<Response> {
+    let (area, PastQuery { at }): (AreaQuery, _) =
+        (pairs.split_off(AreaQuery::NAMES).parse()?, pairs.split_off(&["at"]).parse()?);
+    let (Listing(paging, query), fleet) = (Listing::<TargetQuery>::parse(pairs)?, viewer.fleet.clone());
+    if let Some(at) = at {
+        let past = viewer.targets_at(&set, &at, &area, &query).await?;
+        let paging = paging.with_unread(usize::from(!past.was_watched) + usize::from(past.doubt.is_some()));
+        return paging.respond(
+            &fleet,
+            past.rows,
+            |_, row| vec![Part::text(&row.account_id), Part::text(&row.region)],
+            |_, row| row.clone(),
+        );
+    }
+    let (area, (position, set)) = (area.resolve(&viewer).await?, find_set(&fleet, &set)?);
     let (rows, paging) = (
         fleet.select_targets(position, &area, &query),
         paging.with_unread(fleet.coverage_doubts(set, &area) + fleet.unverified_in(set, &area)),

@@ -74,7 +74,7 @@ impl<F: DeserializeOwned + Send> FromRequestParts<App> for Located<F> {
 }
 
 impl<F: DeserializeOwned> Listing<F> {
-    fn parse(mut pairs: Pairs) -> Result<Self> {
+    pub fn parse(mut pairs: Pairs) -> Result<Self> {
         let paging: Paging = pairs.split_off(&["limit", "cursor", "format"]).parse()?;
         if !(1..=MAX_LIMIT).contains(&paging.limit()) {
             return Err(Error::BadRequest(format!(

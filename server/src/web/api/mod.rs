@@ -9,6 +9,7 @@ mod instances;
 mod list;
 mod operations;
 mod preflight;
+mod revisions;
 mod stacks;
 mod stacksets;
 mod status;
@@ -60,11 +61,15 @@ fn routes() -> OpenApiRouter<App> {
         .routes(routes!(operations::list_operations))
         .routes(routes!(operations::list_operations_of_set))
         .routes(routes!(operations::show_operation))
+        .routes(routes!(revisions::list_revisions))
+        .routes(routes!(revisions::list_changes))
+        .routes(routes!(revisions::show_template))
         .routes(routes!(gate::gate))
         .routes(routes!(preflight::preflight).layer(DefaultBodyLimit::max(MAX_TEMPLATE_BODY)))
         .routes(routes!(preflight::plan))
         .routes(routes!(accounts::list_accounts))
         .routes(routes!(accounts::show_account))
+        .routes(routes!(accounts::preview_move))
         .routes(routes!(accounts::list_account_regions))
         .routes(routes!(accounts::list_teams))
         .routes(routes!(stacks::list_stacks))

@@ -8,7 +8,7 @@ use crate::service::{self, Result, Viewer};
 use crate::web::params::Body;
 use crate::wire::{Plan, PlanRequest, PreflightRequest};
 
-/// Where would an update with this template fail?
+/// What would an update with this template change, and where would it fail?
 #[utoipa::path(
     post,
     path = "/stacksets/{set}/preflight",
@@ -21,7 +21,7 @@ pub async fn preflight(
     Path(set): Path<String>,
     Body(request): Body<PreflightRequest>,
 ) -> Result<Json<Prediction>> {
-    viewer.predictor().predict(viewer.fleet.clone(), &set, request).await.map(Json)
+    viewer.predict(&set, request).await.map(Json)
 }
 
 /// What would these preferences really mean for this many accounts?

@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::blind::BlindNotice;
 use super::render::{Page, render};
-use super::table::Pager;
+use super::table::{Choice, Pager};
 use super::tone::Tone;
 use super::ui::Ui;
 use super::widgets as w;
@@ -14,6 +14,7 @@ use super::widgets::FindingList;
 use crate::assess::blind_spots::Question;
 use crate::assess::organization::{Area, Site};
 use crate::assess::snapshot::account::{AccountReport, AccountVerdict};
+use crate::assess::snapshot::moving::Consequence;
 use crate::assess::stackset::AssessedSet;
 use crate::assess::stackset::placement::Placement;
 use crate::assess::stackset::standing::Standing;
@@ -56,6 +57,9 @@ struct AccountPage<'a> {
     regions: Vec<&'a Region>,
     rows: &'a [SetRow<'a>],
     sites: &'a [Site],
+    destinations: Choice<'a>,
+    /// What the move that the address asks about would do, and how many blind spots could hide more.
+    moved: Option<Result<(Vec<Consequence>, usize), String>>,
     pager: Pager,
 }
 
@@ -106,6 +110,10 @@ pub async fn show(ui: Ui, Path(id): Path<AccountId>) -> Page {
         regions,
         rows: pager.cut(&rows),
         sites: ui.snapshot().sites.of_account(&id),
+        destinations: ui.choice("to", "Move to", ["/"].into_iter().chain(ui.ou_paths())),
+        moved: Some(ui.param("to"))
+            .filter(|to| !to.is_empty())
+            .map(|to| ui.viewer.preview_move(&id, to).map_err(|it| it.to_string())),
         pager,
     })
 }

@@ -7,6 +7,7 @@ use axum::response::{IntoResponse, Redirect, Response};
 use super::chart::Chart;
 use super::marks::widget;
 use super::render::{Page, render};
+use super::revisions::RevisionList;
 use super::table::Choice;
 use super::ui::Ui;
 use super::widgets as w;
@@ -58,6 +59,7 @@ struct SetHistoryPage<'a> {
     ui: &'a Ui,
     set: &'a AssessedSet,
     chart: Option<Chart>,
+    revisions: RevisionList<'a>,
     table: EventTable<'a>,
     csv: String,
 }
@@ -78,6 +80,7 @@ pub async fn of_set(ui: Ui, Path(key): Path<String>) -> Result<Response> {
         set,
         chart,
         table,
+        revisions: RevisionList::load(&ui, set, true).await,
         csv: link("/api/v1/history", &[("stackset", id), ("format", "csv")]),
     })
     .map(IntoResponse::into_response)

@@ -20,8 +20,9 @@ use crate::assess::stackset::members::StackCheck;
 use crate::assess::stackset::placement::{Placement, TargetState};
 use crate::assess::stackset::rollout::InstanceState;
 use crate::assess::stackset::{AssessedSet, ParameterDifference};
+use crate::fleet::TargetQuery;
 use crate::model::{AccountId, Action, DriftStatus, Instance, Place, Region, words};
-use crate::service::{DetailError, Error, find_set};
+use crate::service::{AreaQuery, DetailError, Error, PastTargets, find_set};
 
 #[derive(Template)]
 #[template(path = "widgets/targets.html")]
@@ -58,13 +59,21 @@ struct InstancesPage<'a> {
     choices: [Choice<'a>; 6],
     csv: String,
     table: TargetTable<'a>,
+    /// In place of the table, if the address names a time.
+    past: Option<Result<PastTargets, String>>,
     pager: Pager,
 }
 
 pub async fn list(ui: Ui, Path(key): Path<String>) -> Page {
     let (position, set) = find_set(ui.fleet(), &key)?;
-    let rows = ui.fleet().select_targets(position, &ui.area, &ui.filters_in_area(&[])?);
-    let pager = ui.pager(rows.len());
+    let (query, area) = (ui.filters_in_area(&["at"])?, ui.query.clone().split_off(AreaQuery::NAMES).parse()?);
+    let (rows, past) = match ui.param("at") {
+        "" => (ui.fleet().select_targets(position, &ui.area, &query), None),
+        at => (Arc::default(), Some(ui.viewer.targets_at(&key, at, &area, &TargetQuery { sort: None, ..query }).await)),
+    };
+    let past = past.map(|past| past.map_err(|error| error.to_string()));
+    let pager = ui.pager(past.iter().flatten().map(|past| past.rows.len()).sum::<usize>() + rows.len());
+    let shown = if past.is_some() { &[] } else { pager.cut(&rows) };
     let regions = ui.choice("region", "Region", &ui.fleet().grid(position).regions);
     let choices = [
         ui.choice("behind", "Behind", [true, false]),
@@ -75,14 +84,7 @@ pub async fn list(ui: Ui, Path(key): Path<String>) -> Page {
         ui.ou_choice(),
     ];
     let csv = ui.csv(&format!("/stacksets/{}/targets", set.summary.id));
-    render(&InstancesPage {
-        ui: &ui,
-        set,
-        choices,
-        csv,
-        table: TargetTable::new(&ui, set, pager.cut(&rows), true),
-        pager,
-    })
+    render(&InstancesPage { ui: &ui, set, choices, csv, table: TargetTable::new(&ui, set, shown, true), past, pager })
 }
 
 #[derive(Template)]
@@ -91,6 +93,7 @@ struct InstancePage<'a> {
     ui: &'a Ui,
     set: &'a AssessedSet,
     instance: &'a Instance,
+    revision: Option<&'a str>,
     state: InstanceState,
     check: Option<StackCheck>,
     stack: Option<w::Link>,
@@ -141,6 +144,7 @@ pub async fn show(ui: Ui, Path((key, account, region)): Path<(String, AccountId,
     render(&InstancePage {
         ui: &ui,
         set,
+        revision: set.members.revisions[position].as_deref(),
         instance,
         state,
         check,

@@ -3,6 +3,7 @@
 mod accounts;
 mod aws_console;
 mod blind;
+mod changes;
 mod chart;
 mod exports;
 mod findings;
@@ -18,6 +19,7 @@ mod preflight;
 mod reads;
 mod reference;
 mod render;
+mod revisions;
 mod search;
 mod sign_in;
 mod stacks;
@@ -53,6 +55,7 @@ pub(super) fn router() -> Router<App> {
         .route("/stacksets/{set}/coverage", get(stacksets::coverage))
         .route("/stacksets/{set}/dependencies", get(stacksets::dependencies))
         .route("/stacksets/{set}/drift", get(stacksets::drift))
+        .route("/stacksets/{set}/revisions/{id}", get(revisions::show))
         .route("/stacksets/{set}/history", get(history::of_set))
         .route(
             "/stacksets/{set}/preflight",

@@ -8,6 +8,7 @@ use super::grid::GridTable;
 use super::instance::TargetTable;
 use super::marks::widget;
 use super::render::{Page, render};
+use super::revisions::RevisionList;
 use super::table::{Choice, Pager};
 use super::ui::Ui;
 use super::widgets as w;
@@ -84,6 +85,7 @@ struct SummaryPage<'a> {
     /// The operation whose settings explain the present state.
     rollout: Option<&'a Operation>,
     grid: GridTable<'a>,
+    revisions: RevisionList<'a>,
     behind: TargetTable<'a>,
     all_behind: usize,
     unverified: usize,
@@ -96,7 +98,9 @@ pub async fn show(ui: Ui, Path(key): Path<String>) -> Page {
     let worst_first =
         TargetQuery { behind: Some(true), sort: Some(Sort::by(TargetColumn::State)), ..TargetQuery::default() };
     let behind = ui.fleet().select_targets(position, &Area::default(), &worst_first);
+    let revisions = RevisionList::load(&ui, set, false).await;
     render(&SummaryPage {
+        revisions,
         ui: &ui,
         set,
         findings: ui.fleet().findings_on(&set.summary.id).collect(),

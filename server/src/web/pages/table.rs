@@ -114,15 +114,13 @@ impl Ui {
         )
     }
 
+    pub fn ou_paths(&self) -> impl Iterator<Item = &str> {
+        let directory = &self.snapshot().directory;
+        itertools::sorted(directory.organization.units.iter().filter_map(|unit| directory.path(&unit.id)))
+    }
+
     pub fn ou_choice(&self) -> Choice<'_> {
-        let paths = self
-            .snapshot()
-            .directory
-            .organization
-            .units
-            .iter()
-            .filter_map(|unit| self.snapshot().directory.path(&unit.id));
         let chosen = self.area.ou.as_ref().and_then(|ou| self.snapshot().directory.path(ou));
-        Choice::new("ou", "OU", chosen.unwrap_or_default(), itertools::sorted(paths))
+        Choice::new("ou", "OU", chosen.unwrap_or_default(), self.ou_paths())
     }
 }

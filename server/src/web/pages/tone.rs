@@ -2,10 +2,12 @@
 
 use crate::assess::preflight::PreflightVerdict;
 use crate::assess::snapshot::account::AccountVerdict;
+use crate::assess::snapshot::moving::MoveEffect;
 use crate::assess::stack::change_set::Replacement;
 use crate::assess::stack::health::{ExportState, Health};
 use crate::assess::stackset::coverage::{CoverageState, GapState};
 use crate::assess::stackset::members::StackCheck;
+use crate::assess::stackset::placement::TargetState;
 use crate::assess::stackset::rollout::{InstanceState, RolloutState};
 use crate::assess::stackset::standing::Standing;
 use crate::model::{AccountState, OperationStatus, ReadState};
@@ -81,12 +83,15 @@ tones! {
     RolloutState { Good: Complete, Bad: Failed, Warn: Partial, Busy: InProgress, Unsure: Unknown, Idle: Empty }
     CoverageState { Good: Full, Warn: Gaps, Unsure: Unknown }
     GapState { Bad: Missing, Idle: Excluded }
-    StackCheck { Good: Ok, Bad: Missing, Warn: Unhealthy, Unsure: Unverified }
+    StackCheck { Good: Ok, Bad: Missing, Warn: Unhealthy | Modified, Unsure: Unverified }
     Health { Good: Healthy, Bad: Stuck | Dead, Warn: RolledBack, Busy: Busy, Unsure: Unknown, Idle: Review }
     ExportState { Good: Unpinned, Note: Pinned, Unsure: Unknown }
     Replacement { Good: Never, Bad: Always, Warn: Conditional }
     PreflightVerdict { Good: NoBlockers, Bad: Halts, Warn: Partial, Unsure: Undecided }
     AccountVerdict { Good: Ok, Warn: Problems, Unsure: Unverified }
+    MoveEffect { Bad: Blocked | Destroyed, Note: Retained, Busy: Created }
+    TargetState { Good: Current, Bad: Failed | Missing | Inoperable, Warn: Cancelled, Old: Outdated, Busy: Running,
+        Wait: Pending, Idle: Excluded | Skipped }
     Severity { Bad: Critical, Warn: Warning, Note: Info }
     ReadState { Good: Ok, Bad: Denied | Error, Wait: Pending, Idle: RegionDisabled | RegionDenied }
     AccountState { Good: Active, Idle: PendingActivation | PendingClosure | Suspended | Closed | Other(_) }
