@@ -1,6 +1,6 @@
 //! Measures a release build on the demo's simulated organization.
 //!
-//! Run `cargo bench`, or `cargo bench -- 5000` for another number of accounts.
+//! Run `cargo bench`, or `cargo bench -- 5000` for another number of accounts. `BENCH=direct,year` runs only those parts.
 
 #[path = "../tests/it/support/mod.rs"]
 #[allow(dead_code, unused_imports, unused_macros, reason = "the tests use the rest")]
@@ -35,9 +35,22 @@ const PAGES: [&str; 8] = [
 #[tokio::main]
 async fn main() {
     let accounts = std::env::args().find_map(|argument| argument.parse().ok()).unwrap_or(2000);
-    collection(accounts).await;
-    idle_passes().await;
-    preflight().await;
+    let is_wanted = |part: &str| std::env::var("BENCH").map_or(true, |parts| parts.contains(part));
+    if is_wanted("collection") {
+        collection(accounts).await;
+    }
+    if is_wanted("idle") {
+        idle_passes().await;
+    }
+    if is_wanted("preflight") {
+        preflight().await;
+    }
+    if is_wanted("direct") {
+        direct(accounts).await;
+    }
+    if is_wanted("year") {
+        year().await;
+    }
 }
 
 async fn collection(accounts: usize) {
@@ -91,7 +104,8 @@ async fn idle_passes() {
     }
 }
 
-/// Every export's name has the stack's name in it, so no two instances share an evaluation.
+/// Every export's name has the stack's name in it, so no two instances share an evaluation. The update takes a tag off
+/// every resource.
 async fn preflight() {
     let resources = (0..500).map(|n| {
         format!(
@@ -108,6 +122,7 @@ async fn preflight() {
     (0..1000).for_each(|n| drop(world.add_account(&format!("team-{n}"), if n < 100 { &few } else { ROOT })));
     for (name, target) in [("small", few.as_str()), ("large", ROOT)] {
         let set = world.add_set(name, &[target], &regions);
+        world.sets[set].template = template.replace("Tags: [", "Tags: [{Key: old, Value: old}, ");
         world.roll_out(set, Request::new("CREATE"));
     }
     let app = App::spawn(&Aws::serve(world).await.url, &FLAGS).await;
@@ -128,6 +143,59 @@ async fn preflight() {
         large.div_duration_f64(small)
     );
     println!("another request meanwhile, 95th percentile: {meanwhile:.1?}");
+}
+
+async fn direct(accounts: usize) {
+    let aws = Aws::serve(rollcall::demo::scenario::build(accounts)).await;
+    let fewest = {
+        let world = aws.world();
+        let parents = world.units.iter().map(|unit| unit.id.as_str()).chain([ROOT]);
+        let pages = |items: usize, size: usize| items.div_ceil(size).max(1);
+        let tree: usize = parents
+            .map(|id| {
+                let (accounts, units) = (
+                    world.accounts.values().filter(|it| it.node.parent == id),
+                    world.units.iter().filter(|it| it.parent == id),
+                );
+                pages(accounts.count(), 20) + pages(units.count(), 20)
+            })
+            .sum();
+        // The organization and its root; one list of sets; and the set's definition, targets and operations.
+        tree + 2 + 1 + 3 + pages(world.sets[0].instances.len(), 100)
+    };
+    let app = App::new(&aws.url);
+    let took = timed(async { app.run(&["status", "security-baseline", "--direct"]).await.exits(0) }).await;
+    let calls: usize = aws.take_calls().values().sum();
+    println!(
+        "status --direct: {took:.1?}, {calls} calls, {:.2} times the fewest ({fewest})",
+        calls as f64 / fewest as f64
+    );
+}
+
+/// Each day brings a new template, a look while it deploys, and a hidden failure that the next day mends.
+async fn year() {
+    let mut world = World::new(&[HOME, "eu-west-1"]);
+    let accounts = (0..1000).map(|n| world.add_account(&format!("team-{n}"), ROOT)).collect_vec();
+    world.add_set("baseline", &[ROOT], &[HOME, "eu-west-1"]);
+    world.roll_out(0, Request::new("CREATE"));
+    world.go_live();
+    let aws = Aws::serve(world).await;
+    let app = App::spawn(&aws.url, &FLAGS).await;
+    let before = database_size(&app);
+    let days = std::env::var("BENCH_DAYS").map_or(365, |days| days.parse().unwrap());
+    for (day, account) in accounts.iter().enumerate().take(days) {
+        let queues =
+            (0..200).map(|n| format!("  Queue{n}: {{Type: AWS::SQS::Queue, Properties: {{DelaySeconds: {day}}}}}\n"));
+        aws.world().sets[0].template = format!("Resources:\n{}", queues.collect::<String>());
+        aws.world().begin(0, support::aws::masked_failure(account));
+        for (instances, state) in [(1000, "in_progress"), (usize::MAX, "partial")] {
+            aws.world().step(0, instances);
+            app.get("/stacksets/baseline/gate?wait=0").await;
+            until("it is published", async || app.rollout("baseline").await == state).await;
+        }
+        app.refresh(false).await;
+    }
+    println!("{days} rollouts at 1,000 accounts: the database goes from {before} to {}", database_size(&app));
 }
 
 async fn timed<T>(work: impl Future<Output = T>) -> Duration {

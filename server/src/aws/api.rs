@@ -134,7 +134,7 @@ mod tests {
             Audience::Caller.read_actions().into_iter().map(|action| action.split_once(':').unwrap().1.to_owned());
         assert_eq!(
             verbs.filter(|verb| !verb.starts_with("List") && !verb.starts_with("Describe")).collect::<Vec<_>>(),
-            [""; 0]
+            ["GetTemplate"]
         );
         assert!(Audience::Caller.session_policy("aws-us-gov", &"r".repeat(64)).len() < 2048);
     }

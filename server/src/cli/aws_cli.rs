@@ -11,10 +11,11 @@ use crate::model::{Preferences, Region};
 
 const MAX_BYTES: u64 = 1024 * 1024;
 
-pub fn parameters(arguments: &[String]) -> anyhow::Result<BTreeMap<String, String>> {
+/// Also gives the names of those that keep their value.
+pub fn parameters(arguments: &[String]) -> anyhow::Result<(BTreeMap<String, String>, Vec<String>)> {
     let form =
         "Write each parameter as ParameterKey=NAME,ParameterValue=VALUE, or pass file:// and a JSON list of those.";
-    let mut parameters = BTreeMap::new();
+    let (mut parameters, mut kept) = (BTreeMap::new(), Vec::new());
     for argument in arguments {
         let entries = match structure(argument)? {
             Value::Array(entries) => entries,
@@ -31,11 +32,12 @@ pub fn parameters(arguments: &[String]) -> anyhow::Result<BTreeMap<String, Strin
                     parameters.insert(name.clone(), value).is_none(),
                     "The parameter {name} is given twice; remove one."
                 ),
-                None => ensure!(keeps_value, form),
+                None if keeps_value => kept.push(name),
+                None => bail!(form),
             }
         }
     }
-    Ok(parameters)
+    Ok((parameters, kept))
 }
 
 pub fn preferences(argument: &str) -> anyhow::Result<Preferences> {
@@ -127,7 +129,7 @@ mod tests {
         ];
         for form in forms {
             assert_eq!(
-                parameters(&[form.to_owned()]).unwrap(),
+                parameters(&[form.to_owned()]).unwrap().0,
                 [("Zones".to_owned(), "a,b=1".to_owned())].into(),
                 "{form}"
             );

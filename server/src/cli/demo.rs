@@ -74,8 +74,11 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<Exit> {
         full_pass_interval: HOUR * 6,
         history_retention: DAY * 400,
         keeps_templates: true,
+        enters_members: true,
+        is_direct: false,
         declarations: Declarations {
             teams: TeamRules { owner_tag: Some("team".to_owned()), teams: [platform].into() },
+            drift_max_age: Some(DAY * 30),
             ..Default::default()
         },
         routes: Some(Vec::new()),

@@ -2,12 +2,18 @@
 
 mod aws_cli;
 mod client;
+mod database;
 mod demo;
 mod doctor;
+mod findings;
 mod iam;
 mod preflight;
+mod print;
+mod report;
 mod scan;
 mod serve;
+mod source;
+mod status;
 mod test_alert;
 mod token;
 mod wait;
@@ -74,9 +80,19 @@ enum Command {
     Scan(scan::Arguments),
     /// Check credentials, roles, the database and sign-in, and say what to change
     Doctor(Settings),
+    /// Did the rollouts reach everywhere? For one set, also why not and what to type
+    Status(status::Arguments),
+    /// List what is wrong, worst first
+    Findings(findings::FindingsArguments),
+    /// Show how one account stands, and what to type there
+    Account(findings::AccountArguments),
+    /// List each account that should have had a set at some time, with its revision and state
+    Report(report::ReportArguments),
+    /// Show which stacks moving an account to another OU would create, destroy or be blocked on
+    PreviewMove(report::MoveArguments),
     /// Wait for a rollout. Exits 0 if it is complete, 1 if not, and 3 without a verdict
     Wait(wait::Arguments),
-    /// Predict where an update would fail. Exits 0 if nowhere, 1 if somewhere, and 3 if undecided
+    /// Predict what an update changes and where it fails. Exits 0 if nowhere, 1 if somewhere, and 3 if undecided
     Preflight(preflight::Arguments),
     /// Create, list and revoke API tokens
     #[command(subcommand)]
@@ -89,7 +105,7 @@ enum Command {
     Completions { shell: clap_complete::Shell },
 }
 
-/// How a command ended. An error that a command returns is wrong usage or a wrong setting.
+/// How a command ended. An error that a command returns is wrong usage or a wrong setting, unless no answer could be had.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Exit {
     Fine = 0,
@@ -107,8 +123,9 @@ pub fn main() -> ExitCode {
         exit
     });
     ExitCode::from(exit.unwrap_or_else(|error| {
-        complain(error);
-        Exit::Usage
+        complain(&error);
+        let is_unavailable = matches!(error.downcast_ref(), Some(client::ClientError::Unavailable(_)));
+        if is_unavailable { Exit::NoVerdict } else { Exit::Usage }
     }) as u8)
 }
 
@@ -127,8 +144,13 @@ async fn run(command: Command, layers: Layers) -> anyhow::Result<Exit> {
         Command::Serve(settings) => serve::run(settings, layers).await,
         Command::Scan(arguments) => scan::run(arguments, layers.declarations).await,
         Command::Doctor(settings) => Ok(doctor::run(settings, layers).await),
-        Command::Wait(arguments) => wait::run(arguments).await,
-        Command::Preflight(arguments) => preflight::run(arguments).await,
+        Command::Status(arguments) => status::run(arguments, layers).await,
+        Command::Findings(arguments) => findings::list(arguments).await,
+        Command::Account(arguments) => findings::of_account(arguments).await,
+        Command::Report(arguments) => report::report(arguments).await,
+        Command::PreviewMove(arguments) => report::preview_move(arguments).await,
+        Command::Wait(arguments) => wait::run(arguments, layers).await,
+        Command::Preflight(arguments) => preflight::run(arguments, layers).await,
         Command::Token(command) => token::run(command).await,
         Command::Iam { template } => {
             say(template.text().trim_end());

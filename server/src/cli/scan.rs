@@ -3,20 +3,24 @@
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
+use itertools::Itertools;
 use serde_json::json;
 
-use super::{Exit, complain, plain, say, serve};
+use super::print::Advice;
+use super::{Exit, complain, database, plain, say, serve};
 use crate::assess::blind_spots::Question;
 use crate::assess::stackset::declarations::Declarations;
 use crate::aws::{Aws, Endpoint};
 use crate::collect::Collector;
 use crate::config::Settings;
 use crate::fleet::Fleet;
-use crate::model::words::{count, list};
-use crate::records::Severity;
+use crate::model::words::{count, list, number};
+use crate::records::{Severity, SubjectType};
 use crate::wire;
 
 const FINDINGS_SHOWN: usize = 50;
+/// More findings of one kind than this, about stacks or accounts, are told as one.
+const FOLD_ABOVE: usize = 3;
 const UNREAD_SHOWN: usize = 10;
 
 #[derive(clap::Args)]
@@ -38,7 +42,8 @@ pub struct Arguments {
 pub async fn run(arguments: Arguments, declarations: Declarations) -> anyhow::Result<Exit> {
     let Settings { storage, reading, .. } = arguments.settings;
     let aws = Aws::new(reading.aws(), Endpoint::Environment).await?;
-    let (store, collector) = serve::open(aws, &storage.url()?, reading.collect(declarations)).await?;
+    let url = database::url_for(&storage, &aws).await?;
+    let (store, collector) = serve::open(aws, &url, reading.collect(declarations)).await?;
     let bar = ProgressBar::new(0)
         .with_style(ProgressStyle::with_template("{spinner} Reading accounts {bar:30} {pos}/{len}  {elapsed}")?);
     let finished = tokio::select! {
@@ -65,6 +70,9 @@ pub async fn run(arguments: Arguments, declarations: Declarations) -> anyhow::Re
         say(as_json(&fleet))
     } else {
         print(&fleet)
+    }
+    if !arguments.json && !collector.reader.settings.enters_members {
+        say("\nNo member account was entered, so nothing is known of stacks and exports.");
     }
     let Some(floor) = arguments.fail_on else { return Ok(Exit::Fine) };
     if fleet.open_findings().any(|open| open.finding.severity.is_at_least(floor) && fleet.mute_of(open).is_none()) {
@@ -122,13 +130,7 @@ fn print(fleet: &Fleet) {
         )));
     }
     say(format!("\n{}", count(fleet.findings.len(), "finding")));
-    for open in fleet.open_findings().take(FINDINGS_SHOWN) {
-        let muted = if fleet.mute_of(open).is_some() { " (muted)" } else { "" };
-        say(plain(&format!("  {:8}  {}{muted}", open.finding.severity.to_string(), open.finding.title)));
-    }
-    if fleet.findings.len() > FINDINGS_SHOWN {
-        say("  … --json has them all.");
-    }
+    print_findings(fleet);
     let blind: Vec<_> = unread.groups.iter().filter(|group| group.is_blind).collect();
     if !blind.is_empty() {
         say(format!("\nNot read: {}", unread.summary.as_deref().unwrap_or("what was still to come")));
@@ -140,5 +142,30 @@ fn print(fleet: &Fleet) {
     }
     if blind.len() > UNREAD_SHOWN {
         say("  … --json has them all.");
+    }
+}
+
+fn print_findings(fleet: &Fleet) {
+    let (mut advice, mut told) = (Advice::default(), 0);
+    let alike = fleet.open_findings().chunk_by(|open| (open.finding.severity, open.finding.kind));
+    for ((severity, kind), group) in &alike {
+        let group = group.collect_vec();
+        let is_folded =
+            group.len() > FOLD_ABOVE && group.iter().all(|open| open.finding.subject.kind != SubjectType::Stackset);
+        for open in group.iter().take(if is_folded { 1 } else { usize::MAX }) {
+            told += 1;
+            let mut finding = wire::Finding::new(fleet, open);
+            if is_folded {
+                finding.title = format!("{} × {kind}, such as: {}", number(group.len()), finding.title);
+            }
+            match severity {
+                _ if told > FINDINGS_SHOWN => {}
+                Severity::Info => say(format!("\ninfo: {}", plain(&finding.title))),
+                _ => advice.finding(&json!(finding)),
+            }
+        }
+    }
+    if told > FINDINGS_SHOWN || told < fleet.findings.len() {
+        say("\n--json has every finding.");
     }
 }

@@ -13,7 +13,7 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 use url::Url;
 
-use super::Exit;
+use super::{Exit, database};
 use crate::auth::{Authenticator, Oidc};
 use crate::aws::{Aws, Endpoint};
 use crate::collect::{CollectSettings, Collector};
@@ -59,8 +59,9 @@ async fn serve(
 ) -> anyhow::Result<Exit> {
     let Settings { storage, reading, serving, alerts } = settings;
     let oidc = serving.oidc()?.map(Oidc::new).transpose()?;
-    let (webhooks, url) = (alerts.routes(&layers.routes, serving.public_url.clone())?, storage.url()?);
+    let webhooks = alerts.routes(&layers.routes, serving.public_url.clone())?;
     let aws = Aws::new(reading.aws(), endpoint).await?;
+    let url = database::url_for(&storage, &aws).await?;
     let routes = Some(webhooks.iter().map(|webhook| webhook.rule.clone()).collect());
     let (store, collector) =
         open(aws, &url, CollectSettings { routes, name: alerts.name, ..reading.collect(layers.declarations) }).await?;

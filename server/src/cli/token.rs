@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::{Context, ensure};
 
-use super::{Exit, say};
+use super::{Exit, complain, database, say};
 use crate::auth::create_token;
 use crate::config::Storage;
 use crate::model::Time;
@@ -50,7 +50,9 @@ fn name(text: &str) -> Result<String, &'static str> {
 
 pub async fn run(command: Command) -> anyhow::Result<Exit> {
     let (Command::Create { storage, .. } | Command::List(storage) | Command::Revoke { storage, .. }) = &command;
-    let store = Store::open(&storage.url()?).await?;
+    let url = storage.url()?;
+    database::doubt_about(storage, &url).into_iter().for_each(complain);
+    let store = Store::open(&url).await?;
     match command {
         Command::Create { name, role, expires_in, .. } => {
             let identity = Identity { name, role, expires_at: expires_in.map(|lifetime| Time::now() + lifetime) };

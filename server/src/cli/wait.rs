@@ -5,13 +5,16 @@ use std::time::{Duration, Instant};
 use indicatif::{ProgressBar, ProgressStyle};
 use reqwest::Method;
 
-use super::client::{Client, ClientError, Server};
+use super::client::ClientError;
+use super::print::{self, Advice};
+use super::source::{Need, Source};
 use super::{Exit, complain, plain, say};
 use crate::assess::snapshot::ruling::Requirement;
 use crate::assess::stackset::rollout::RolloutState;
+use crate::config::file::Layers;
 use crate::model::words::{count, number, span};
 use crate::model::{Action, Time};
-use crate::wire::Gate;
+use crate::wire::{Gate, GateAccount};
 
 /// The longest that one request waits, and so how often progress is shown.
 const ROUND: Duration = Duration::from_secs(5);
@@ -32,6 +35,12 @@ pub struct Arguments {
     /// Also require this: coverage (no instance is missing), stacks (no stack is gone or broken), or both with a comma
     #[arg(long, value_name = "WHAT", value_delimiter = ',', value_parser = Requirement::parse)]
     require: Vec<Requirement>,
+    /// Judge only the accounts in this OU, by path or id: one stage of a staged rollout
+    #[arg(long)]
+    ou: Option<String>,
+    /// Accounts whose failures are known and do not count, by id or name
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    ignore_accounts: Vec<String>,
     /// How long to wait for a verdict
     #[arg(long, value_name = "TIME", default_value = "30m", value_parser = crate::config::duration)]
     timeout: Duration,
@@ -42,21 +51,29 @@ pub struct Arguments {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    server: Server,
+    source: Source,
 }
 
-pub async fn run(arguments: Arguments) -> anyhow::Result<Exit> {
-    let Arguments { set, operation, since, require, timeout, allow_empty, json, server } = arguments;
-    let (client, deadline) = (Client::new(server)?, Instant::now() + timeout);
+pub async fn run(arguments: Arguments, layers: Layers) -> anyhow::Result<Exit> {
+    let Arguments { set, operation, since, require, timeout, allow_empty, json, ou, ignore_accounts, source } =
+        arguments;
+    let deadline = Instant::now() + timeout;
+    let too_slow =
+        |_| ClientError::Unavailable(format!("AWS could not be read within {}; raise --timeout.", span(timeout)));
+    let client =
+        tokio::time::timeout(timeout + GRACE, source.connect(Need::Set(&set), layers)).await.map_err(too_slow)??;
+    let label = ou.as_ref().map_or(set.clone(), |ou| format!("{set} in {ou}"));
     let bar = ProgressBar::new(0).with_style(ProgressStyle::with_template("{spinner} {bar:30} {wide_msg}")?);
     bar.enable_steady_tick(Duration::from_millis(120));
     let (mut shown, mut wait, mut claim) = (String::new(), 0, None);
     let (gate, whole) = loop {
-        let request = client.about_set(Method::GET, &set, "gate").query(&[
+        let request = client.request(Method::GET, &["stacksets", &set, "gate"]).query(&[
             ("wait", Some(wait.to_string())),
             ("operation", operation.clone()),
             ("require", (!require.is_empty()).then(|| itertools::join(&require, ","))),
             ("claim", claim.clone()),
+            ("ou", ou.clone()),
+            ("ignore_accounts", (!ignore_accounts.is_empty()).then(|| ignore_accounts.join(","))),
             ("since", since.map(|it| it.to_string())),
         ]);
         let left = deadline.saturating_duration_since(Instant::now());
@@ -72,7 +89,7 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<Exit> {
             break (gate, whole);
         }
         claim = gate.claim.clone().or(claim);
-        let line = describe(&set, operation.as_deref(), &gate);
+        let line = describe(&label, operation.as_deref(), &gate);
         bar.set_length(gate.counts.reachable() as u64);
         bar.set_position((gate.counts.current + gate.counts.broken()) as u64);
         bar.set_message(line.clone());
@@ -95,14 +112,9 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<Exit> {
         say(whole);
         return Ok(exit);
     }
-    say(describe(&set, operation.as_deref(), &gate));
-    for cause in &gate.causes {
-        say(format!("  {} × {}\n      {}", number(cause.count), plain(&cause.message), cause.remedy));
-    }
-    for note in &gate.notes {
-        say(format!("Note: {}", plain(note)));
-    }
-    if exit != Exit::Fine {
+    say(describe(&label, operation.as_deref(), &gate));
+    explain(&gate);
+    if exit != Exit::Fine && client.own.is_none() {
         say(client.link(&["stacksets", gate.stackset_id.as_deref().unwrap_or(&set)]));
     }
     if exit == Exit::NoVerdict {
@@ -112,6 +124,34 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<Exit> {
         ));
     }
     Ok(exit)
+}
+
+fn explain(gate: &Gate) {
+    const ACCOUNTS_SHOWN: usize = 20;
+    let row = |it: &GateAccount| {
+        [
+            plain(it.account_name.as_deref().unwrap_or_default()),
+            it.account_id.to_string(),
+            it.region.to_string(),
+            print::state(&it.state),
+        ]
+    };
+    print::table(["ACCOUNT", "ID", "REGION", "STATE"], gate.accounts.iter().take(ACCOUNTS_SHOWN).map(row));
+    if gate.accounts.len() > ACCOUNTS_SHOWN {
+        say("… and more; `rollcall status SET --all` lists them.");
+    }
+    for cause in &gate.causes {
+        print::heading(&format!("{} × {}", number(cause.count), plain(&cause.message)));
+        say(format!("  {}", plain(&cause.remedy)));
+    }
+    let mut advice = Advice::default();
+    for fix in &gate.fixes {
+        print::heading("What to do");
+        advice.fix(fix);
+    }
+    for note in &gate.notes {
+        say(format!("Note: {}", plain(note)));
+    }
 }
 
 /// Says what was judged: one operation is not the set, and a drift check deploys nothing.

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use crate::assess::organization::Directory;
 use crate::assess::stackset::declarations::Declarations;
-use crate::model::{Account, AccountId, MINUTE, OuId, Region};
+use crate::model::{Account, AccountId, MINUTE, OuId, Place, Region};
 use crate::records::{Journal, RouteRule};
 
 const RUNNING_PACE: Duration = Duration::from_secs(3);
@@ -16,6 +16,10 @@ pub struct CollectSettings {
     pub exclude_accounts: Vec<AccountId>,
     pub exclude_ous: Vec<OuId>,
     pub administrators: Administrators,
+    /// False if only StackSets are read.
+    pub enters_members: bool,
+    /// There is no pass: whoever needs a member account reads it.
+    pub is_direct: bool,
     pub poll_interval: Duration,
     pub pass_interval: Duration,
     pub full_pass_interval: Duration,
@@ -56,6 +60,15 @@ impl CollectSettings {
 
     /// `lineage` is the OUs above the account.
     pub fn may_enter_below(&self, account: &Account, lineage: &[OuId]) -> bool {
+        self.enters_members && self.is_included(account, lineage)
+    }
+
+    pub fn may_read(&self, place: &Place, directory: &Directory) -> bool {
+        self.regions.as_ref().is_none_or(|regions| regions.contains(&place.region))
+            && directory.account(&place.account).is_some_and(|account| self.may_enter(account, directory))
+    }
+
+    fn is_included(&self, account: &Account, lineage: &[OuId]) -> bool {
         let is_excluded =
             self.exclude_accounts.contains(&account.id) || lineage.iter().any(|ou| self.exclude_ous.contains(ou));
         account.is_usable() && !is_excluded
@@ -68,11 +81,15 @@ impl CollectSettings {
         let is_administrator = |id: &AccountId| match &self.administrators {
             Administrators::All => true,
             Administrators::These(these) => {
-                these.contains(id) || directory.is_management(id) || organization.delegates.contains(id)
+                these.contains(id)
+                    || (self.enters_members && (directory.is_management(id) || organization.delegates.contains(id)))
             }
         };
-        let enterable =
-            directory.accounts().iter().filter(|account| self.may_enter(account, directory)).map(|account| &account.id);
+        let enterable = directory
+            .accounts()
+            .iter()
+            .filter(|account| self.is_included(account, directory.lineage(&account.parent)))
+            .map(|account| &account.id);
         let own = enterable.clone().filter(|id| *id != caller && is_administrator(id)).map(|id| (id.clone(), false));
         // The management account lists the service-managed sets as its own. Anyone else needs a delegate for them.
         let delegates: Vec<&AccountId> =

@@ -105,6 +105,12 @@ pub struct Reading {
         value_parser = values::account_or_all,
     )]
     stackset_accounts: Vec<AccountId>,
+    /// Read StackSets alone, and enter no member account. It needs no reader role
+    #[arg(long, env = "ROLLCALL_STACKSETS_ONLY", value_name = "BOOL", num_args = 0..=1, require_equals = true, default_value = "false", default_missing_value = "true", value_parser = BoolishValueParser::new(), action = ArgAction::Set)]
+    stacksets_only: bool,
+    /// Warn of a StackSet whose last drift check is older than this, such as 7d
+    #[arg(long, env = "ROLLCALL_DRIFT_MAX_AGE", value_name = "TIME", value_parser = duration)]
+    drift_max_age: Option<Duration>,
     /// How often idle StackSets are checked for new operations
     #[arg(long, env = "ROLLCALL_POLL_INTERVAL", value_name = "TIME", default_value = "30s", value_parser = duration)]
     poll_interval: Duration,
@@ -233,6 +239,10 @@ pub struct Alerts {
 }
 
 impl Storage {
+    pub fn is_default(&self) -> bool {
+        self.database_url.is_none()
+    }
+
     pub fn url(&self) -> anyhow::Result<DatabaseUrl> {
         match &self.database_url {
             Some(url) => url.expose_secret().parse().map_err(|why| anyhow!("--database-url cannot be used: {why}.")),
@@ -273,7 +283,9 @@ impl Reading {
             full_pass_interval: self.full_pass_interval,
             history_retention: self.history_retention,
             keeps_templates: !self.no_templates,
-            declarations,
+            enters_members: !self.stacksets_only,
+            is_direct: false,
+            declarations: Declarations { drift_max_age: self.drift_max_age, ..declarations },
             routes: None,
             name: None,
         }

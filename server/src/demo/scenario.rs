@@ -164,6 +164,8 @@ fn weeks_ago(world: &mut World, cast: &Cast) {
     world.roll_out(backups, Request { retain_stacks: true, ..Request::new("DELETE").only(&cast.prod[11..12]) });
     world.roll_out(backups, Request::new("DELETE").only(&cast.prod[12..13]));
     world.roll_out(guardduty, Request::new("DETECT_DRIFT"));
+    let checked = Some(world.now());
+    world.sets.iter_mut().filter(|set| set.name != "legacy-vpn").for_each(|set| set.drift_checked = checked);
     let switched_off = trouble::drift(world, "Detector", "AWS::GuardDuty::Detector", "/Enable", "true", "false");
     world.instance(guardduty, &key(&cast.dev[2], HOME)).drifts = vec![switched_off];
     world.member_stack(guardduty, &key(&cast.dev[4], EUROPE)).status = "DELETE_COMPLETE";

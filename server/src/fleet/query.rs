@@ -114,6 +114,8 @@ pub struct FindingQuery {
     pub kind: Option<FindingKind>,
     pub severity: Option<Severity>,
     pub muted: Option<bool>,
+    /// The id of the set, stack or account that it is about.
+    pub subject: Option<String>,
     /// Part of the title.
     pub q: Option<String>,
 }

@@ -148,6 +148,7 @@ impl Fleet {
         let is_wanted = |open: &OpenFinding| {
             let finding = &open.finding;
             allows(&query.kind, &finding.kind)
+                && allows(&query.subject, &finding.subject.id)
                 && allows(&query.severity, &finding.severity)
                 && query.muted.is_none_or(|muted| self.mute_of(open).is_some() == muted)
                 && self.touches(finding, area)

@@ -38,6 +38,7 @@ own_enum!(FindingKind {
     StackRolledBack,
     ResourcesLeftBehind,
     InstanceStackModified,
+    DriftUnchecked,
 });
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

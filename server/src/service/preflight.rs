@@ -30,22 +30,12 @@ const MAX_OVERRIDES: usize = 24;
 
 impl Viewer {
     pub async fn predict(&self, key: &str, request: PreflightRequest) -> Result<Prediction> {
+        let (snapshot, (set, candidates)) = (&self.fleet.snapshot, self.reach_of(key, &request)?);
         let PreflightRequest {
-            template,
-            parameters,
-            keep_parameters,
-            omitted_parameters,
-            preferences,
-            targets,
-            create,
+            template, parameters, keep_parameters, omitted_parameters, preferences, targets, ..
         } = request;
-        let (snapshot, preferences) = (&self.fleet.snapshot, preferences.map(Into::into));
+        let (candidates, preferences): (Arc<[Candidate]>, _) = (candidates.into(), preferences.map(Into::into));
         preferences.iter().try_for_each(validate).map_err(Error::BadRequest)?;
-        let set = self.subject(key, create, targets.is_some())?;
-        let targets = resolve(targets.unwrap_or_default(), &snapshot.directory)?;
-        let candidates =
-            set.map_or_else(|| targets.of_new_set(&snapshot.directory), |set| targets.of_set(set, snapshot));
-        let candidates: Arc<[Candidate]> = candidates.map_err(Error::BadRequest)?.into();
 
         let bench = self.service.workshop.bench()?;
         let proposal = Arc::new(Proposal {
@@ -70,8 +60,11 @@ impl Viewer {
         };
         let mut prediction = match set {
             None => {
-                let (mut prediction, _) =
-                    predict(Present { is_service_managed: !targets.ous.is_empty(), ..Present::default() }).await?;
+                let (mut prediction, _) = predict(Present {
+                    is_service_managed: targets.is_some_and(|it| !it.ous.is_empty()),
+                    ..Present::default()
+                })
+                .await?;
                 prediction
                     .summary
                     .insert_str(0, &format!("There is no StackSet {key} yet, so this predicts creating it. "));
@@ -90,6 +83,20 @@ impl Viewer {
             prediction.changes.hide_values();
         }
         Ok(prediction)
+    }
+
+    /// The set, unless it is new, and the instances that the update would reach.
+    pub fn reach_of(&self, key: &str, request: &PreflightRequest) -> Result<(Option<&AssessedSet>, Vec<Candidate>)> {
+        let (snapshot, set) = (&self.fleet.snapshot, self.subject(key, request.create, request.targets.is_some())?);
+        let targets = request
+            .targets
+            .as_ref()
+            .map(|targets| resolve(targets, &snapshot.directory))
+            .transpose()?
+            .unwrap_or_default();
+        let candidates =
+            set.map_or_else(|| targets.of_new_set(&snapshot.directory), |set| targets.of_set(set, snapshot));
+        Ok((set, candidates.map_err(Error::BadRequest)?))
     }
 
     /// None for a set that does not exist yet. A misspelt name must not pass for one, since it would lose nothing.
@@ -143,7 +150,7 @@ impl Viewer {
     }
 }
 
-fn resolve(targets: PreflightTargets, directory: &Directory) -> Result<Targets> {
+fn resolve(targets: &PreflightTargets, directory: &Directory) -> Result<Targets> {
     let region = |name: &String| Region::parse(name.trim()).map_err(|why| Error::BadRequest(format!("{why}.")));
     let account = |name: &String| {
         find_one_account(directory, name).map(|it| it.id.clone()).map_err(|it| Error::BadRequest(it.to_string()))

@@ -54,6 +54,15 @@ impl fmt::Display for DatabaseUrl {
 }
 
 impl Store {
+    /// For a command that writes no file. It lives in its one connection, which is therefore never closed.
+    pub async fn in_memory() -> anyhow::Result<Self> {
+        sqlx::any::install_default_drivers();
+        let options = AnyPoolOptions::new().max_connections(1).idle_timeout(None).max_lifetime(None);
+        let pool = options.connect("sqlite::memory:").await?;
+        MIGRATOR.run(&pool).await?;
+        Ok(Self { pool })
+    }
+
     pub async fn open(url: &DatabaseUrl) -> anyhow::Result<Self> {
         sqlx::any::install_default_drivers();
         let unusable = |error: &dyn fmt::Display| {

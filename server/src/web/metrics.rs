@@ -127,6 +127,12 @@ fn describe_sets(metrics: &mut Metrics, fleet: &Fleet) {
     );
     let ages =
         fleet.snapshot.sets.iter().filter_map(|set| Some((labels(set, None), age(set.observed.read.last_success_at?))));
+    let checks =
+        fleet.snapshot.sets.iter().filter_map(|set| Some((labels(set, None), age(set.summary.drift.checked_at?))));
+    metrics.gauges("drift_check_age_seconds", "Since each set was last checked for drift, if it ever was", checks);
+    let overdue =
+        fleet.snapshot.sets.iter().map(|set| (labels(set, None), f64::from(set.is_drift_check_overdue(Time::now()))));
+    metrics.gauges("drift_unchecked", "1 if the set's last drift check is older than --drift-max-age", overdue);
     metrics.gauges("stackset_age_seconds", "Since each set was last read", ages);
     metrics.gauge(
         "unreadable_stacksets",

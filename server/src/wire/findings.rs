@@ -83,7 +83,7 @@ impl From<&records::Subject> for Subject {
 }
 
 /// What to do about something, gentlest step first.
-#[derive(Clone, Serialize, ToSchema)]
+#[derive(Clone, Serialize, Deserialize, ToSchema)]
 pub struct Fix {
     pub summary: String,
     pub steps: Vec<Step>,
@@ -92,7 +92,7 @@ pub struct Fix {
     pub script: Option<String>,
 }
 
-#[derive(Clone, Serialize, ToSchema)]
+#[derive(Clone, Serialize, Deserialize, ToSchema)]
 pub struct Step {
     /// One AWS CLI line, quoted for a POSIX shell.
     pub command: String,

@@ -3,9 +3,10 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use super::findings::Fix;
 use crate::assess::reasons::causes;
 use crate::assess::stackset::rollout::{Counts, RolloutState};
-use crate::model::{SetId, Time};
+use crate::model::{AccountId, Region, SetId, Time};
 
 #[derive(Clone, Serialize, Deserialize, ToSchema)]
 pub struct Gate {
@@ -29,6 +30,12 @@ pub struct Gate {
     /// Without a verdict: pass it as `claim` when asking again, to keep the read that was begun for this request.
     #[serde(default)]
     pub claim: Option<String>,
+    /// Where it fell short: the first thousand account-regions, worst first.
+    #[serde(default)]
+    pub accounts: Vec<GateAccount>,
+    /// What to do about that.
+    #[serde(default)]
+    pub fixes: Vec<Fix>,
 }
 
 #[derive(Clone, Serialize, Deserialize, ToSchema)]
@@ -38,6 +45,15 @@ pub struct GateCause {
     pub message: String,
     pub count: usize,
     pub remedy: String,
+}
+
+#[derive(Clone, Serialize, Deserialize, ToSchema)]
+pub struct GateAccount {
+    pub account_id: AccountId,
+    pub account_name: Option<String>,
+    pub region: Region,
+    /// Such as `failed`, `cancelled`, `missing` or `stack modified`.
+    pub state: String,
 }
 
 /// A result that a later release adds is no verdict to this one.
@@ -57,6 +73,8 @@ impl Gate {
             action: None,
             notes: Vec::new(),
             claim: None,
+            accounts: Vec::new(),
+            fixes: Vec::new(),
         }
     }
 }

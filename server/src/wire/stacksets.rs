@@ -58,6 +58,8 @@ pub struct Rollout {
     pub state: RolloutState,
     /// False while a blind spot could have changed it. `complete` is an all-clear only with this.
     pub confirmed: bool,
+    /// How many current instances have a stack that is gone, broken or running another template.
+    pub broken_stacks: usize,
     pub counts: Counts,
 }
 
@@ -92,6 +94,7 @@ impl From<&AssessedSet> for StackSet {
             rollout: Rollout {
                 state: set.rollout().last_read,
                 confirmed: set.rollout().is_confirmed(),
+                broken_stacks: set.broken_stacks(),
                 counts: set.verdict.counts,
             },
             coverage: Coverage {

@@ -8,6 +8,7 @@ mod browser;
 mod collection;
 mod commands;
 mod delegates;
+mod direct;
 mod faults;
 mod gate;
 mod layout;

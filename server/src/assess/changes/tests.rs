@@ -166,11 +166,9 @@ const REFERENCE: [(&str, &str, &str); 36] = [
 ];
 
 #[test]
-#[ignore = "needs cfn-lint, whose package has the registry's schemas"]
+#[ignore = "needs the cfn-lint of .ci/install, whose package has the registry's schemas"]
 fn real_schemas_give_what_the_resource_reference_says() {
-    let path = std::env::var_os("PATH").unwrap();
-    let tools = std::env::split_paths(&path).find(|folder| folder.join("cfn-lint").exists()).unwrap();
-    let found = Command::new(tools.join("python3"))
+    let found = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/.ci/tools/aws/bin/python3"))
         .args(["-c", "import cfnlint; print(cfnlint.__path__[0])"])
         .output()
         .unwrap();

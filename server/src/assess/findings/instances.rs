@@ -19,6 +19,7 @@ pub fn find(sheet: &mut Sheet, case: &Case, now: Time) {
     gaps(sheet, case);
     removals(sheet, case, now);
     drift(sheet, case);
+    unchecked_drift(sheet, case, now);
     if case.data.details_error.is_some() {
         sheet.hold(InstancesRemoved, &case.subject);
     }
@@ -140,6 +141,19 @@ fn drift(sheet: &mut Sheet, case: &Case) {
     }
 }
 
+fn unchecked_drift(sheet: &mut Sheet, case: &Case, now: Time) {
+    if case.set.is_drift_check_overdue(now) {
+        let title = match case.set.summary.drift.checked_at {
+            Some(checked) => format!("{} has not been checked for drift since {}", case.name, checked.date()),
+            None => format!("{} has never been checked for drift", case.name),
+        };
+        let summary = "AWS checks only when it is asked. The template deploy/drift-schedule.yaml asks on a schedule.";
+        sheet
+            .raise(DriftUnchecked, &case.subject, title)
+            .fix(case.fixes.fix(summary, || vec![case.fixes.detect_drift()]));
+    }
+}
+
 pub fn is_recent_delete(operation: &Operation, now: Time) -> bool {
     operation.action == Action::Delete && now.since(operation.ended_at.unwrap_or(now)) < DAY * 7
 }
@@ -251,5 +265,18 @@ mod tests {
         holds(&drifted, &unreadable(&healthy), Drifted);
         resolves(&drifted, &healthy, Drifted);
         stays_shut(&drifted.but(|world| world.accounts[2].state = AccountState::Closed), Drifted);
+    }
+
+    #[test]
+    fn a_drift_check_is_overdue_only_past_the_age_that_is_set() {
+        let is_overdue = |checked_at, drift_max_age| {
+            let world = World::of(&[CURRENT]).but(|world| world.summary.drift.checked_at = checked_at);
+            let declarations =
+                crate::assess::stackset::declarations::Declarations { drift_max_age, ..Default::default() };
+            crate::assess::snapshot::Snapshot::new(&world.facts(), &declarations, None).sets[0]
+                .is_drift_check_overdue(NOW)
+        };
+        assert!(is_overdue(None, Some(DAY)) && is_overdue(Some(NOW - DAY * 2), Some(DAY)));
+        assert!(!is_overdue(Some(NOW - DAY), Some(DAY)) && !is_overdue(None, None));
     }
 }

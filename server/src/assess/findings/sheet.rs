@@ -139,6 +139,7 @@ fn usual_severity(kind: FindingKind) -> Severity {
         | StackDead
         | StackHanging
         | Drifted
+        | DriftUnchecked
         | DependsOnMissing
         | ToleranceUnlimited => Severity::Warning,
         StacksetPinned

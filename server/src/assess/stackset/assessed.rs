@@ -14,7 +14,7 @@ use crate::assess::blind_spots::Sight;
 use crate::assess::organization::Sites;
 use crate::model::{
     AccountId, AutoDeployment, Instance, ListedSet, Observed, Operation, OperationStatus, Place, Route, SetSummary,
-    Stack, StackSet, Text, is_masked,
+    Stack, StackSet, Text, Time, is_masked,
 };
 
 #[derive(Clone, Debug)]
@@ -178,6 +178,14 @@ impl AssessedSet {
             })
         };
         stack.into_iter().flat_map(|stack| &stack.parameters).filter_map(difference).collect()
+    }
+
+    /// Never without a setting for it, nor for a set that has nothing to check or is Control Tower's to check.
+    pub fn is_drift_check_overdue(&self, now: Time) -> bool {
+        let is_too_old = |most| self.summary.drift.checked_at.is_none_or(|checked| now.since(checked) > most);
+        self.verdict.drift_max_age.is_some_and(is_too_old)
+            && self.verdict.counts.reachable() > 0
+            && !self.summary.is_control_towers()
     }
 
     pub fn last_operation(&self) -> Option<&Operation> {

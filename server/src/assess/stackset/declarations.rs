@@ -14,6 +14,8 @@ pub struct Declarations {
     /// By a set's id, its name, or a pattern of names.
     pub sets: BTreeMap<String, Declaration>,
     pub teams: TeamRules,
+    /// How old the last drift check of a set may be.
+    pub drift_max_age: Option<std::time::Duration>,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -1,12 +1,34 @@
 //! The verdict that a pipeline waits for.
 
 use super::rollout::{Counts, InstanceState, RolloutState};
+use crate::assess::organization::Directory;
 use crate::assess::reasons::causes::{self, Cause};
 use crate::assess::reasons::reason::Phase;
-use crate::model::{OperationReport, OperationStatus, ResultStatus};
+use crate::model::{AccountId, OperationReport, OperationStatus, OuId, ResultStatus};
 
-/// Judges one operation by its own results, whatever has happened to the set since.
-pub fn judge_operation(report: &OperationReport) -> (RolloutState, Counts, Vec<Cause>) {
+/// Which accounts a gate judges.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub struct Stage {
+    pub ou: Option<OuId>,
+    pub ignored: Vec<AccountId>,
+}
+
+impl Stage {
+    /// An account that the tree does not have yet may be in the OU, so it counts.
+    pub fn includes(&self, account: &AccountId, directory: &Directory) -> bool {
+        let is_inside = |ou| directory.account(account).is_none() || directory.is_in(account, ou);
+        !self.ignored.contains(account) && self.ou.as_ref().is_none_or(is_inside)
+    }
+}
+
+/// Judges one operation by its own results in the accounts that count, whatever has happened to the set since.
+pub fn judge_operation(
+    report: &OperationReport,
+    counts_in: impl Fn(&AccountId) -> bool,
+) -> (RolloutState, Counts, Vec<Cause>) {
+    let (results, others): (Vec<_>, Vec<_>) =
+        report.results.iter().partition(|result| counts_in(&result.place.account));
+    let excused = others.iter().filter(|result| result.status == ResultStatus::Failed).count();
     let state_of = |status: &ResultStatus| match status {
         ResultStatus::Succeeded => InstanceState::Current,
         ResultStatus::Failed => InstanceState::Failed,
@@ -15,9 +37,11 @@ pub fn judge_operation(report: &OperationReport) -> (RolloutState, Counts, Vec<C
         ResultStatus::Pending => InstanceState::Pending,
         ResultStatus::Other(_) => InstanceState::Outdated,
     };
-    let counts: Counts = report.results.iter().map(|result| state_of(&result.status)).collect();
+    let counts: Counts = results.iter().map(|result| state_of(&result.status)).collect();
     let operation = &report.operation;
-    let is_clean = operation.status == OperationStatus::Succeeded && operation.failed_instances.unwrap_or(0) == 0;
+    let has_run_its_course =
+        operation.status == OperationStatus::Succeeded || (operation.status == OperationStatus::Failed && excused > 0);
+    let is_clean = has_run_its_course && operation.failed_instances.unwrap_or(0) <= excused;
     let state = match counts.current {
         // Results lag behind the operation's status.
         _ if operation.is_active() || counts.running + counts.pending > 0 => RolloutState::InProgress,
@@ -27,7 +51,7 @@ pub fn judge_operation(report: &OperationReport) -> (RolloutState, Counts, Vec<C
         0 => RolloutState::Failed,
         _ => RolloutState::Partial,
     };
-    let failures = report.results.iter().enumerate().filter(|(_, result)| result.status == ResultStatus::Failed);
+    let failures = results.iter().enumerate().filter(|(_, result)| result.status == ResultStatus::Failed);
     let phase = Phase::of_action(&operation.action);
     let failures =
         failures.map(|(position, result)| causes::Failure { position, reason: result.whole_reason(), phase });
@@ -48,9 +72,12 @@ mod tests {
             reason: None,
             gate_reason: None,
         };
-        judge_operation(&OperationReport { operation, results: results.iter().enumerate().map(result).collect() })
-            .0
-            .to_string()
+        judge_operation(
+            &OperationReport { operation, results: results.iter().enumerate().map(result).collect() },
+            |_| true,
+        )
+        .0
+        .to_string()
     }
 
     #[test]

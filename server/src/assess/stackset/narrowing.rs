@@ -22,7 +22,11 @@ impl AssessedSet {
         }
         let verdict = self.verdict.within(&set, &kept);
         let has_drift_elsewhere_only = self.summary.drift.status == DriftStatus::Drifted && verdict.drifted.is_empty();
-        let drift = if has_drift_elsewhere_only { Drift::default() } else { self.summary.drift.clone() };
+        let drift = if has_drift_elsewhere_only {
+            Drift { status: DriftStatus::Unknown, ..self.summary.drift }
+        } else {
+            self.summary.drift.clone()
+        };
         Self {
             summary: SetSummary { drift, ..self.summary.clone() },
             observed: Observed { data: Some(Arc::new(set)), read: self.observed.read.clone() },
@@ -79,6 +83,7 @@ impl Verdict {
             has_failed_elsewhere: self.has_failed_elsewhere || self.counts.failed > counts.failed,
             drifted: kept.renumber(&self.drifted),
             owner: self.owner.clone(),
+            drift_max_age: self.drift_max_age,
             runbook: self.runbook.clone(),
             states,
             counts,

@@ -23,6 +23,8 @@ pub struct Verdict {
     pub has_failed_elsewhere: bool,
     /// Positions of the instances whose last drift check found drift.
     pub drifted: Vec<usize>,
+    /// From the settings.
+    pub drift_max_age: Option<std::time::Duration>,
     pub owner: Option<Owner>,
     /// A link, from the settings file.
     pub runbook: Option<String>,
@@ -51,6 +53,7 @@ impl Verdict {
         let Rollout { state, states, counts, causes } = rollout;
         Self {
             has_failed_elsewhere: false,
+            drift_max_age: declarations.drift_max_age,
             state,
             states,
             counts,

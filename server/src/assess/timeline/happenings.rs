@@ -271,7 +271,7 @@ mod tests {
             })
         };
         let (free, pinned, unknown) = (importing(Some(&[])), importing(Some(&["app"])), importing(None));
-        let places = "000000000001 us-east-1 and 000000000002 us-east-1";
+        let places = "2 account-regions";
         assert_eq!(told(&free, &pinned), [format!("Export vpc is pinned in {places}")]);
         assert_eq!(told(&pinned, &free), [format!("Export vpc is no longer pinned in {places}")]);
         assert_eq!([told(&pinned, &unknown).len(), told(&unknown, &free).len()], [0, 0]);

@@ -65,8 +65,12 @@ pub async fn run(settings: Settings, layers: Layers) -> Exit {
     if report.has_failed { Exit::Failed } else { Exit::Fine }
 }
 
-async fn check_database(settings: &Settings, organization: Option<String>) -> anyhow::Result<(Store, String)> {
-    let url = settings.storage.url()?;
+async fn check_database(settings: &Settings, reached: Option<(Arc<Aws>, String)>) -> anyhow::Result<(Store, String)> {
+    let (aws, organization) = reached.unzip();
+    let url = match aws {
+        Some(aws) => crate::cli::database::url_for(&settings.storage, &aws).await?,
+        None => settings.storage.url()?,
+    };
     let store = Store::open(&url).await?;
     match (store.collector_row().await?.organization, organization) {
         (Some(stored), Some(found)) if stored != found => {
@@ -92,7 +96,7 @@ async fn check_sign_in(settings: &Settings, store: Option<&Store>) -> anyhow::Re
 }
 
 /// Gives the organization's id, if it gets that far.
-async fn check_aws(report: &mut Report, settings: &Settings, collect: CollectSettings) -> Option<String> {
+async fn check_aws(report: &mut Report, settings: &Settings, collect: CollectSettings) -> Option<(Arc<Aws>, String)> {
     let aws = report
         .check("region", Aws::new(settings.reading.aws(), Endpoint::Environment).await, |aws| aws.home.to_string())?;
     report.check("credentials", aws.identify().await, |(_, arn)| arn.clone())?;
@@ -154,5 +158,5 @@ async fn check_aws(report: &mut Report, settings: &Settings, collect: CollectSet
     for unmatched in collect.unmatched(&directory, Some(&sets.iter().collect_vec())) {
         report.line("note", "settings", &unmatched);
     }
-    Some(organization.id.to_string())
+    Some((aws, organization.id.to_string()))
 }

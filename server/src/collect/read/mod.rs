@@ -1,6 +1,7 @@
 //! Reads AWS into the ledger. Knows no database, and nothing of when to read.
 
 mod backfill;
+mod direct;
 mod errands;
 mod history;
 mod importers;
@@ -17,6 +18,7 @@ mod templates;
 mod tree;
 mod turns;
 
+pub use direct::{read_members, read_sets};
 pub use history::explain_gaps;
 pub use inventory::read_places;
 pub use outstanding::Outstanding;

@@ -72,11 +72,17 @@ impl Scheduler {
     pub async fn scan(&self) -> Result<(), WrongOrganization> {
         self.verify_if_stored().await?;
         let lapsed = Instant::now() + LEASE + TICK * 2;
-        while !self.publisher.try_to_lead().await && Instant::now() < lapsed {
+        // One that enters no member account would wipe what is stored of them.
+        while self.reader.settings.enters_members && !self.publisher.try_to_lead().await && Instant::now() < lapsed {
             tokio::time::sleep(TICK).await;
         }
         let _tasks = self.board.status().is_leader.then(|| self.start_leading());
         self.pass(Thoroughness::Refresh, Stragglers::AreAwaited).await
+    }
+
+    /// Shows what has been read outside any pass, as though a pass had read it.
+    pub async fn show_as_pass(&self) {
+        self.publisher.end_pass(self.board.stamp(), false).await;
     }
 
     /// Comes before the lease is taken, so that another organization's database is left as it is.

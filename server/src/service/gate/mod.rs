@@ -1,6 +1,7 @@
 //! The pipeline gate. It answers only from a read begun after it was asked, and waiting callers share those reads.
 
 mod claim;
+mod shortfall;
 mod surroundings;
 
 use std::sync::Arc;
@@ -11,19 +12,21 @@ use moka::future::Cache;
 use tokio::time::{Instant, timeout_at};
 
 use self::claim::Claims;
+use self::shortfall::Shortfall;
 use self::surroundings::Surroundings;
 use super::error::Error;
 use super::shared::SharedReads;
 use crate::assess::reasons::causes::Cause;
 use crate::assess::snapshot::ruling::{Requirement, Ruling};
-use crate::assess::stackset::gate::judge_operation;
+use crate::assess::stackset::gate::{Stage, judge_operation};
 use crate::assess::stackset::rollout::{Counts, Rollout, RolloutState};
 use crate::aws::{Failure, FailureKind, Priority, SetReader};
 use crate::collect::Board;
 use crate::collect::read::{LARGE, Reader, read_set_for_gate, read_set_list, watched_routes};
 use crate::fleet::{SetLookupError, pick_set};
 use crate::model::{
-    Action, ListedSet, Moment, Operation, OperationReport, ReadState, RegionTally, SetId, StackSet, Text, Time,
+    Action, ListedSet, Moment, Operation, OperationReport, OperationResult, ReadState, RegionTally, ResultStatus,
+    SetId, StackSet, Text, Time,
 };
 use crate::service::lookup::not_a_set;
 use crate::wire::Gate;
@@ -41,7 +44,7 @@ pub struct Gatekeeper {
     /// Whether the lists were read well enough to call a set not found.
     lists: SharedReads<(), bool>,
     /// Verdicts on large operations that have ended. They cannot change, and take longer to read than a request may.
-    settled: Cache<(SetId, Text), (Operation, Judged)>,
+    settled: Cache<(SetId, Text, Stage), (Operation, Judged)>,
 }
 
 pub struct GateRequest {
@@ -59,6 +62,7 @@ pub struct Brief {
     /// Only this operation, rather than all of its instances.
     pub operation: Option<Text>,
     pub required: Vec<Requirement>,
+    pub stage: Stage,
 }
 
 /// One read for the gate: when it began and what it found, or why it found nothing.
@@ -75,11 +79,24 @@ struct Judged {
     action: Option<Action>,
     reason: Option<String>,
     notes: Vec<String>,
+    /// Of the operation, if one was asked about.
+    unsuccessful: Arc<[OperationResult]>,
+    shortfall: Arc<Shortfall>,
 }
 
 impl Judged {
     fn new(result: RolloutState, counts: Counts, causes: Vec<Cause>) -> Self {
-        Self { result, counts, causes: causes.into(), deployed_at: None, action: None, reason: None, notes: Vec::new() }
+        Self {
+            result,
+            counts,
+            causes: causes.into(),
+            deployed_at: None,
+            action: None,
+            reason: None,
+            notes: Vec::new(),
+            unsuccessful: Arc::default(),
+            shortfall: Arc::default(),
+        }
     }
 
     fn of_operation(self, operation: &Operation) -> Self {
@@ -195,13 +212,20 @@ impl Gatekeeper {
 
     async fn read(self: Arc<Self>, listed: ListedSet, brief: Brief, after: Instant) -> (Instant, Reading) {
         let (mut began, required) = (Moment::now(), &brief.required);
-        let surroundings =
-            Surroundings { reader: &self.reader, board: &self.board, listed: &listed, required, after: after.into() };
+        let surroundings = Surroundings {
+            reader: &self.reader,
+            board: &self.board,
+            listed: &listed,
+            required,
+            stage: &brief.stage,
+            after: after.into(),
+        };
         let judged = match &brief.operation {
-            Some(operation) => match self.judge_one(&listed, operation).await {
+            Some(operation) => match self.judge_one(&listed, operation, &brief.stage).await {
                 Ok(judged) if judged.result.is_settled() => {
-                    let ruling = surroundings.rule_on_operation(judged.result).await;
-                    Ok(judged.ruled(ruling))
+                    let (ruling, snapshot) = surroundings.rule_on_operation(judged.result).await;
+                    let shortfall = Arc::new(Shortfall::of_operation(&snapshot, &judged.unsuccessful, required));
+                    Ok(Judged { shortfall, ..judged.ruled(ruling) })
                 }
                 other => other,
             },
@@ -241,27 +265,38 @@ impl Gatekeeper {
         if !state.is_settled() {
             return Ok(judged);
         }
-        let (ruling, counts) = surroundings.rule_on_rollout(set).await;
-        Ok(Judged { counts, ..judged.ruled(ruling) })
+        let (ruling, snapshot) = surroundings.rule_on_rollout(set).await;
+        let (verdict, shortfall) =
+            (&snapshot.sets[0].verdict, Arc::new(Shortfall::of_set(&snapshot, true, surroundings.required)));
+        Ok(Judged { counts: verdict.counts, causes: verdict.causes.clone().into(), shortfall, ..judged.ruled(ruling) })
     }
 
-    async fn judge_one(&self, listed: &ListedSet, id: &str) -> Result<Judged, String> {
+    async fn judge_one(&self, listed: &ListedSet, id: &str, stage: &Stage) -> Result<Judged, String> {
         let (reader, set) = (SetReader::new(&self.reader.aws, &listed.route, Priority::Urgent), &listed.summary.id);
         let operation = reader.operation(set, id).await.map_err(|failure| match failure.kind {
             FailureKind::NotFound => format!("The set has no operation {id}."),
             _ => failure.message,
         })?;
-        if let Some(counts) = self.polled_counts(set, &operation) {
+        // Without a server there is no poller, and its counts would never move.
+        if let Some(counts) = self.polled_counts(set, &operation).filter(|_| !self.reader.settings.is_direct) {
             return Ok(Judged::new(RolloutState::InProgress, counts, Vec::new()).of_operation(&operation));
         }
-        let key = (set.clone(), operation.id.clone());
+        let key = (set.clone(), operation.id.clone(), stage.clone());
         if let Some((_, judged)) = self.settled.get(&key).await.filter(|(it, _)| it.reports_same_as(&operation)) {
             return Ok(judged);
         }
         let results = reader.results(set, id).await.map_err(|failure| failure.message)?;
         let report = OperationReport { operation, results };
-        let (result, counts, causes) = judge_operation(&report);
-        let judged = Judged::new(result, counts, causes).of_operation(&report.operation);
+        let directory = self.board.fleet().snapshot.directory.clone();
+        let (result, counts, causes) = judge_operation(&report, |account| stage.includes(account, &directory));
+        let unsuccessful = report
+            .results
+            .iter()
+            .filter(|it| it.status != ResultStatus::Succeeded && stage.includes(&it.place.account, &directory));
+        let judged = Judged {
+            unsuccessful: unsuccessful.cloned().collect(),
+            ..Judged::new(result, counts, causes).of_operation(&report.operation)
+        };
         if result.is_settled() && counts.total > LARGE {
             self.settled.insert(key, (report.operation, judged.clone())).await;
         }
@@ -288,7 +323,7 @@ impl Gatekeeper {
 }
 
 fn answer(reading: Reading, since: Option<Time>) -> Gate {
-    let (began, Judged { result, counts, causes, deployed_at, action, reason, notes }) = match reading {
+    let (began, Judged { result, counts, causes, deployed_at, action, reason, notes, shortfall, .. }) = match reading {
         Ok(read) => read,
         Err(reason) => return Gate::unknown(reason),
     };
@@ -298,7 +333,20 @@ fn answer(reading: Reading, since: Option<Time>) -> Gate {
         None => {
             let causes = causes.iter().take(MAX_CAUSES).map(Into::into).collect();
             let action = action.map(|action| action.to_string());
-            Gate { result, counts, read_at, stackset_id: None, reason, causes, action, notes, claim: None }
+            let Shortfall { accounts, fixes } = Arc::unwrap_or_clone(shortfall);
+            Gate {
+                result,
+                counts,
+                read_at,
+                stackset_id: None,
+                accounts,
+                fixes,
+                reason,
+                causes,
+                action,
+                notes,
+                claim: None,
+            }
         }
     }
 }

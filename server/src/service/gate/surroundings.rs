@@ -3,16 +3,20 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use itertools::Itertools;
+
 use crate::assess::blind_spots::{Question, with_overdue_reads};
 use crate::assess::organization::Directory;
 use crate::assess::snapshot::Snapshot;
 use crate::assess::snapshot::ruling::{Requirement, Ruling};
-use crate::assess::stackset::rollout::{Counts, RolloutState};
+use crate::assess::stackset::gate::Stage;
+use crate::assess::stackset::rollout::RolloutState;
 use crate::collect::Board;
 use crate::collect::read::{
     Depth, LARGE, Reader, explain_gaps, read_member_templates, read_places, read_set_for_gate, read_set_in_turn,
     read_tree,
 };
+use crate::model::words::list;
 use crate::model::{Facts, ListedSet, Moment, Observed, Organization, Place, Read, StackSet, Time};
 
 /// A tree that takes more listings than this takes longer to read than a request may.
@@ -25,13 +29,14 @@ pub struct Surroundings<'a> {
     pub board: &'a Board,
     pub listed: &'a ListedSet,
     pub required: &'a [Requirement],
+    pub stage: &'a Stage,
     /// What is read afresh is read after this.
     pub after: Instant,
 }
 
 impl Surroundings<'_> {
     /// `set` has just been read. It is judged again here, since a newer tree may have reopened an account.
-    pub async fn rule_on_rollout(&self, set: Arc<StackSet>) -> (Ruling, Counts) {
+    pub async fn rule_on_rollout(&self, set: Arc<StackSet>) -> (Ruling, Snapshot) {
         let (snapshot, mut ruling) =
             self.rule(Observed { data: Some(set), read: Read::succeeded(Time::now()) }, None).await;
         // An instance is skipped on the tree's word that its account is closed.
@@ -44,11 +49,11 @@ impl Surroundings<'_> {
             );
             ruling = Ruling { result: RolloutState::Unknown, reason: Some(reason), ..ruling };
         }
-        (ruling, snapshot.sets[0].verdict.counts)
+        (ruling, snapshot)
     }
 
     /// `result` is the operation's own, which says nothing of the instances that it did not touch.
-    pub async fn rule_on_operation(&self, result: RolloutState) -> Ruling {
+    pub async fn rule_on_operation(&self, result: RolloutState) -> (Ruling, Snapshot) {
         let id = &self.listed.summary.id;
         let is_large = self.reader.ledger.expect(id).data.is_some_and(|set| set.instances.len() > LARGE);
         let is_afresh = if !self.required.is_empty() {
@@ -62,17 +67,22 @@ impl Surroundings<'_> {
         let set = self.reader.ledger.expect(id);
         let (snapshot, mut ruling) = self.rule(set, Some(result)).await;
         let (whole, when) = (&snapshot.sets[0], if is_afresh { "is" } else { "was, at its last poll," });
+        let what = if *self.stage == Stage::default() {
+            "The set as a whole"
+        } else {
+            "In the accounts that are judged, the set"
+        };
         let note = match whole.rollout().state() {
             RolloutState::Complete | RolloutState::Empty => None,
-            RolloutState::Unknown => Some("The set as a whole could not be judged.".to_owned()),
+            RolloutState::Unknown => Some(format!("{what} could not be judged.")),
             state => Some(format!(
-                "The set as a whole {when} {}: {}.",
+                "{what} {when} {}: {}.",
                 state.to_string().replace('_', " "),
                 whole.verdict.counts.sentence()
             )),
         };
         ruling.notes.splice(..0, note);
-        ruling
+        (ruling, snapshot)
     }
 
     /// On the operation's result, or without one on the rollout's.
@@ -84,21 +94,39 @@ impl Surroundings<'_> {
                 explain_gaps(self.reader, self.listed, &Directory::new(tree)).await;
             }
         }
-        let places: Vec<Place> =
-            set.data.iter().flat_map(|set| set.instances.iter().map(|it| it.place.clone())).collect();
+        let directory = self.board.fleet().snapshot.directory.clone();
+        let places = set.data.iter().flat_map(|set| set.instances.iter().map(|it| it.place.clone()));
+        let places: Vec<Place> = places.filter(|place| self.stage.includes(&place.account, &directory)).collect();
         if self.required.contains(&Requirement::Stacks) {
-            old_news.extend(self.refresh_stacks(&places).await);
+            old_news.extend(self.refresh_stacks(&places, &directory).await);
         }
         if !self.required.is_empty() {
             // All that may have taken a while, and the set may have been deployed again meanwhile.
             read_set_in_turn(self.reader, self.listed, Depth::Poll).await;
             set = self.reader.ledger.expect(&self.listed.summary.id);
         }
-        let snapshot = self.judge(tree, set, &places);
+        let (snapshot, excused) = self.narrow(self.judge(tree, set, &places));
+        old_news.extend(excused);
         let result = result.unwrap_or(snapshot.sets[0].rollout().last_read);
         let mut ruling = Ruling::on(result, &snapshot, &snapshot.sets[0], self.required);
         ruling.notes.extend(old_news);
         (snapshot, ruling)
+    }
+
+    /// To the stage. Says so if that leaves out something that is behind.
+    fn narrow(&self, whole: Snapshot) -> (Snapshot, Option<String>) {
+        if *self.stage == Stage::default() {
+            return (whole, None);
+        }
+        let placements = || whole.sets[0].placements(None);
+        let accounts =
+            placements().map(|it| &it.place.account).dedup().filter(|id| self.stage.includes(id, &whole.directory));
+        let excused =
+            placements().filter(|it| it.standing.is_wanting() && self.stage.ignored.contains(&it.place.account));
+        let excused = list(excused.map(|it| &it.place.account).dedup().map(|id| whole.directory.label(id)));
+        let note = (!excused.is_empty())
+            .then(|| format!("The set is behind in {excused}, which the gate was told to ignore."));
+        (whole.within(&accounts.cloned().collect_vec()), note)
     }
 
     /// Says so if it is too large. The ledger is left to the pass, which also reads what a new account holds.
@@ -117,7 +145,14 @@ impl Surroundings<'_> {
     }
 
     /// Says so if they are too many.
-    async fn refresh_stacks(&self, places: &[Place]) -> Option<String> {
+    async fn refresh_stacks(&self, places: &[Place], directory: &Directory) -> Option<String> {
+        let settings = &self.reader.settings;
+        if settings.is_direct {
+            let allowed = places.iter().filter(|place| settings.may_read(place, directory));
+            read_places(self.reader, allowed.cloned().collect()).await;
+            read_member_templates(self.reader, self.listed, true).await;
+            return None;
+        }
         let (entered, oldest): (Vec<Place>, Vec<Option<Time>>) = self.reader.ledger.view(|facts| {
             places
                 .iter()

@@ -9,8 +9,9 @@ use tokio_util::sync::CancellationToken;
 use utoipa::IntoParams;
 
 use crate::assess::snapshot::ruling::Requirement;
-use crate::model::Time;
-use crate::service::{Brief, Error, GateRequest, Result, Viewer};
+use crate::assess::stackset::gate::Stage;
+use crate::model::{AccountId, Time};
+use crate::service::{AreaQuery, Brief, Error, GateRequest, Result, Viewer, find_one_account};
 use crate::web::params::Query;
 use crate::wire::Gate;
 
@@ -27,6 +28,10 @@ pub struct GateQuery {
     /// What must hold too, separated by commas: `coverage` (no instance is missing), `stacks` (no current instance's
     /// stack is gone or broken).
     require: Option<String>,
+    /// Judge only the accounts in this OU and below it, by its id or path.
+    ou: Option<String>,
+    /// Accounts that do not count, by id or name, separated by commas.
+    ignore_accounts: Option<String>,
     /// The `claim` of the answer before. A read begun after that request arrived then counts for this one.
     claim: Option<String>,
     /// Seconds to wait while the answer is `in_progress` or `unknown`. 10 unless given.
@@ -54,9 +59,16 @@ pub async fn gate(
     let required = query.require.iter().flat_map(|names| names.split(',')).map(Requirement::parse);
     let required =
         required.collect::<Result<_, _>>().map_err(|why| Error::BadRequest(format!("require is not valid: {why}.")))?;
+    let directory = &viewer.fleet.snapshot.directory;
+    let ignored = query.ignore_accounts.iter().flat_map(|names| names.split(',')).map(|name| {
+        let by_name = |_| find_one_account(directory, name).map(|account| account.id.clone());
+        AccountId::parse(name).or_else(by_name).map_err(|error| Error::BadRequest(error.to_string()))
+    });
+    let ignored = ignored.collect::<Result<_>>()?;
+    let stage = Stage { ou: AreaQuery { ou: query.ou, ..AreaQuery::default() }.resolve(&viewer).await?.ou, ignored };
     let request = GateRequest {
         set,
-        brief: Brief { operation: query.operation.map(Into::into), required },
+        brief: Brief { operation: query.operation.map(Into::into), required, stage },
         since: query.since,
         wait: Duration::from_secs(wait),
         claim: query.claim,
