@@ -12,6 +12,8 @@ const RECONNECT_IF_BUSY_AFTER_MS = 15_000;
 
 /** @type {EventSource | undefined} */
 let stream;
+/** How the page was first arranged. The server keeps to that, so that nothing moves under the reader. */
+const view = document.querySelector("[data-view]")?.getAttribute("data-view") ?? "";
 let isUpdating = false;
 let isStale = false;
 
@@ -36,9 +38,11 @@ async function update() {
   try {
     while (isStale) {
       isStale = false;
-      const response = await fetch(location.href);
+      const response = await fetch(location.href, { headers: { "Rollcall-View": view } });
       // The sign-in has ended, or what the page was about has gone.
       if (response.redirected || response.status === 404) return location.reload();
+      // A form that was refused is shown at an address that cannot be fetched.
+      if (response.status === 405) return;
       if (!response.ok) return showOffline(true);
       const page = new DOMParser().parseFromString(await response.text(), "text/html");
       for (const shown of document.querySelectorAll("[data-live]")) {
@@ -104,6 +108,9 @@ document.addEventListener("keydown", (event) => {
     document.getElementById("search")?.focus();
   }
 });
+
+// After Back, a browser would show the filter that was chosen last above the rows of the one before.
+addEventListener("pageshow", () => document.forms.namedItem("filters")?.reset());
 
 document.addEventListener("visibilitychange", connect);
 setInterval(update, AT_LEAST_EVERY_MS);

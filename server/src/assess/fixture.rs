@@ -229,6 +229,7 @@ pub fn operation(action: &str, status: &str) -> Operation {
         preferences: None,
         request: None,
         outcome: None,
+        dequeued_at: None,
     }
 }
 

@@ -104,6 +104,7 @@ pub fn operation(api: Api, summary: sdk::StackSetOperationSummary) -> Result<Ope
         preferences: summary.operation_preferences.map(preferences).filter(|asked| *asked != Preferences::default()),
         request: None,
         outcome: None,
+        dequeued_at: None,
     })
 }
 

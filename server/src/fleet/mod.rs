@@ -1,5 +1,6 @@
 //! The immutable picture of the organization that requests read, with the indexes that keep them quick.
 
+mod chains;
 mod columns;
 mod grid;
 mod index;
@@ -26,11 +27,12 @@ use crate::assess::stackset::AssessedSet;
 use crate::model::{AccountId, SetId, SetSummary, Time};
 use crate::records::{Mute, Mutes, OpenFinding, Severity, SubjectType};
 
+pub use chains::Chain;
 pub use columns::*;
 pub use grid::{Grid, GridAccount, GridTotal, GridUnit};
 pub use order::{Part, Rank, Sort};
 pub use query::*;
-pub use search::{Hits, Needle, select_export_names};
+pub use search::{Hits, Needle, sift_export_names};
 pub use shares::Share;
 pub use summaries::{AccountSummary, ExportName, SetOrStack};
 

@@ -67,6 +67,8 @@ pub struct TargetQuery {
 #[into_params(parameter_in = Query)]
 pub struct StackQuery {
     pub health: Option<Health>,
+    /// The whole name.
+    pub name: Option<String>,
     /// Part of the name.
     pub q: Option<String>,
     /// `name`, `account`, `region`, `health` or `changed`; a leading `-` reverses it.

@@ -2,9 +2,14 @@
 
 use regex::{Regex, RegexBuilder};
 
+use super::columns::ExportColumn;
+use super::query::ExportQuery;
 use super::summaries::ExportName;
 use super::{AccountQuery, Fleet, SetQuery, StackQuery};
 use crate::assess::organization::{Area, StackRef};
+use crate::assess::stack::exports::is_generated;
+use crate::assess::stack::health::ExportState;
+use crate::model::AccountId;
 
 pub struct Needle(Option<Option<Regex>>);
 
@@ -12,7 +17,12 @@ impl Needle {
     /// An absent or blank one is in everything.
     pub fn new(text: &Option<String>) -> Self {
         let text = text.as_deref().map(str::trim).filter(|text| !text.is_empty());
-        Self(text.map(|text| RegexBuilder::new(&regex::escape(text)).case_insensitive(true).build().ok()))
+        // AWS's console prints an account's id with dashes.
+        let pattern = |text: &str| match AccountId::parse(text) {
+            Ok(id) => format!("{id}|{}", regex::escape(text)),
+            Err(_) => regex::escape(text),
+        };
+        Self(text.map(|text| RegexBuilder::new(&pattern(text)).case_insensitive(true).build().ok()))
     }
 
     pub fn is_in(&self, haystack: &str) -> bool {
@@ -55,8 +65,31 @@ impl Fleet {
     }
 }
 
+/// Positions among `names`, in the query's order. CDK's generated names are left out unless they are asked for.
+pub fn sift_export_names(names: &[ExportName], query: &ExportQuery, with_generated: bool) -> Vec<usize> {
+    let is_wanted = |&at: &usize| {
+        let it = &names[at];
+        let is_in_state = match query.state {
+            Some(ExportState::Pinned) => it.pinned > 0,
+            Some(ExportState::Unknown) => it.unknown > 0,
+            Some(ExportState::Unpinned) => it.pinned + it.unknown < it.total,
+            None => true,
+        };
+        is_in_state
+            && query.name.as_ref().is_none_or(|name| it.name == **name)
+            && (with_generated || !is_generated(&it.name))
+    };
+    let mut found: Vec<usize> = select_export_names(names, &query.q).into_iter().filter(is_wanted).collect();
+    match query.sort {
+        Some(sort) if sort.key == ExportColumn::Name => sort.apply(&mut found, |&at| names[at].name.to_lowercase()),
+        Some(sort) => sort.apply(&mut found, |&at| std::cmp::Reverse(names[at].pinned)),
+        None => {}
+    }
+    found
+}
+
 /// Positions among `names`.
-pub fn select_export_names(names: &[ExportName], q: &Option<String>) -> Vec<usize> {
+fn select_export_names(names: &[ExportName], q: &Option<String>) -> Vec<usize> {
     let needle = Needle::new(q);
     (0..names.len()).filter(|&at| needle.is_in(&names[at].name)).collect()
 }

@@ -74,8 +74,11 @@ impl Fleet {
     pub fn select_stacks(&self, area: &Area, query: &StackQuery) -> Arc<[StackRef]> {
         self.index.stacks.get(&(area, query), || {
             let needle = Needle::new(&query.q);
-            let is_wanted =
-                |stack: &Stack| allows(&query.health, &Health::of(&stack.status)) && needle.is_in(&stack.name);
+            let is_wanted = |stack: &Stack| {
+                allows(&query.health, &Health::of(&stack.status))
+                    && allows(&query.name.as_deref(), &stack.name.as_str())
+                    && needle.is_in(&stack.name)
+            };
             let rows = self.sites_in(area).flat_map(|(position, site)| {
                 site.stacks().iter().positions(is_wanted).map(move |stack| StackRef { site: position, stack })
             });

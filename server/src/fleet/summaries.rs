@@ -33,7 +33,7 @@ pub struct ExportName {
 }
 
 /// Like stacks in many accounts, taken together.
-#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum SetOrStack {
     /// The stacks of the set at this position.
     Set(usize),

@@ -94,6 +94,12 @@ pub struct ResourceDrift {
     pub differences: Vec<PropertyDifference>,
 }
 
+impl ResourceDrift {
+    pub fn shows_nothing(&self) -> bool {
+        self.differences.is_empty() && self.status != "DELETED"
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct PropertyDifference {
     pub path: Text,

@@ -13,6 +13,9 @@ pub struct Operation {
     pub reason: Option<Text>,
     pub created_at: Time,
     pub ended_at: Option<Time>,
+    /// When it was seen to leave the queue. AWS does not say.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub dequeued_at: Option<Time>,
     pub failed_instances: Option<usize>,
     pub preferences: Option<Preferences>,
     /// Read only for the operations that a verdict needs it of.

@@ -30,6 +30,8 @@ pub enum DetailError {
     Busy,
     #[error("AWS is slow to answer; try again in a moment.")]
     Slow,
+    #[error("AWS has not answered yet. This fills in when it does, or when you reload the page.")]
+    Awaited,
     #[error(transparent)]
     Aws(#[from] Failure),
 }

@@ -36,7 +36,7 @@ impl Operator {
             return Err(Error::BadRequest(format!("A mute needs a reason, of at most {MAX_REASON} characters.")));
         }
         if until <= now || until > now + DAY * 365 * 1000 {
-            return Err(Error::BadRequest("A mute must end in the future; give a later `until`.".to_owned()));
+            return Err(Error::BadRequest("A mute must end in the future; give a later time.".to_owned()));
         }
         let mute = Mute {
             reason: reason.to_owned(),

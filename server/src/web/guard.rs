@@ -3,14 +3,13 @@
 use std::net::IpAddr;
 
 use axum::extract::{Request, State};
-use axum::http::HeaderMap;
 use axum::http::uri::Authority;
+use axum::http::{HeaderMap, Uri};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Redirect, Response};
 use axum_extra::extract::CookieJar;
 
-use super::app::SIGN_IN_COOKIE;
-use super::app::{Access, App};
+use super::app::{Access, App, SIGN_IN_COOKIE};
 use super::links::{is_page, link};
 use crate::auth::Credential;
 use crate::records::{Identity, Role};
@@ -40,6 +39,13 @@ pub async fn admit(State(app): State<App>, mut request: Request, next: Next) -> 
             Some(identity) => drop(request.extensions_mut().insert(identity)),
             None if is_page(path) && request.method().is_safe() && !headers.contains_key("authorization") => {
                 let next = request.uri().path_and_query().map_or("/", |it| it.as_str());
+                return Ok(Redirect::to(&link("/sign-in", &[("next", next)])).into_response());
+            }
+            // A form that is sent after the sign-in has ended leads back to its page, which has kept what was typed.
+            None if is_page(path)
+                && let Some(page) = header(headers, "referer").and_then(|it| it.parse::<Uri>().ok()) =>
+            {
+                let next = page.path_and_query().map_or("/", |it| it.as_str());
                 return Ok(Redirect::to(&link("/sign-in", &[("next", next)])).into_response());
             }
             None => return Err(Error::Unauthenticated),

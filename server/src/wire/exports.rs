@@ -4,9 +4,10 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::list::Row;
+use super::stacks::Removal;
 use crate::assess::organization::ExportRef;
 use crate::assess::stack::health::ExportState;
-use crate::fleet::Fleet;
+use crate::fleet::{ExportName, Fleet, SetOrStack};
 use crate::model::{AccountId, Region, SetId, Text};
 
 #[derive(Serialize, ToSchema)]
@@ -64,4 +65,60 @@ impl Row for Export {
         "state",
         "importers.name",
     ];
+}
+
+/// One name, across the organization.
+#[derive(Clone, Serialize, ToSchema)]
+pub struct ExportSummary {
+    pub name: String,
+    /// In how many account-regions it is exported.
+    pub total: usize,
+    /// In how many of them something imports it.
+    pub pinned: usize,
+    /// In how many that is not known.
+    pub unknown: usize,
+    /// The names of the sets, and of the other stacks, that export it.
+    pub exported_by: Vec<String>,
+    /// The same for those that import it.
+    pub imported_by: Vec<String>,
+}
+
+impl ExportSummary {
+    pub fn new(fleet: &Fleet, export: &ExportName) -> Self {
+        let name = |stacks: &SetOrStack| match stacks {
+            SetOrStack::Set(position) => fleet.snapshot.sets[*position].summary.name.to_string(),
+            SetOrStack::Stack(name) => name.to_string(),
+        };
+        Self {
+            name: export.name.to_string(),
+            total: export.total,
+            pinned: export.pinned,
+            unknown: export.unknown,
+            exported_by: export.exporters.iter().map(name).collect(),
+            imported_by: export.importers.keys().map(name).collect(),
+        }
+    }
+}
+
+impl Row for ExportSummary {
+    const NAME: &str = "export-names";
+    const COLUMNS: &[&str] = &["name", "total", "pinned", "unknown", "exported_by", "imported_by"];
+}
+
+/// One stack in the way of an export.
+#[derive(Clone, Serialize, ToSchema)]
+pub struct ChainLink {
+    pub account_id: AccountId,
+    pub account_name: Option<String>,
+    pub region: Region,
+    /// Its turn in that account and region, from 1. The exporter is last.
+    pub position: usize,
+    #[serde(flatten)]
+    pub stack: Removal,
+}
+
+impl Row for ChainLink {
+    const NAME: &str = "chains";
+    const COLUMNS: &[&str] =
+        &["account_id", "account_name", "region", "position", "name", "stackset_id", "uncertain", "in_cycle"];
 }

@@ -146,6 +146,7 @@ pub struct MuteRequest {
 
 /// An account-region that a finding covers.
 #[derive(Clone, Serialize, ToSchema)]
+#[schema(as = Covered)]
 pub struct Affected {
     pub account_id: AccountId,
     pub account_name: Option<String>,

@@ -75,6 +75,10 @@ pub struct OperationDetail {
 impl OperationDetail {
     pub fn new(set: &AssessedSet, operation: &model::Operation) -> Self {
         let regions = RegionReport::all(operation);
-        Self { operation: Operation::new(set, operation), max_masked_failures: max_masked_failures(&regions), regions }
+        Self {
+            operation: Operation::new(set, operation),
+            max_masked_failures: if operation.is_deployment() { max_masked_failures(&regions) } else { 0 },
+            regions,
+        }
     }
 }

@@ -116,6 +116,13 @@ pub struct Removal {
     pub in_cycle: bool,
 }
 
+impl Removal {
+    pub fn new(fleet: &Fleet, site: usize, step: &crate::assess::stack::exports::Removal) -> Self {
+        let stackset_id = fleet.snapshot.owner_of_named(site, step.name).map(|set| set.summary.id.clone());
+        Self { name: step.name.to_owned(), stackset_id, uncertain: step.is_uncertain, in_cycle: step.is_in_cycle }
+    }
+}
+
 impl Row for Removal {
     const NAME: &str = "removal-order";
     const COLUMNS: &[&str] = &["name", "stackset_id", "uncertain", "in_cycle"];

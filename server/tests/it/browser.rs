@@ -6,7 +6,7 @@ use serde_json::json;
 
 use crate::support::app::{App, text};
 use crate::support::aws::{Aws, small_world};
-use crate::support::browser::Browser;
+use crate::support::browser::{Browser, DESKTOP, PHONE};
 use crate::support::{Running, free_port, http, until};
 
 #[tokio::test]
@@ -81,8 +81,7 @@ async fn a_rollout_advances_on_an_open_page_and_a_lost_connection_shows() {
 #[ignore = "needs Chromium, chromedriver and `npm ci`"]
 async fn axe_finds_nothing_serious_on_any_kind_of_page_in_either_theme_and_none_overflows_a_phone() {
     let (browser, app) = (Browser::start().await, App::demo(&[]).await);
-    let axe =
-        std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/node_modules/axe-core/axe.min.js")).unwrap();
+
     let first = async |route: &str, field: &str| app.column(route, field).await.remove(0);
     let (prod, dead) =
         (first("/accounts?q=payments-prod", "id").await, first("/stacks?health=dead", "account_id").await);
@@ -102,42 +101,22 @@ async fn axe_finds_nothing_serious_on_any_kind_of_page_in_either_theme_and_none_
                   /plan /reads /search?q=net /reference /nowhere /stacksets/backup-policy/coverage \
                   /stacksets/network/dependencies /stacksets/log-forwarder /stacksets/network/preflight";
     pages.extend(others.split(' ').map(str::to_owned));
-    pages.extend([format!("/findings/{finding}"), format!("/accounts/{prod}"), format!("/accounts/{prod}/us-east-1")]);
+    pages.extend([
+        format!("/findings/{finding}"),
+        format!("/accounts/{prod}?to=/Sandbox"),
+        format!("/accounts/{prod}/us-east-1"),
+    ]);
     pages.extend([format!("/stacks/{dead}/us-east-1/web"), format!("/stacks/{prod}/us-east-1/database")]);
 
     let mut problems = Vec::new();
-    for (page, (theme, width)) in itertools::iproduct!(&pages, [("light", 1360), ("dark", 390)]) {
-        browser
-            .devtools(
-                "Emulation.setEmulatedMedia",
-                json!({"features": [{"name": "prefers-color-scheme", "value": theme}]}),
-            )
-            .await;
-        browser
-            .devtools(
-                "Emulation.setDeviceMetricsOverride",
-                json!({"width": width, "height": 900, "deviceScaleFactor": 1, "mobile": false}),
-            )
-            .await;
+    for (page, (theme, width)) in itertools::iproduct!(&pages, [("light", DESKTOP), ("dark", PHONE)]) {
+        browser.emulate(theme, width).await;
         browser.open(&format!("{}{page}", app.url)).await;
         if page.ends_with("/preflight") {
             browser.click("Predict").await;
             browser.sees(&["Undecided."]).await;
         }
-        let check = "document.querySelector('details')?.setAttribute('open', '');
-            const wide = document.documentElement.scrollWidth > innerWidth ? ['wider than the screen'] : [];
-            return axe.run({resultTypes: ['violations']}).then(({violations}) => wide.concat(violations
-                .filter(it => ['serious', 'critical'].includes(it.impact))
-                .map(it => it.id + ' ' + it.nodes[0].html.slice(0, 120))))";
-        problems.extend(
-            browser
-                .script(&format!("{axe};{check}"))
-                .await
-                .as_array()
-                .unwrap()
-                .iter()
-                .map(|problem| format!("{page} {theme}: {}", text(problem))),
-        );
+        problems.extend(browser.problems().await.iter().map(|problem| format!("{page} {theme}: {problem}")));
     }
     assert!(problems.is_empty(), "{}", problems.join("\n"));
     let complaints = browser.complaints().await;

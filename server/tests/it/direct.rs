@@ -136,7 +136,9 @@ async fn the_worked_workflows_commands_run_against_moto() {
             --permission-model SERVICE_MANAGED
         aws cloudformation create-stack-instances --stack-set-name baseline --regions us-east-1 \
             --deployment-targets "OrganizationalUnitIds=$CANARY_OU""#;
-    let script = format!("PREFERENCES={preferences}\n{set_up}\n{}", steps.concat().replace("50m", "20s"));
+    // moto records an update's results only for the accounts and regions that the call names.
+    let steps = steps.concat().replace("update-stack-set", "update-stack-set --accounts $member --regions us-east-1");
+    let script = format!("PREFERENCES={preferences}\n{set_up}\n{}", steps.replace("50m", "20s"));
     let printed = run(app.tool("bash", &["-eo", "pipefail", "-c", &script])).await.exits(0).out;
     assert_eq!(printed.matches("is complete").count(), 2, "{printed}");
 }

@@ -16,6 +16,7 @@ mod lists;
 mod monitoring;
 mod pages;
 mod postgres;
+mod reading;
 mod revisions;
 mod sign_in;
 mod simulation;

@@ -110,7 +110,20 @@ async fn the_console_never_gives_an_all_clear_for_what_it_could_not_read() {
     assert!(app.page("/").await.contains("<h1>Every rollout is complete</h1>"));
     aws.fail("DescribeStackEvents", Fault::ServerError);
     let stack = &app.column(&format!("/stacks?account={}", accounts[0]), "name").await[0];
-    let page = app.page(&format!("/stacks/{}/{HOME}/{stack}", accounts[0])).await;
+    let page = app.page(&format!("/stacks/{}/{HOME}/{stack}?wait=1", accounts[0])).await;
     assert!(page.contains("Events could not be read") && page.contains("detect-stack-drift"));
     assert_eq!(app.status_of(Method::GET, "/stacksets/nope").await, 404);
+}
+
+#[tokio::test]
+async fn every_row_of_the_api_page_has_a_meaning_and_every_route_an_example() {
+    let page = Html::parse_document(&App::demo(&[]).await.page("/reference").await);
+    let all = |selector: &str| {
+        page.select(&Selector::parse(selector).unwrap()).map(|it| it.text().collect::<String>()).collect::<Vec<_>>()
+    };
+    let (names, meanings) = (all("tbody td:first-child"), all("tbody td:last-child"));
+    let bare: BTreeSet<_> =
+        names.iter().zip(&meanings).filter(|(_, meaning)| meaning.trim().is_empty()).map(|(name, _)| name).collect();
+    assert!(names.len() > 500 && bare.is_empty(), "{bare:?}");
+    assert_eq!(all("details .command").len(), all("details").len());
 }

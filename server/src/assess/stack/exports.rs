@@ -5,7 +5,7 @@ use petgraph::graphmap::DiGraphMap;
 use petgraph::visit::{Dfs, Walker};
 
 use crate::assess::blind_spots::Sight;
-use crate::model::Inventory;
+use crate::model::{Export, Inventory};
 
 /// An edge runs from an exporting stack to one that imports from it, with the names of the exports.
 pub type ImportGraph<'a> = DiGraphMap<&'a str, Vec<&'a str>>;
@@ -34,7 +34,27 @@ pub struct Removal<'a> {
 
 /// The stack and all that import from it, directly or not, each before the stacks it imports from.
 pub fn removal_order<'a>(inventory: &'a Inventory, stack: &'a str, sight: Sight) -> Vec<Removal<'a>> {
+    order_in(import_graph(inventory), inventory, stack, sight)
+}
+
+/// The same for one export: a stack that imports only another export of the same stack is not in its way.
+pub fn chain_of<'a>(inventory: &'a Inventory, export: &'a Export, sight: Sight) -> Vec<Removal<'a>> {
     let mut graph = import_graph(inventory);
+    let is_unrelated = |(_, _, names): &(_, _, &Vec<&str>)| !names.contains(&export.name.as_str());
+    let unrelated: Vec<&str> =
+        graph.edges(&export.stack_name).filter(is_unrelated).map(|(_, importer, _)| importer).collect();
+    for importer in unrelated {
+        graph.remove_edge(&export.stack_name, importer);
+    }
+    order_in(graph, inventory, &export.stack_name, sight)
+}
+
+fn order_in<'a>(
+    mut graph: ImportGraph<'a>,
+    inventory: &'a Inventory,
+    stack: &'a str,
+    sight: Sight,
+) -> Vec<Removal<'a>> {
     graph.add_node(stack);
     let reached: std::collections::HashSet<&str> = Dfs::new(&graph, stack).iter(&graph).collect();
     let groups = tarjan_scc(&graph).into_iter().filter(|group| reached.contains(group[0]));

@@ -18,13 +18,20 @@ pub struct Progress {
 }
 
 impl Progress {
-    pub fn of(operation: &Operation, now: Time) -> Self {
+    /// `others` are its set's operations. Time spent waiting behind one of them says nothing of its pace.
+    pub fn of(operation: &Operation, others: &[Operation], now: Time) -> Self {
+        let waited_until = others
+            .iter()
+            .filter(|other| other.created_at < operation.created_at)
+            .filter_map(|other| other.ended_at)
+            .max();
+        let began_at =
+            operation.dequeued_at.or(waited_until).map_or(operation.created_at, |at| at.max(operation.created_at));
         let regions = RegionReport::all(operation);
         let total: usize = regions.iter().map(|region| region.accounts).sum();
         let open: usize = regions.iter().map(RegionReport::open).sum();
         let settled = total - open;
-        let time_left =
-            (settled > 0 && open > 0).then(|| now.since(operation.created_at).mul_f64(open as f64 / settled as f64));
+        let time_left = (settled > 0 && open > 0).then(|| now.since(began_at).mul_f64(open as f64 / settled as f64));
         let is_at_risk = regions.iter().any(|region| region.is_spent() || region.exceeded);
         Self { outlook: outlook(operation, &regions), regions, settled, total, time_left, is_at_risk }
     }
@@ -62,7 +69,7 @@ mod tests {
     use crate::model::MINUTE;
 
     fn progress(status: &str, tolerated: &str, results: [usize; 5]) -> Progress {
-        Progress::of(&update(status, preferences(tolerated, ""), results), NOW)
+        Progress::of(&update(status, preferences(tolerated, ""), results), &[], NOW)
     }
 
     #[test]
@@ -89,6 +96,19 @@ mod tests {
             let progress = progress(status, tolerated, results);
             assert_eq!((progress.outlook.as_str(), progress.is_at_risk), (outlook, is_at_risk));
         }
-        assert_eq!(Progress::of(&operation("UPDATE", "RUNNING"), NOW).outlook, "AWS has not yet listed its targets.");
+        assert_eq!(
+            Progress::of(&operation("UPDATE", "RUNNING"), &[], NOW).outlook,
+            "AWS has not yet listed its targets."
+        );
+    }
+
+    #[test]
+    fn time_in_the_queue_says_nothing_of_the_pace() {
+        let running =
+            Operation { created_at: NOW - MINUTE * 40, ..update("RUNNING", preferences("0", ""), [2, 0, 0, 1, 5]) };
+        let earlier = Operation { created_at: NOW - MINUTE * 50, ..operation("UPDATE", "SUCCEEDED") };
+        assert_eq!(Progress::of(&running, &[earlier], NOW).time_left, Some(MINUTE * 3));
+        let seen = Operation { dequeued_at: Some(NOW - MINUTE), ..running };
+        assert_eq!(Progress::of(&seen, &[], NOW).time_left, Some(MINUTE * 3));
     }
 }

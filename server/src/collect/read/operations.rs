@@ -12,9 +12,11 @@ pub fn merge(operations: &mut Vec<Operation>, fresh: Vec<Operation>) {
         match positions.get(&operation.id).map(|&position| &mut operations[position]) {
             Some(known) if operation.is_active() && !known.is_active() => {}
             Some(known) => {
+                let has_left_queue = known.is_queued() && !operation.is_queued();
                 *known = Operation {
                     request: operation.request.or(known.request.take()),
                     outcome: known.outcome.take(),
+                    dequeued_at: known.dequeued_at.or(has_left_queue.then(Time::now)),
                     failed_instances: operation.failed_instances.or(known.failed_instances),
                     preferences: operation.preferences.or(known.preferences.take()),
                     ..operation

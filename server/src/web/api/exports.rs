@@ -1,11 +1,16 @@
 //! Exports, and who pins them.
 
 use axum::response::Response;
+use serde::Deserialize;
+use utoipa::IntoParams;
 
-use super::list::{Located, Paging};
-use crate::fleet::ExportQuery;
+use super::list::{Listing, Located, Paging};
+use crate::assess::stack::health::ExportState;
+use crate::fleet::{ExportQuery, Part, sift_export_names};
+use crate::model::Place;
 use crate::service::{AreaQuery, Result, Viewer};
-use crate::wire::{Export, List};
+use crate::web::params::Pairs;
+use crate::wire::{ChainLink, Export, ExportSummary, List, Removal};
 
 /// The exports of every account and region.
 #[utoipa::path(
@@ -22,4 +27,51 @@ pub async fn list_exports(
     let (rows, paging) =
         (fleet.select_exports(&area, &query), paging.with_unread(fleet.unread_exports_in(&area, query.state)));
     paging.respond(&fleet, rows, |fleet, &row| fleet.rank(query.sort, row), |fleet, &row| Export::new(fleet, row))
+}
+
+/// Each export name once, most pinned first. `generated=1` adds those that CDK made up.
+#[utoipa::path(get, path = "/export-names", tag = "Stacks", params(AreaQuery, ExportQuery, ("generated" = Option<String>, Query, description = "`1` to include the names that CDK generated."), Paging), responses((status = OK, body = List<ExportSummary>)))]
+pub async fn list_export_names(viewer: Viewer, mut pairs: Pairs) -> Result<Response> {
+    let (area, generated): (AreaQuery, _) =
+        (pairs.split_off(AreaQuery::NAMES).parse()?, pairs.split_off(&["generated"]));
+    let (Listing(paging, query), area, fleet) =
+        (Listing::<ExportQuery>::parse(pairs)?, area.resolve(&viewer).await?, &viewer.fleet);
+    let names = fleet.export_names_in(&area);
+    let rows = sift_export_names(&names, &query, generated.0.iter().any(|(_, value)| value == "1")).into_iter();
+    paging
+        .with_unread(fleet.unread_exports_in(&area, query.state))
+        .respond_in_order(fleet, rows.map(|at| ExportSummary::new(fleet, &names[at])))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct ChainQuery {
+    /// The export's whole name.
+    name: String,
+}
+
+/// Wherever an export is pinned: the stacks that import it, directly or not, in the order in which they can go.
+#[utoipa::path(get, path = "/export-chains", tag = "Stacks", params(AreaQuery, ChainQuery, Paging), responses((status = OK, body = List<ChainLink>)))]
+pub async fn list_chains(
+    Viewer { fleet, .. }: Viewer,
+    Located(paging, area, query): Located<ChainQuery>,
+) -> Result<Response> {
+    let mut rows = Vec::new();
+    for (site, steps) in fleet.chains_by_site(&query.name, &area) {
+        let Place { account, region } = &fleet.snapshot.sites.all[site].place;
+        rows.extend((1..).zip(&steps).map(|(position, step)| ChainLink {
+            account_id: account.clone(),
+            account_name: fleet.snapshot.directory.name_of(account).map(str::to_owned),
+            region: region.clone(),
+            position,
+            stack: Removal::new(&fleet, site, step),
+        }));
+    }
+    paging.with_unread(fleet.unread_exports_in(&area, Some(ExportState::Pinned))).respond(
+        &fleet,
+        rows,
+        |_, row| vec![Part::text(&row.account_id), Part::text(&row.region), Part::count(row.position)],
+        |_, row| row.clone(),
+    )
 }

@@ -7,6 +7,7 @@ mod gate;
 mod history;
 mod instances;
 mod list;
+mod meanings;
 mod operations;
 mod preflight;
 mod revisions;
@@ -78,6 +79,8 @@ fn routes() -> OpenApiRouter<App> {
         .routes(routes!(stacks::list_change_sets))
         .routes(routes!(stacks::list_drifts))
         .routes(routes!(exports::list_exports))
+        .routes(routes!(exports::list_export_names))
+        .routes(routes!(exports::list_chains))
         .routes(routes!(history::list_history));
     OpenApiRouter::with_openapi(Description::openapi()).nest("/api/v1", routes)
 }
@@ -85,6 +88,7 @@ fn routes() -> OpenApiRouter<App> {
 /// With what all routes have in common: problems, tokens, and CSV wherever there is a `format`.
 pub(super) static DOCUMENT: LazyLock<Value> = LazyLock::new(|| {
     let mut document = json!(routes().into_openapi());
+    meanings::fill_in(&mut document);
     document["components"]["securitySchemes"] = json!({"token": {"type": "http", "scheme": "bearer"}});
     document["security"] = json!([{}, {"token": []}]);
     let problem = json!({

@@ -4,12 +4,10 @@ use axum::Json;
 use axum::extract::Path;
 use axum::response::Response;
 
-use super::list::Located;
-use super::list::{Listing, Paging};
+use super::list::{Listing, Located, Paging};
 use crate::assess::stack::exports::removal_order;
 use crate::fleet::StackQuery;
-use crate::service::AreaQuery;
-use crate::service::{self, Result, Viewer};
+use crate::service::{self, AreaQuery, Result, Viewer};
 use crate::web::params::{NoFilter, Query, StackPath};
 use crate::wire::{ChangeSet, List, Removal, ResourceDrift, Stack, StackDetail};
 
@@ -57,15 +55,11 @@ pub async fn list_removal_order(
     let stack_ref = path.find(&fleet)?;
     let (site, stack) = fleet.snapshot.sites.stack(stack_ref);
     let sight = fleet.snapshot.site_sight(site);
-    let order =
-        site.inventory().into_iter().flat_map(|inventory| removal_order(inventory, &stack.name, sight)).map(|step| {
-            Removal {
-                name: step.name.to_owned(),
-                stackset_id: fleet.snapshot.owner_of_named(stack_ref.site, step.name).map(|set| set.summary.id.clone()),
-                uncertain: step.is_uncertain,
-                in_cycle: step.is_in_cycle,
-            }
-        });
+    let order = site
+        .inventory()
+        .into_iter()
+        .flat_map(|inventory| removal_order(inventory, &stack.name, sight))
+        .map(|step| Removal::new(&fleet, stack_ref.site, &step));
     paging.with_unread((!sight.is_clear()).into()).respond_in_order(&fleet, order)
 }
 

@@ -12,12 +12,16 @@ use super::ui::Ui;
 use super::widgets as w;
 use crate::assess::blind_spots::Question;
 use crate::assess::fixes::stack::WAY_OUT_OF_A_PIN;
-use crate::assess::organization::{Area, Site};
+use crate::assess::organization::Site;
 use crate::assess::stack::exports::{Removal, is_generated, removal_order};
 use crate::assess::stack::health::ExportState;
-use crate::fleet::{ExportName, ExportQuery, select_export_names};
+use crate::fleet::{Chain, ExportName, ExportQuery, sift_export_names};
 use crate::model::{AccountId, Export, Place, Region};
 use crate::service::Error;
+
+/// For a whole page, which they would otherwise make too heavy.
+const STEPS_SHOWN: usize = 300;
+const CHAINS_SHOWN: usize = 20;
 
 #[derive(Template)]
 #[template(path = "exports.html")]
@@ -32,31 +36,16 @@ struct ExportsPage<'a> {
 
 pub async fn list(ui: Ui) -> Page {
     let query: ExportQuery = ui.filters_in_area(&["generated"])?;
-    let is_wanted = |name: &&ExportName| match query.state {
-        Some(ExportState::Pinned) => name.pinned > 0,
-        Some(ExportState::Unknown) => name.unknown > 0,
-        Some(ExportState::Unpinned) => name.pinned + name.unknown < name.total,
-        None => true,
-    };
     let all = ui.fleet().export_names_in(&ui.area);
-    let found = select_export_names(&all, &query.q).into_iter().map(|at| &all[at]).filter(is_wanted);
-    let found = found.filter(|it| query.name.as_ref().is_none_or(|name| it.name == **name));
-    let (folded, mut names): (Vec<_>, Vec<_>) =
-        found.partition(|it| ui.param("generated").is_empty() && is_generated(&it.name));
-    match query.sort {
-        Some(sort) if sort.key == crate::fleet::ExportColumn::Name => {
-            sort.apply(&mut names, |it| it.name.to_lowercase())
-        }
-        Some(sort) => sort.apply(&mut names, |it| std::cmp::Reverse(it.pinned)),
-        None => {}
-    }
+    let names =
+        sift_export_names(&all, &query, !ui.param("generated").is_empty()).into_iter().map(|at| &all[at]).collect_vec();
     let pager = ui.pager(names.len());
     render(&ExportsPage {
         ui: &ui,
         choices: choices(&ui),
         names: pager.cut(&names),
         unread: ui.fleet().unread_exports_in(&ui.area, query.state),
-        folded: folded.len(),
+        folded: sift_export_names(&all, &query, true).len() - names.len(),
         pager,
     })
 }
@@ -80,6 +69,10 @@ pub struct RemovalOrder<'a> {
     ui: &'a Ui,
     site: &'a Site,
     pub steps: Vec<Removal<'a>>,
+    /// How many are listed before the last, which always is.
+    most: usize,
+    /// Where they all are.
+    csv: String,
 }
 
 widget!(ExportTable<'_>, RemovalOrder<'_>);
@@ -91,6 +84,11 @@ impl<'a> RemovalOrder<'a> {
             ui,
             site,
             steps: site.inventory().map(|inventory| removal_order(inventory, stack, sight)).unwrap_or_default(),
+            most: STEPS_SHOWN,
+            csv: format!(
+                "/api/v1/stacks/{}/{}/{stack}/removal-order?format=csv",
+                site.place.account, site.place.region
+            ),
         }
     }
 }
@@ -103,8 +101,10 @@ struct ExportPage<'a> {
     /// Whether every account-region that could export it was read, whatever the table is narrowed to.
     is_sure: bool,
     way_out: &'static str,
-    /// Where most stacks import it.
-    hardest: Option<(&'a Site, RemovalOrder<'a>)>,
+    /// Each with the positions of the sites where it holds.
+    chains: Vec<(Vec<usize>, RemovalOrder<'a>)>,
+    all_chains: usize,
+    chains_csv: String,
     choices: [Choice<'a>; 4],
     table: ExportTable<'a>,
     pager: Pager,
@@ -116,20 +116,23 @@ pub async fn show(ui: Ui) -> Page {
     let export = export.ok_or_else(|| Error::NotFound(format!("No account that could be read exports {name}.")))?;
     let rows = ui.fleet().select_exports(&ui.area, &ui.filters_in_area(&[])?);
     let pager = ui.pager(rows.len());
-    let pinned = ui.fleet().select_exports(
-        &Area::default(),
-        &ExportQuery { name: Some(name.to_owned()), state: Some(ExportState::Pinned), ..ExportQuery::default() },
-    );
-    let hardest = pinned
-        .iter()
-        .map(|&export| ui.snapshot().sites.export(export))
-        .max_by_key(|(_, export)| export.importers.as_ref().map(Vec::len));
+    let chains = ui.fleet().chains(name, &ui.area);
+    let region = ui.area.region.iter().map(|region| ("region", &**region));
+    let chains_csv =
+        ui.within("/api/v1/export-chains", &region.chain([("name", name), ("format", "csv")]).collect_vec());
+    let (all_chains, most) = (chains.len(), STEPS_SHOWN / chains.len().clamp(1, CHAINS_SHOWN));
+    let order = |Chain { steps, sites }| {
+        let site = &ui.snapshot().sites.all[sites[0]];
+        (sites, RemovalOrder { ui: &ui, site, steps, most, csv: chains_csv.clone() })
+    };
     render(&ExportPage {
         ui: &ui,
         export,
         is_sure: ui.snapshot().blind_spots.sight(Question::Stacks).is_clear(),
         way_out: WAY_OUT_OF_A_PIN,
-        hardest: hardest.map(|(site, export)| (site, RemovalOrder::new(&ui, site, &export.stack_name))),
+        chains: chains.into_iter().take(CHAINS_SHOWN).map(order).collect(),
+        all_chains,
+        chains_csv,
         choices: choices(&ui),
         table: ExportTable {
             ui: &ui,

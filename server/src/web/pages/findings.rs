@@ -3,6 +3,7 @@
 use askama::Template;
 use axum::Form;
 use axum::extract::Path;
+use axum::http::StatusCode;
 use axum::response::{IntoResponse, Redirect, Response};
 use serde::Deserialize;
 
@@ -55,6 +56,8 @@ pub async fn list(ui: Ui) -> Page {
 struct FindingPage<'a> {
     ui: &'a Ui,
     open: &'a OpenFinding,
+    /// Why a mute was refused, with the reason that was typed for it.
+    refusal: Option<(String, &'a str)>,
 }
 
 pub async fn show(ui: Ui, Path(id): Path<String>) -> Result<Response> {
@@ -64,7 +67,7 @@ pub async fn show(ui: Ui, Path(id): Path<String>) -> Result<Response> {
         Err(_) if ui.viewer.history().count(&history).await? > 0 => {
             Ok(Redirect::to(&ui.within("/history", &[("finding", &id)])).into_response())
         }
-        open => Ok(render(&FindingPage { ui: &ui, open: open? })?.into_response()),
+        open => Ok(render(&FindingPage { ui: &ui, open: open?, refusal: None })?.into_response()),
     }
 }
 
@@ -79,11 +82,31 @@ pub struct MuteForm {
     until: Option<String>,
 }
 
-pub async fn mute(operator: Operator, Path(id): Path<String>, Form(form): Form<MuteForm>) -> Result<Redirect> {
-    let until =
-        form.until.as_deref().map(Time::as_typed).transpose().map_err(|why| Error::BadRequest(format!("{why}.")))?;
-    operator.mute(&id, &form.reason, until.unwrap_or(Time::now() + HOUR * form.hours.into())).await?;
-    Ok(redirect_within(&form.back))
+/// The form is offered only for a finding that is not muted, so a mute that is there now is somebody else's.
+pub async fn mute(
+    operator: Operator,
+    mut ui: Ui,
+    Path(id): Path<String>,
+    Form(form): Form<MuteForm>,
+) -> Result<Response> {
+    ui.path = format!("/findings/{id}");
+    let open = find_finding(ui.fleet(), &id)?;
+    let until = form.until.as_deref().map(Time::as_typed).transpose();
+    let (status, why) = match (ui.fleet().mute_of(open), until) {
+        (Some(mute), _) => (
+            StatusCode::CONFLICT,
+            format!("{} has muted it meanwhile. Unmute it first, if yours is to replace that.", mute.by),
+        ),
+        (None, Err(why)) => (StatusCode::BAD_REQUEST, format!("{why}.")),
+        (None, Ok(until)) => {
+            match operator.mute(&id, &form.reason, until.unwrap_or(Time::now() + HOUR * form.hours.into())).await {
+                Ok(_) => return Ok(redirect_within(&form.back).into_response()),
+                Err(Error::BadRequest(why)) => (StatusCode::BAD_REQUEST, why),
+                Err(error) => return Err(error),
+            }
+        }
+    };
+    Ok((status, render(&FindingPage { ui: &ui, open, refusal: Some((why, form.reason.trim())) })?).into_response())
 }
 
 pub async fn unmute(operator: Operator, Path(id): Path<String>, Form(form): Form<MuteForm>) -> Result<Redirect> {

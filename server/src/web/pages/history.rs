@@ -19,6 +19,7 @@ use crate::store::HistoryFilter;
 use crate::web::links::link;
 
 const PAGE: usize = 50;
+const PAGES_REMEMBERED: usize = 50;
 const MAX_SAMPLES: usize = 2000;
 
 #[derive(Template)]
@@ -27,15 +28,24 @@ struct EventTable<'a> {
     ui: &'a Ui,
     events: Vec<Event>,
     older: Option<String>,
+    newer: Option<String>,
 }
 
 widget!(EventTable<'_>);
 
 impl<'a> EventTable<'a> {
     async fn load(ui: &'a Ui, filter: &HistoryFilter) -> Result<Self> {
-        let before = Some(ui.param("before")).filter(|id| Event::is_id(id));
-        let page = ui.viewer.history().page(filter, before, PAGE).await?;
-        Ok(Self { ui, events: page.events, older: page.older.map(|id| ui.with("before", &id)) })
+        // The address keeps where the last few pages began, this one first, which is the way back.
+        let trail: Vec<&str> =
+            ui.param("before").split(',').filter(|id| Event::is_id(id)).take(PAGES_REMEMBERED).collect();
+        let page = ui.viewer.history().page(filter, trail.first().copied(), PAGE).await?;
+        let older = page.older.map(|id| ui.with("before", &[&[id.as_str()], &trail[..]].concat().join(",")));
+        Ok(Self {
+            ui,
+            events: page.events,
+            older,
+            newer: trail.get(1..).map(|rest| ui.with("before", &rest.join(","))),
+        })
     }
 }
 

@@ -21,7 +21,7 @@ use crate::assess::stackset::placement::{Placement, TargetState};
 use crate::assess::stackset::rollout::InstanceState;
 use crate::assess::stackset::{AssessedSet, ParameterDifference};
 use crate::fleet::TargetQuery;
-use crate::model::{AccountId, Action, DriftStatus, Instance, Place, Region, words};
+use crate::model::{AccountId, Action, DriftStatus, Instance, Place, Region};
 use crate::service::{AreaQuery, DetailError, Error, PastTargets, find_set};
 
 #[derive(Template)]
@@ -41,14 +41,9 @@ impl<'a> TargetTable<'a> {
     }
 }
 
-/// Without AWS's wrappers, and short enough for a table.
-pub fn brief_reason(reason: Option<&str>) -> String {
-    words::shorten(
-        Some(Reason::parse(reason.unwrap_or_default(), None).message)
-            .filter(|text| !is_noise(text))
-            .unwrap_or_default(),
-        240,
-    )
+/// Without AWS's wrappers.
+fn brief_reason(reason: Option<&str>) -> &str {
+    Some(Reason::parse(reason.unwrap_or_default(), None).message).filter(|text| !is_noise(text)).unwrap_or_default()
 }
 
 #[derive(Template)]
@@ -120,12 +115,12 @@ pub async fn show(ui: Ui, Path((key, account, region)): Path<(String, AccountId,
         || check == Some(StackCheck::Unhealthy);
     let trail: Option<Result<Arc<_>, DetailError>> =
         match instance.stack_id.as_ref().filter(|_| needs_events && ui.snapshot().sites.site(&place).is_some()) {
-            Some(arn) => Some(details.trail(&place, arn, (&instance.last_operation, state)).await),
+            Some(arn) => Some(ui.soon(details.trail(&place, arn, (&instance.last_operation, state))).await),
             None => None,
         };
     let last_check = set.operations().iter().find(|operation| operation.action == Action::DetectDrift);
     let drift = match last_check.filter(|_| instance.drift.status == DriftStatus::Drifted) {
-        Some(check) => Some(DriftTable(details.instance_drift(set, &place, check).await)),
+        Some(check) => Some(DriftTable(ui.soon(details.instance_drift(set, &place, check)).await)),
         None => None,
     };
     let fix = SetFixes { set, snapshot: ui.snapshot() }.for_instance(position);

@@ -166,6 +166,7 @@ pub struct When {
 pub fn when(at: impl Plain<Option<Time>>) -> When {
     let (at, now) = (at.plain(), Time::now());
     let text = at.map(|at| match (at.since(now), now.since(at)) {
+        (ahead, ago) if ahead.max(ago) >= DAY => at.date(),
         (ahead, _) if ahead.as_secs() > 5 => format!("in {}", words::span(ahead)),
         (_, ago) if ago.as_secs() < 5 => "just now".to_owned(),
         (_, ago) => format!("{} ago", words::span(ago)),

@@ -8,6 +8,7 @@ use super::table::Pager;
 use super::ui::Ui;
 use super::widgets as w;
 use crate::assess::stackset::AssessedSet;
+use crate::assess::stackset::rollout::InstanceState;
 use crate::model::{Operation, OperationResult, ResultStatus};
 use crate::service::find_set;
 
@@ -30,25 +31,39 @@ struct OperationPage<'a> {
     ui: &'a Ui,
     set: &'a AssessedSet,
     operation: &'a Operation,
-    failures: &'a [&'a OperationResult],
+    /// Where it failed, and then where it was cancelled.
+    setbacks: &'a [OperationResult],
     pager: Pager,
     error: Option<String>,
 }
 
 pub async fn show(ui: Ui, Path((key, id)): Path<(String, String)>) -> Page {
     let (_, set) = find_set(ui.fleet(), &key)?;
-    // The poller follows a running one; reading its results for every open page would compete with the gate.
-    if let Some(operation) =
-        set.data().and_then(|data| data.operation(&id)).filter(|it| it.is_active() && it.is_deployment())
-    {
-        return render(&OperationPage { ui: &ui, set, operation, failures: &[], pager: ui.pager(0), error: None });
-    }
-    let (operation, report) = ui.viewer.details().operation(set, &id).await?;
-    let failures: Vec<_> = report
-        .iter()
-        .flat_map(|report| &report.results)
-        .filter(|result| result.status == ResultStatus::Failed)
-        .collect();
-    let (pager, error) = (ui.pager(failures.len()), report.as_ref().err().map(ToString::to_string));
-    render(&OperationPage { ui: &ui, set, operation: &operation, failures: pager.cut(&failures), pager, error })
+    let (operation, mut setbacks, error) = match set.data().and_then(|data| data.operation(&id)) {
+        // The poller follows a running one; reading its results for every open page would compete with the gate.
+        Some(running) if running.is_active() && running.is_deployment() => {
+            (running.clone(), failed_so_far(set, running), None)
+        }
+        _ => {
+            let (operation, report) = ui.viewer.details().operation(set, &id).await?;
+            let results =
+                report.iter().flat_map(|report| &report.results).filter(|it| it.status != ResultStatus::Succeeded);
+            (operation, results.cloned().collect(), report.as_ref().err().map(ToString::to_string))
+        }
+    };
+    setbacks.sort_by_key(|result| result.status != ResultStatus::Failed);
+    let pager = ui.pager(setbacks.len());
+    render(&OperationPage { ui: &ui, set, operation: &operation, setbacks: pager.cut(&setbacks), pager, error })
+}
+
+fn failed_so_far(set: &AssessedSet, operation: &Operation) -> Vec<OperationResult> {
+    let failed = set.positions_in(|state| state == InstanceState::Failed).into_iter().map(|at| &set.instances()[at]);
+    let own = failed.filter(|instance| instance.last_operation.as_ref() == Some(&operation.id));
+    own.map(|it| OperationResult {
+        place: it.place.clone(),
+        status: ResultStatus::Failed,
+        reason: it.reason.clone(),
+        gate_reason: None,
+    })
+    .collect()
 }

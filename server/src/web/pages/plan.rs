@@ -55,8 +55,13 @@ impl PreferenceFields {
                 None => (Some(number(text)?), None),
             })
         };
-        let (failure_tolerance_count, failure_tolerance_percentage) = amount("tolerance", &self.tolerance)?;
-        let (max_concurrent_count, max_concurrent_percentage) = amount("concurrency", &self.concurrency)?;
+        let (failure_tolerance_count, failure_tolerance_percentage) = amount("failure tolerance", &self.tolerance)?;
+        let (max_concurrent_count, max_concurrent_percentage) = amount("most at once", &self.concurrency)?;
+        if failure_tolerance_percentage > Some(100) || max_concurrent_percentage > Some(100) {
+            return Err(Error::BadRequest("A percentage can be at most 100%.".to_owned()));
+        } else if max_concurrent_count.or(max_concurrent_percentage) == Some(0) {
+            return Err(Error::BadRequest("“Most at once” must be at least 1, or 1%.".to_owned()));
+        }
         Ok(Preferences {
             failure_tolerance_count,
             failure_tolerance_percentage,

@@ -9,6 +9,9 @@ use super::ui::Ui;
 use super::widgets as w;
 use crate::web::api::DOCUMENT;
 
+/// Every list has these, so the page tells of them once.
+const PAGING: [&str; 3] = ["limit", "cursor", "format"];
+
 #[derive(Template)]
 #[template(path = "reference.html")]
 struct ReferencePage<'a> {
@@ -21,6 +24,7 @@ struct Route {
     method: String,
     path: &'static str,
     summary: String,
+    example: String,
     /// Parameters, request body and response.
     sections: Vec<(&'static str, Vec<Field>)>,
 }
@@ -40,7 +44,8 @@ pub async fn show(ui: Ui) -> Page {
 }
 
 fn route(method: &str, path: &'static str, operation: &'static Value) -> Route {
-    let in_query = items(&operation["parameters"]).filter(|parameter| parameter["in"] == "query");
+    let in_query = items(&operation["parameters"])
+        .filter(|parameter| parameter["in"] == "query" && !PAGING.contains(&text(&parameter["name"])));
     let parameters = in_query.map(|it| Field {
         name: text(&it["name"]).to_owned(),
         kind: kind_of(&it["schema"]),
@@ -48,18 +53,48 @@ fn route(method: &str, path: &'static str, operation: &'static Value) -> Route {
     });
     let body_of = |message: &'static Value| fields("", &message["content"]["application/json"]["schema"]);
     let success = entries(&operation["responses"]).find(|(status, _)| status.starts_with('2'));
+    let is_list = items(&operation["parameters"]).any(|parameter| parameter["name"] == "cursor");
     let mut sections = vec![
         ("Query", parameters.collect()),
         ("Request", body_of(&operation["requestBody"])),
-        ("Response", success.map(|(_, response)| body_of(response)).unwrap_or_default()),
+        (
+            "Response",
+            success
+                .map(|(_, response)| body_of(response))
+                .unwrap_or_default()
+                .into_iter()
+                .filter(|field| !is_list || field.name.starts_with("items[]"))
+                .collect(),
+        ),
     ];
     sections.retain(|(_, fields)| !fields.is_empty());
     Route {
         method: method.to_uppercase(),
         path,
+        example: example(method, path, operation),
         summary: [text(&operation["summary"]), text(&operation["description"])].join(" "),
         sections,
     }
+}
+
+/// A request that works as it stands, once its variables are set.
+fn example(method: &str, path: &str, operation: &'static Value) -> String {
+    let variable = |segment: &str| {
+        segment
+            .strip_prefix('{')
+            .map_or(segment.to_owned(), |name| format!("${}", name.trim_end_matches('}').to_uppercase()))
+    };
+    let required = items(&operation["parameters"]).filter(|it| it["in"] == "query" && it["required"] == true);
+    let query = required.map(|it| format!("?{}=${}", text(&it["name"]), text(&it["name"]).to_uppercase())).join("");
+    let rest = match (method, path.rsplit('/').next()) {
+        ("get", _) => String::new(),
+        (_, Some("preflight")) => r#" --json "$(jq -Rs '{template: .}' next.yaml)""#.to_owned(),
+        (_, Some("plan")) => r#" --json '{"accounts": 200, "regions": 4}'"#.to_owned(),
+        ("put", _) => r#" -X PUT --json '{"reason": "Being rebuilt", "until": "2030-01-31T09:00:00Z"}'"#.to_owned(),
+        _ => format!(" -X {}", method.to_uppercase()),
+    };
+    let path = path.split('/').map(variable).join("/");
+    format!(r#"curl -H "Authorization: Bearer $ROLLCALL_TOKEN" "$ROLLCALL_URL{path}{query}"{rest}"#)
 }
 
 /// Every field, nested ones under their dotted path.

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use askama::Template;
 use axum::extract::Path;
+use axum::response::{IntoResponse, Redirect, Response};
 
 use super::exports::{ExportTable, RemovalOrder};
 use super::marks::widget;
@@ -21,7 +22,7 @@ use crate::assess::stackset::AssessedSet;
 use crate::fleet::{Sort, StackColumn, StackQuery};
 use crate::model::{ChangeSet, DriftStatus, Export, ResourceDrift, Stack, StackEvent};
 use crate::records::OpenFinding;
-use crate::service::DetailError;
+use crate::service::{DetailError, Result};
 use crate::web::params::StackPath;
 
 const EVENTS_SHOWN: usize = 100;
@@ -37,10 +38,15 @@ struct StacksPage<'a> {
     pager: Pager,
 }
 
-pub async fn list(ui: Ui) -> Page {
+pub async fn list(ui: Ui) -> Result<Response> {
     let mut query: StackQuery = ui.filters_in_area(&[])?;
     query.sort.get_or_insert(Sort::by(StackColumn::Health));
     let rows = ui.fleet().select_stacks(&ui.area, &query);
+    if let ([only], [(filter, name)]) = (&rows[..], &ui.query.0[..])
+        && filter == "name"
+    {
+        return Ok(Redirect::to(&ui.stack_link(ui.snapshot().sites.stack(*only).0, name).href).into_response());
+    }
     let pager = ui.pager(rows.len());
     render(&StacksPage {
         ui: &ui,
@@ -49,6 +55,7 @@ pub async fn list(ui: Ui) -> Page {
         unread: ui.fleet().unread_in(&ui.area),
         pager,
     })
+    .map(IntoResponse::into_response)
 }
 
 /// The root cause, and the events around it.
@@ -113,13 +120,13 @@ pub async fn show(ui: Ui, Path(path): Path<StackPath>) -> Page {
     let ((site, stack), details) = (ui.snapshot().sites.stack(stack_ref), ui.viewer.details());
     let drift = async {
         if stack.drift.status == DriftStatus::Drifted {
-            Some(DriftTable(details.stack_drift(site, stack).await))
+            Some(DriftTable(ui.soon(details.stack_drift(site, stack)).await))
         } else {
             None
         }
     };
     let (trail, change_sets, drift) =
-        tokio::join!(details.stack_trail(site, stack), details.change_sets(site, stack), drift);
+        tokio::join!(ui.soon(details.stack_trail(site, stack)), ui.soon(details.change_sets(site, stack)), drift);
     let fixes = StackFixes::new(ui.snapshot(), site, stack).with(trail.as_deref().ok());
     let riskiest_first = |change_set: &ChangeSet| {
         let mut changes: Vec<Change> = change_set.changes.iter().map(Change::of).collect();
@@ -137,7 +144,7 @@ pub async fn show(ui: Ui, Path(path): Path<StackPath>) -> Page {
         fix: fixes.for_status(),
         diagnosis: Diagnosis::new(&ui, &trail),
         exports: ExportTable { ui: &ui, rows: own.map(|export| (site, export)).collect(), by_place: false },
-        imports: site.exports().iter().filter(is_imported).take(ROWS_SHOWN).collect(),
+        imports: site.exports().iter().filter(is_imported).collect(),
         order: RemovalOrder::new(&ui, site, &stack.name),
         change_sets: change_sets
             .as_ref()

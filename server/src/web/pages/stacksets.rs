@@ -25,7 +25,7 @@ use crate::assess::stackset::members::StackCheck;
 use crate::assess::stackset::rollout::RolloutState;
 use crate::fleet::{Sort, TargetColumn, TargetQuery};
 use crate::model::Operation;
-use crate::records::OpenFinding;
+use crate::records::{OpenFinding, Severity};
 use crate::service::find_set;
 use crate::web::links::link;
 use crate::web::params::NoFilter;
@@ -89,6 +89,8 @@ struct SummaryPage<'a> {
     behind: TargetTable<'a>,
     all_behind: usize,
     unverified: usize,
+    /// Sections come and go during a rollout, and must not move the grid that its reader is watching.
+    is_grid_first: bool,
     plan: String,
 }
 
@@ -99,7 +101,10 @@ pub async fn show(ui: Ui, Path(key): Path<String>) -> Page {
         TargetQuery { behind: Some(true), sort: Some(Sort::by(TargetColumn::State)), ..TargetQuery::default() };
     let behind = ui.fleet().select_targets(position, &Area::default(), &worst_first);
     let revisions = RevisionList::load(&ui, set, false).await;
+    let has_alarm = ui.fleet().findings_on(&set.summary.id).any(|open| open.finding.severity != Severity::Info);
+    let is_grid_first = ui.view.as_ref().map_or(set.active_deployment().is_some() || !has_alarm, |view| view == "grid");
     render(&SummaryPage {
+        is_grid_first,
         revisions,
         ui: &ui,
         set,

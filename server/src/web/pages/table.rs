@@ -101,6 +101,16 @@ impl Ui {
         self.choice(name, text, T::VARIANTS)
     }
 
+    /// The filters in force that none of these controls shows, each with how to show it.
+    pub fn filters_without(&self, choices: &[Choice]) -> Vec<(&'static str, &str)> {
+        let names =
+            ["account", "ou", "team", "region", "name", "stackset", "finding", "subject", "revision"].into_iter();
+        let hidden =
+            names.filter(|name| !self.param(name).is_empty() && choices.iter().all(|choice| choice.name != *name));
+        let path = self.area.ou.as_ref().and_then(|ou| self.snapshot().directory.path(ou));
+        hidden.map(|name| (name, path.filter(|_| name == "ou").unwrap_or(self.param(name)))).collect()
+    }
+
     pub fn region_choice(&self) -> Choice<'_> {
         self.choice("region", "Region", &self.fleet().unread().regions)
     }

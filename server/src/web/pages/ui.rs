@@ -1,6 +1,7 @@
 //! What every page knows: the fleet, who is looking, and the address with its filters.
 
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use axum::extract::FromRequestParts;
 use axum::http::request::Parts;
@@ -16,7 +17,7 @@ use crate::collect::Status;
 use crate::fleet::{Fleet, SetOrStack};
 use crate::model::{AccountId, Place, Time};
 use crate::records::{Identity, OpenFinding, Role, Severity};
-use crate::service::{AreaQuery, Error, Result, Viewer};
+use crate::service::{AreaQuery, DetailError, Error, Result, Viewer};
 use crate::web::app::App;
 use crate::web::links::link;
 use crate::web::params::Pairs;
@@ -34,6 +35,8 @@ pub struct Ui {
     pub query: Pairs,
     /// What the query's `account`, `ou`, `team` and `region` come to.
     pub area: Area,
+    /// For a page that is updating itself: the `data-view` that it was first drawn with, which may be empty.
+    pub view: Option<String>,
     has_read_filters: AtomicBool,
 }
 
@@ -48,6 +51,7 @@ impl FromRequestParts<App> for Ui {
         Ok(Self {
             area: area.resolve(&viewer).await?,
             has_read_filters: false.into(),
+            view: parts.headers.get("rollcall-view").map(|view| view.to_str().unwrap_or_default().to_owned()),
             status: viewer.board().status(),
             progress: viewer.progress(),
             user: app.authenticator().and(parts.extensions.get::<Identity>().cloned()),
@@ -104,7 +108,7 @@ impl Ui {
     pub fn filters<T: DeserializeOwned>(&self, own: &[&str]) -> Result<T> {
         self.has_read_filters.store(true, Ordering::Relaxed);
         let mut pairs = self.query.clone();
-        pairs.split_off(&[own, &["page"]].concat());
+        pairs.split_off(&[own, &["page", "steps"]].concat());
         pairs.parse()
     }
 
@@ -142,7 +146,7 @@ impl Ui {
 
     /// The API's list with this page's filters.
     pub fn csv(&self, route: &str) -> String {
-        self.at(&format!("/api/v1{route}"), &["page", "generated", "before"], &[("format", "csv")])
+        self.at(&format!("/api/v1{route}"), &["page", "before", "steps", "wait"], &[("format", "csv")])
     }
 
     fn at(&self, path: &str, without: &[&str], with: &[(&str, &str)]) -> String {
@@ -161,6 +165,15 @@ impl Ui {
 
     pub fn is_on_tab(&self, tab: &str) -> bool {
         self.path.split('/').nth(3) == tab.split('/').nth(1)
+    }
+
+    /// A page is first drawn without what AWS is slow to give. It then updates itself, and waits.
+    pub async fn soon<T>(&self, read: impl Future<Output = Result<T, DetailError>>) -> Result<T, DetailError> {
+        const PATIENCE: Duration = Duration::from_secs(2);
+        if self.view.is_some() || !self.param("wait").is_empty() {
+            return read.await;
+        }
+        tokio::time::timeout(PATIENCE, read).await.unwrap_or(Err(DetailError::Awaited))
     }
 
     pub fn may_operate(&self) -> bool {
@@ -229,8 +242,14 @@ impl Ui {
     pub fn link_to(&self, stacks: &SetOrStack) -> Link {
         match stacks {
             SetOrStack::Set(position) => self.set_link(&self.snapshot().sets[*position]),
-            SetOrStack::Stack(name) => Link { href: link("/stacks", &[("q", name)]), text: name.to_string() },
+            SetOrStack::Stack(name) => Link { href: link("/stacks", &[("name", name)]), text: name.to_string() },
         }
+    }
+
+    /// Every stack in the way of one export, in one account and region.
+    pub fn chain_path(&self, site: &Site, export: &str) -> String {
+        link("/exports/named", &[("name", export), ("account", &site.place.account), ("region", &site.place.region)])
+            + "#order"
     }
 
     pub fn export_link(&self, name: &str) -> Link {

@@ -24,6 +24,8 @@ pub struct FixBlock<'a> {
     ui: &'a Ui,
     fix: Cow<'a, RenderedFix>,
     shown: usize,
+    /// Where the other steps are.
+    rest: String,
 }
 
 /// How many bytes of steps keep a page light.
@@ -32,14 +34,14 @@ const STEPS_BUDGET: usize = 16_000;
 const STEP_OVERHEAD: usize = 2000;
 
 pub fn fix<'a>(ui: &'a Ui, fix: &Fix) -> FixBlock<'a> {
-    FixBlock::within(ui, Cow::Owned(fix.render()), STEPS_BUDGET)
+    FixBlock::within(ui, Cow::Owned(fix.render()), if ui.param("steps").is_empty() { STEPS_BUDGET } else { usize::MAX })
 }
 
 impl<'a> FixBlock<'a> {
     fn within(ui: &'a Ui, fix: Cow<'a, RenderedFix>, bytes: usize) -> Self {
         let sizes = fix.steps.iter().map(|step| 2 * step.command.len() + STEP_OVERHEAD);
         let starts = sizes.scan(0, |total, size| Some(std::mem::replace(total, *total + size)));
-        Self { shown: starts.take_while(|start| *start < bytes).count(), ui, fix }
+        Self { shown: starts.take_while(|start| *start < bytes).count(), rest: ui.with("steps", "all"), ui, fix }
     }
 }
 
@@ -76,7 +78,10 @@ pub fn finding<'a>(ui: &'a Ui, open: &'a OpenFinding, is_open: bool) -> FindingC
     FindingCard {
         ui,
         open,
-        fix: open.finding.fix.as_ref().map(|it| FixBlock::within(ui, Cow::Borrowed(it), STEPS_BUDGET)),
+        fix: open.finding.fix.as_ref().map(|it| FixBlock {
+            rest: ui.finding_path(open),
+            ..FixBlock::within(ui, Cow::Borrowed(it), STEPS_BUDGET)
+        }),
         is_open,
     }
 }
@@ -117,7 +122,7 @@ pub struct ProgressCard<'a> {
 }
 
 pub fn progress<'a>(ui: &'a Ui, set: &'a AssessedSet, operation: &'a Operation) -> ProgressCard<'a> {
-    ProgressCard { ui, set, operation, progress: Progress::of(operation, Time::now()) }
+    ProgressCard { ui, set, operation, progress: Progress::of(operation, set.operations(), Time::now()) }
 }
 
 /// Every finding of a narrowed fleet: the worst with their commands, and the rest by title.

@@ -10,6 +10,9 @@ use tempfile::TempDir;
 use super::app::text;
 use super::{Running, eventually, free_port, http, is_root, until};
 
+pub const DESKTOP: u32 = 1280;
+pub const PHONE: u32 = 390;
+
 pub struct Browser {
     client: Client,
     /// The session's own address at the driver.
@@ -87,6 +90,27 @@ impl Browser {
             })
             .await;
         }
+    }
+
+    pub async fn emulate(&self, theme: &str, width: u32) {
+        let (media, screen) = (
+            json!({"features": [{"name": "prefers-color-scheme", "value": theme}]}),
+            json!({"width": width, "height": 900, "deviceScaleFactor": 1, "mobile": false}),
+        );
+        self.devtools("Emulation.setEmulatedMedia", media).await;
+        self.devtools("Emulation.setDeviceMetricsOverride", screen).await;
+    }
+
+    /// What axe finds serious on the page, and whether the page is wider than the screen.
+    pub async fn problems(&self) -> Vec<String> {
+        let axe =
+            std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/node_modules/axe-core/axe.min.js")).unwrap();
+        let check = "document.querySelector('details')?.setAttribute('open', '');
+            const wide = document.documentElement.scrollWidth > innerWidth ? ['wider than the screen'] : [];
+            return axe.run({resultTypes: ['violations']}).then(({violations}) => wide.concat(violations
+                .filter(it => ['serious', 'critical'].includes(it.impact))
+                .map(it => it.id + ' ' + it.nodes[0].html.slice(0, 120))))";
+        serde_json::from_value(self.script(&format!("{axe};{check}")).await).unwrap()
     }
 
     pub async fn devtools(&self, command: &str, parameters: Value) {
