@@ -47,6 +47,7 @@ jobs:
       - uses: aws-actions/configure-aws-credentials@v5
         with:
           role-to-assume: ${{ vars.DEPLOY_ROLE_ARN }}
+          role-duration-seconds: 7200 # For both waits. The role's MaxSessionDuration must allow it.
           aws-region: us-east-1
       - name: Install Rollcall
         env:
@@ -59,7 +60,7 @@ jobs:
             --template-body "file://$TEMPLATE" --capabilities CAPABILITY_NAMED_IAM \
             --deployment-targets "OrganizationalUnitIds=$CANARY_OU" --regions "${regions[@]}" \
             --operation-preferences "$PREFERENCES" --query OperationId --output text)
-          rollcall wait "$STACK_SET" --direct --operation "$operation" --ou "$CANARY_OU" --timeout 50m
+          rollcall wait "$STACK_SET" --direct --operation "$operation" --ou "$CANARY_OU" --require coverage --timeout 50m
       - name: Deploy to the rest, and wait until no account lacks it
         run: |
           operation=$(aws cloudformation update-stack-set --stack-set-name "$STACK_SET" \

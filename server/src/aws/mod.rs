@@ -16,7 +16,7 @@ pub use api::{Api, Audience};
 pub use client::{Aws, AwsSettings, Endpoint};
 pub use failure::{Failure, FailureKind};
 pub use limiter::Priority;
-pub use organization::Header;
+pub use organization::{ACCOUNTS_PER_PAGE, Header};
 pub use session::Session;
 pub use stacks::PlaceReader;
 pub use stacksets::{InstanceFilter, SetReader};

@@ -10,6 +10,9 @@ use super::credentials::{Caller, partition_of};
 use super::{Api, Aws, Failure, Priority, Session};
 use crate::model::{Account, AccountId, OrganizationalUnit, OuId, Region, Text};
 
+/// As Organizations lists them.
+pub const ACCOUNTS_PER_PAGE: usize = 20;
+
 const STACKSETS_PRINCIPAL: &str = "member.org.stacksets.cloudformation.amazonaws.com";
 
 /// Who Rollcall is, and which organization that belongs to.

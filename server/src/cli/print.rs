@@ -58,10 +58,12 @@ pub fn table<const N: usize>(headings: [&str; N], rows: impl IntoIterator<Item =
     }
 }
 
+pub const STACKSETS_ONLY: &str = "\nNo member account was entered, so nothing is known of stacks and exports. A self-managed set of another account, even a delegate, shows only if --stackset-accounts names that account.";
+
 /// A list with blind spots is no all-clear, however empty it is.
 pub fn caution(list: &Value) {
     if list["unread"].as_u64() > Some(0) {
-        say("\nNot everything could be read, so this may be incomplete or old. `rollcall doctor` says why.");
+        say("\nNot everything was read, so this may be incomplete or old. `rollcall doctor` says why.");
     }
 }
 
@@ -95,7 +97,7 @@ impl Advice {
             ));
         }
         if fix.script.is_some() && self.0.insert(fix.script.clone().unwrap_or_default()) {
-            say("    # Each of these starts an operation. Let one end before you start the next.");
+            say("    # Each command above starts an operation. Let one end before you start the next.");
         }
     }
 }

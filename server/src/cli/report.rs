@@ -74,7 +74,7 @@ pub async fn report(
 fn print_report(list: &Value) {
     if let Some(row) = items(list).iter().find(|row| row["watched"] == false) {
         say(format!(
-            "Rollcall was not watching then. This is what it last saw before, at {}.\n",
+            "Rollcall was not watching then, or the set had been deleted. This is what it last saw before, at {}.\n",
             print::time(&row["read_at"])
         ));
     }

@@ -6,7 +6,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use itertools::Itertools;
 use serde_json::json;
 
-use super::print::Advice;
+use super::print::{Advice, STACKSETS_ONLY};
 use super::{Exit, complain, database, plain, say, serve};
 use crate::assess::blind_spots::Question;
 use crate::assess::stackset::declarations::Declarations;
@@ -16,6 +16,7 @@ use crate::config::Settings;
 use crate::fleet::Fleet;
 use crate::model::words::{count, list, number};
 use crate::records::{Severity, SubjectType};
+use crate::store::Store;
 use crate::wire;
 
 const FINDINGS_SHOWN: usize = 50;
@@ -42,8 +43,15 @@ pub struct Arguments {
 pub async fn run(arguments: Arguments, declarations: Declarations) -> anyhow::Result<Exit> {
     let Settings { storage, reading, .. } = arguments.settings;
     let aws = Aws::new(reading.aws(), Endpoint::Environment).await?;
-    let url = database::url_for(&storage, &aws).await?;
-    let (store, collector) = serve::open(aws, &url, reading.collect(declarations)).await?;
+    let settings = reading.collect(declarations);
+    let (store, collector) = if settings.enters_members {
+        let url = database::url_for(&storage, &aws).await?;
+        serve::open(aws, &url, settings).await?
+    } else {
+        // It would wipe what is stored of the member accounts, and repeat findings about them that it cannot check.
+        let store = Store::in_memory().await?;
+        (store.clone(), Collector::load(aws, store, settings).await?)
+    };
     let bar = ProgressBar::new(0)
         .with_style(ProgressStyle::with_template("{spinner} Reading accounts {bar:30} {pos}/{len}  {elapsed}")?);
     let finished = tokio::select! {
@@ -72,16 +80,19 @@ pub async fn run(arguments: Arguments, declarations: Declarations) -> anyhow::Re
         print(&fleet)
     }
     if !arguments.json && !collector.reader.settings.enters_members {
-        say("\nNo member account was entered, so nothing is known of stacks and exports.");
+        say(STACKSETS_ONLY);
     }
     let Some(floor) = arguments.fail_on else { return Ok(Exit::Fine) };
     if fleet.open_findings().any(|open| open.finding.severity.is_at_least(floor) && fleet.mute_of(open).is_none()) {
         return Ok(Exit::Failed);
     }
-    if let Some(spot) = fleet.snapshot.blind_spots.hiding(Question::Sets).next() {
+    // An account that cannot be read is a warning, so `--fail-on critical` tolerates it.
+    let blind = &fleet.snapshot.blind_spots;
+    let in_accounts = blind.hiding(Question::Stacks).filter(|_| floor != Severity::Critical);
+    if let Some(spot) = blind.hiding(Question::Sets).chain(in_accounts).next() {
         let sentence = plain(&spot.sentence(&fleet.snapshot.directory));
         complain(format!(
-            "Not every StackSet could be judged, so there is no all-clear; run `rollcall doctor`. {sentence}"
+            "Not everything could be judged, so there is no all-clear; run `rollcall doctor`. {sentence}"
         ));
         return Ok(Exit::NoVerdict);
     }

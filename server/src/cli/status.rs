@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::client::Client;
+use super::client::{Client, ClientError};
 use super::print::{self, Advice, items, state, text};
 use super::source::{Need, Source};
 use super::{Exit, say};
@@ -34,12 +34,25 @@ pub async fn run(Arguments { set, all, json, source }: Arguments, layers: Layers
         Some(set) => client.get(&["stacksets", set]).await?,
         None => client.list(&["stacksets"], &[]).await?,
     };
+    let sets = if set.is_some() { client.list(&["stacksets"], &[]).await? } else { answer.clone() };
+    if items(&sets).is_empty() && sets["unread"].as_u64() > Some(0) && !json {
+        return Err(ClientError::Unavailable(
+            "No list of StackSets could be read; `rollcall doctor` says why.".to_owned(),
+        )
+        .into());
+    }
     match set {
         _ if json => say(&answer),
         Some(_) => print_set(&client, &answer, if all { usize::MAX } else { ACCOUNTS_SHOWN }).await?,
         None => print_sets(&answer),
     }
-    if client.own.is_some() && !json {
+    if json {
+        return Ok(Exit::Fine);
+    }
+    print::caution(&sets);
+    if client.get(&["status"]).await?["reads_stacks"] == false {
+        say(print::STACKSETS_ONLY);
+    } else if client.own.is_some() {
         say("\nNo member account was entered, so a stack that was deleted or edited there does not show.");
     }
     Ok(Exit::Fine)
@@ -56,7 +69,6 @@ fn print_sets(list: &Value) {
         [] => "No StackSet was found. Sets that other accounts administer need --stackset-accounts.",
         _ => "\n`rollcall status SET` says why a set is behind, and what to type.",
     });
-    print::caution(list);
 }
 
 async fn print_set(client: &Client, set: &Value, most: usize) -> anyhow::Result<()> {

@@ -70,12 +70,21 @@ impl Fleet {
         let Snapshot { directory, sites, .. } = &*self.snapshot;
         let unread = self.unread().sites.iter().filter(|&&at| area.holds(&sites.all[at].place, directory)).count();
         // Account-regions that Rollcall does not enter, or does not know of, cannot be counted.
-        let has_uncounted =
-            self.sites_in(area).next().is_none() || self.snapshot.blind_in(Question::Tree, area).next().is_some();
+        let has_uncounted = self.enters_none_of(area) || self.snapshot.blind_in(Question::Tree, area).next().is_some();
         unread.max(has_uncounted.into())
     }
 
-    /// The same for a list of exports, where a pinned one may also hide behind importers that are not known.
+    /// As with `--stacksets-only`, or for an account that is excluded.
+    pub fn enters_none_of(&self, area: &Area) -> bool {
+        self.sites_in(area).next().is_none()
+    }
+
+    /// `blind_count` for an answer that needs member stacks. It is at least one where none is read at all.
+    pub fn doubts_about_members(&self, question: Question, area: &Area) -> usize {
+        self.blind_count(question, area).max(self.enters_none_of(area).into())
+    }
+
+    /// `unread_in` for a list of exports, where a pinned one may also hide behind importers that are not known.
     pub fn unread_exports_in(&self, area: &Area, state: Option<ExportState>) -> usize {
         let may_hide =
             |spot: &&BlindSpot| state == Some(ExportState::Pinned) && matches!(spot.unseen, Unseen::Importers(_));

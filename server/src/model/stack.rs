@@ -35,10 +35,6 @@ impl Inventory {
     pub fn export(&self, name: &str) -> Option<&Export> {
         self.exports.binary_search_by(|export| export.name.as_str().cmp(name)).ok().map(|index| &self.exports[index])
     }
-
-    pub fn exports_of<'a>(&'a self, stack_name: &'a str) -> impl Iterator<Item = &'a Export> {
-        self.exports.iter().filter(move |export| export.stack_name == stack_name)
-    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -149,6 +149,11 @@ pub struct Instance {
 }
 
 impl Drift {
+    /// A check that failed may leave a time, and no result.
+    pub fn has_result(&self) -> bool {
+        matches!(self.status, DriftStatus::InSync | DriftStatus::Drifted)
+    }
+
     pub fn is_unchecked(&self) -> bool {
         *self == Self::default()
     }

@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use super::caller::Viewer;
 use crate::assess::snapshot::Snapshot;
+use crate::aws::ACCOUNTS_PER_PAGE;
 use crate::model::{DAY, EMPTY_PLACE_EVERY, HOUR};
 
 const ITEMS_PER_PAGE: usize = 100;
-const ACCOUNTS_PER_PAGE: usize = 20;
 
 pub struct CallsADay {
     pub passes: usize,

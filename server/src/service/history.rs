@@ -1,6 +1,7 @@
 //! What changed and when. It lives in the database, so it is paged there.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use serde::Deserialize;
 
@@ -52,6 +53,9 @@ impl History {
             })
             .transpose()
         };
+        // The console shows times to the minute, and one that is typed so includes all of that minute.
+        let is_to_the_minute = query.until.as_ref().is_some_and(|text| text.len() == "2026-01-31T23:59".len());
+        let rest = if is_to_the_minute { Duration::from_millis(59_999) } else { Duration::ZERO };
         Ok(HistoryFilter {
             stackset: match query.stackset {
                 Some(key) => Some(self.find_set(key).await?),
@@ -61,7 +65,7 @@ impl History {
             kind: query.kind,
             finding: query.finding,
             since: time("since", query.since)?,
-            until: time("until", query.until)?,
+            until: time("until", query.until)?.map(|until| until + rest),
         })
     }
 

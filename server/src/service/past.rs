@@ -10,7 +10,7 @@ use crate::assess::stackset::members::StackCheck;
 use crate::assess::stackset::placement::TargetState;
 use crate::assess::timeline::{PastRow, PastSet};
 use crate::fleet::{Needle, SetLookupError, TargetQuery};
-use crate::model::{AccountId, MINUTE, Organization, Place, Region, Time};
+use crate::model::{AccountId, MINUTE, Organization, Place, Region, SetId, Time};
 use crate::records::{Stretch, TREE};
 use crate::wire::Target;
 
@@ -65,6 +65,7 @@ impl Viewer {
             revision: revision.map(String::from),
             read_at: Some(read_at),
             watched: was_watched,
+            stackset_name: SetId::from(stretch.subject.as_str()).name().to_owned(),
         };
         let is_wanted = |row: &Target| {
             let is_behind = row.state <= TargetState::Outdated

@@ -17,6 +17,7 @@ use crate::assess::changes::Registry;
 use crate::assess::organization::Directory;
 use crate::assess::preflight::{self, Candidate, Prediction, Present, Proposal, Runs, Targets, Update};
 use crate::assess::stackset::AssessedSet;
+use crate::assess::stackset::revisions::revision_of;
 use crate::assess::stackset::tolerance::validate;
 use crate::assess::template::Template;
 use crate::model::{Place, Region, Text};
@@ -113,7 +114,12 @@ impl Viewer {
     /// If the set cannot be described now, its stored parameters serve.
     async fn present(&self, set: &AssessedSet, candidates: &[Candidate], bench: &Bench) -> Result<Present> {
         let stored = set.data().map(|data| &data.definition).filter(|definition| definition.arn.is_some());
-        let parameters = match (self.details().definition(set).await, stored) {
+        let described = self.details().definition(set).await;
+        let has_moved_on = described.as_deref().ok().zip(stored).is_some_and(|((fresh, body), stored)| {
+            let revisions = body.as_deref().map(revision_of).zip(stored.revision.as_ref());
+            fresh.parameters != stored.parameters || revisions.is_some_and(|(fresh, stored)| fresh != *stored)
+        });
+        let parameters = match (described, stored) {
             (Ok(described), _) => described.0.parameters.clone(),
             (Err(busy @ DetailError::Busy), _) => return Err(busy.into()),
             (Err(_), Some(stored)) => stored.parameters.clone(),
@@ -131,7 +137,7 @@ impl Viewer {
             overrides: HashMap::new(),
             region_order: set.main_rollout().and_then(|it| it.preferences.clone()).unwrap_or_default().region_order,
             is_service_managed: set.summary.is_service_managed(),
-            is_unconfirmed: !set.rollout().is_confirmed(),
+            is_unconfirmed: has_moved_on || !set.rollout().is_confirmed(),
         })
     }
 

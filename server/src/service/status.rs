@@ -17,6 +17,7 @@ pub fn status(viewer: &Viewer) -> wire::Status {
         poll_seconds: status.poll_pace.as_secs_f64(),
         is_collector: status.is_leader,
         database_ok: status.database_error.is_none(),
+        reads_stacks: viewer.settings().enters_members,
         version: env!("CARGO_PKG_VERSION"),
     }
 }

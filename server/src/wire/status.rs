@@ -24,6 +24,8 @@ pub struct Status {
     pub is_collector: bool,
     /// False while changes are kept in memory because the database cannot be written.
     pub database_ok: bool,
+    /// False under `--stacksets-only`.
+    pub reads_stacks: bool,
     pub version: &'static str,
 }
 

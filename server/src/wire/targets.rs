@@ -28,6 +28,7 @@ pub struct Target {
     pub revision: Option<String>,
     /// False if Rollcall was not watching at the time asked about. The row then holds only for `read_at`.
     pub watched: bool,
+    pub stackset_name: String,
 }
 
 impl Target {
@@ -42,6 +43,7 @@ impl Target {
             stack_check: target.check,
             revision: target.revision.map(str::to_owned),
             watched: fleet.snapshot.sets[at.set].rollout().is_confirmed(),
+            stackset_name: fleet.snapshot.sets[at.set].summary.name.to_string(),
             reason: target.reason.map(str::to_owned),
             read_at: fleet.snapshot.sets[at.set].observed.read.last_success_at,
         }
@@ -61,5 +63,6 @@ impl Row for Target {
         "read_at",
         "revision",
         "watched",
+        "stackset_name",
     ];
 }

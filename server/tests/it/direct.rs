@@ -1,7 +1,7 @@
 //! The command line without a server, and what pipelines make of it.
 
 use rollcall::demo::rollout::Request;
-use rollcall::demo::world::{HOME, ROOT, key};
+use rollcall::demo::world::{Contents, HOME, ROOT, key};
 use serde_json::{Value, json};
 
 use crate::support::app::App;
@@ -138,7 +138,27 @@ async fn the_worked_workflows_commands_run_against_moto() {
             --deployment-targets "OrganizationalUnitIds=$CANARY_OU""#;
     // moto records an update's results only for the accounts and regions that the call names.
     let steps = steps.concat().replace("update-stack-set", "update-stack-set --accounts $member --regions us-east-1");
-    let script = format!("PREFERENCES={preferences}\n{set_up}\n{}", steps.replace("50m", "20s"));
+    // Nor does it list a set's targets, without which coverage is rightly unknown.
+    let steps = steps.replace(" --require coverage", "").replace("50m", "20s");
+    let script = format!("PREFERENCES={preferences}\n{set_up}\n{steps}");
     let printed = run(app.tool("bash", &["-eo", "pipefail", "-c", &script])).await.exits(0).out;
     assert_eq!(printed.matches("is complete").count(), 2, "{printed}");
+}
+
+#[tokio::test]
+async fn reading_only_stacksets_says_so_and_repeats_nothing_stored_about_stacks() {
+    let (mut world, accounts) = small_world(2);
+    let place = key(&accounts[0], HOME);
+    world.add_stack(&place, "app", &Contents::new(&[], &[], &[]));
+    world.play(&place, "app", &[("", "UPDATE_ROLLBACK_FAILED", "")]);
+    let aws = Aws::serve(world).await;
+    let app = App::new(&aws.url);
+    app.run(&["scan", "--fail-on", "critical"]).await.exits(1);
+    let scanned = app.run(&["scan", "--fail-on", "critical", "--stacksets-only"]).await.exits(0).out;
+    assert!(scanned.contains("--stackset-accounts") && !scanned.contains("stuck"), "{scanned}");
+
+    let app = App::serve(&aws.url, &["--stacksets-only"]).await;
+    assert_eq!(app.get("/findings?kind=stack_stuck").await["unread"], 1);
+    assert!(app.run(&["status"]).await.exits(0).out.contains("nothing is known of stacks"));
+    assert!(app.page("/findings").await.contains("Only StackSets are read"));
 }

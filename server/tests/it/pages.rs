@@ -34,6 +34,7 @@ pub async fn crawl(app: &App) -> BTreeMap<String, String> {
         (VecDeque::from(["/".to_owned()]), BTreeSet::new(), BTreeMap::<String, usize>::new());
     let mut pages = BTreeMap::new();
     while let Some(path) = waiting.pop_front() {
+        let path = if path.contains("?name=") { app.destination(&path).await } else { path };
         let page = app.page(&path).await;
         if !page.starts_with("<!doctype") {
             continue;

@@ -63,6 +63,28 @@ async fn the_past_has_the_ous_of_its_time_and_says_when_nobody_watched(database:
     assert_eq!(app.status_of(Method::GET, &format!("/api/v1/stacksets/baseline/targets?at={before}")).await, 404);
 }
 
+#[tokio::test]
+async fn preflight_gives_no_all_clear_for_a_nested_stack_that_goes_or_a_set_that_has_moved_on() {
+    let (mut world, _) = small_world(1);
+    let first = world.sets[0].template.clone();
+    world.sets[0].template += "  Inner:\n    Type: AWS::CloudFormation::Stack\n";
+    world.roll_out(0, Request::new("UPDATE"));
+    let (second, aws) = (world.sets[0].template.clone(), Aws::serve(world).await);
+    let app = App::serve(&aws.url, &["--poll-interval", "1h"]).await;
+    let check = async |template: &str| {
+        let file = app.folder.path().join("next.yaml");
+        std::fs::write(&file, template).unwrap();
+        app.run(&["preflight", "baseline", "--fail-on", "destroy", "--template", file.to_str().unwrap()]).await
+    };
+    assert!(check(&first).await.exits(3).out.contains("Inner has stacks of its own"));
+    check(&second).await.exits(0);
+
+    app.refresh(false).await;
+    aws.world().sets[0].template += BUCKET;
+    aws.world().roll_out(0, Request::new("UPDATE"));
+    assert!(check(&second).await.exits(3).out.contains("since it last changed"));
+}
+
 on_both_engines!(
     a_halted_rollout_shows_both_revisions_and_the_way_back,
     the_past_has_the_ous_of_its_time_and_says_when_nobody_watched

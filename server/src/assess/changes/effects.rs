@@ -6,7 +6,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::names;
-use super::outcome::{Change, ChangeAction, Effects, Outcome};
+use super::outcome::{Change, ChangeAction, Effects, Outcome, Risk};
 use super::resource::Resource;
 use super::schema::{Pointer, Schema};
 use crate::assess::stack::change_set::{Disposal, Replacement};
@@ -38,9 +38,9 @@ pub fn compare(
     names::find_clashes(&pairs, schemas, &mut effects);
     let is_retyped = |pair: &[Option<Resource>; 2]| !pair.iter().flatten().map(|resource| &resource.kind).all_equal();
     effects.retyped = pairs.iter().find(|(_, pair)| is_retyped(pair)).map(|(&name, _)| name.into());
-    effects.notices = pairs.iter().filter_map(|(name, pair)| notice(name, pair, schemas)).collect();
-    effects.signature =
-        shape_of(&effects.changes.iter().map(|(name, it)| (name, &it.outcome, &it.caused_by)).collect_vec());
+    effects.hidden = pairs.iter().filter_map(|(name, pair)| hidden_risk(name, pair, schemas)).collect();
+    let outcomes = effects.changes.iter().map(|(name, it)| (name, &it.outcome, &it.caused_by)).collect_vec();
+    effects.signature = shape_of(&(outcomes, &effects.hidden));
     (effects, sides.into_iter().flat_map(|(_, evaluator)| evaluator.asked).collect())
 }
 
@@ -146,22 +146,38 @@ fn forced_by(old: &Resource, new: &Resource, moved: Moved, schema: &Schema) -> O
 }
 
 /// What may happen to a resource, and no comparison of templates can show.
-fn notice(name: &str, pair: &[Option<Resource>; 2], schemas: Schemas) -> Option<String> {
+fn hidden_risk(name: &str, pair: &[Option<Resource>; 2], schemas: Schemas) -> Option<(Risk, String)> {
     let volatile_source = |value: &Value| value.unknowns().iter().find(|it| it.is_volatile).map(|it| it.source.clone());
-    match pair {
-        [Some(old), None] if old.kind == "AWS::CloudFormation::Stack" && old.on_removal() == Disposal::Destroyed => {
-            Some(format!(
-                "{name} is a nested stack. Everything in it goes with it, and whether that holds data is not known."
-            ))
+    let risk_of = |old: &Resource, disposal| {
+        if disposal == Disposal::Destroyed && (old.holds_data() || old.holds_stacks()) {
+            Risk::Destroy
+        } else {
+            Risk::Replace
         }
-
-        [Some(_), Some(new)] => {
+    };
+    match pair {
+        [Some(old), None] if old.holds_stacks() && old.on_removal() == Disposal::Destroyed => Some((
+            Risk::Destroy,
+            format!(
+                "{name} has stacks of its own. Everything in them goes with it, and whether that holds data is not known."
+            ),
+        )),
+        [Some(old), Some(new)] if let Some(source) = volatile_source(&new.exists) => Some((
+            risk_of(old, old.on_removal()),
+            format!(
+                "The condition of {name} depends on {source}. If that has changed, {name} may be added or removed."
+            ),
+        )),
+        [Some(old), Some(new)] => {
             volatile_source(&new.properties)?;
             let schema = schemas(&new.kind)?;
             let mut replacing = schema.create_only_properties.iter().chain(&schema.conditional_create_only_properties);
             let (property, source) =
                 replacing.find_map(|pointer| Some((pointer.0.join("."), volatile_source(&new.at(pointer))?)))?;
-            Some(format!("The {property} of {name} comes from {source}. If that has changed, {name} may be replaced."))
+            Some((
+                risk_of(old, new.on_replacement()),
+                format!("The {property} of {name} comes from {source}. If that has changed, {name} may be replaced."),
+            ))
         }
         _ => None,
     }

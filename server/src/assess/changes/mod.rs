@@ -15,6 +15,6 @@ mod tests;
 pub use between::between_revisions;
 pub use comparer::Comparer;
 pub use data::is_store;
-pub use outcome::{ChangeAction, Effects};
+pub use outcome::{ChangeAction, Effects, Risk};
 pub use rows::{ChangeRow, Changes, Folder};
 pub use schema::{Registry, Schema, Wanted};

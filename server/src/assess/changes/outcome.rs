@@ -12,13 +12,19 @@ own_enum!(
     ChangeAction { Remove, Modify, Add }
 );
 
+own_enum!(
+    /// Worst first: data is lost, or a resource is replaced.
+    Risk { Destroy, Replace }
+);
+
 #[derive(Debug, Default)]
 pub struct Effects {
     /// By logical id.
     pub changes: BTreeMap<Text, Change>,
     /// Names that a new resource wants while the stack still holds them, each with a sentence.
     pub clashes: Vec<(Certainty, String)>,
-    pub notices: BTreeSet<String>,
+    /// What may happen besides the changes, each with a sentence.
+    pub hidden: BTreeSet<(Risk, String)>,
     /// A resource that keeps its logical id and changes its type.
     pub retyped: Option<Text>,
     /// Equal for two whose changes have the same outcomes and causes.
@@ -71,6 +77,15 @@ impl Effects {
     /// The logical ids of the resources whose data is lost.
     pub fn losses(&self) -> impl Iterator<Item = &Text> {
         self.changes.iter().filter(|(_, change)| !change.outcome.spares_data).map(|(name, _)| name)
+    }
+
+    /// The worst removal or replacement that the other lacks.
+    pub fn risk_beyond(&self, other: &Self) -> Option<Risk> {
+        let is_shared =
+            |name: &Text, change: &Change| other.changes.get(name).is_some_and(|it| it.outcome == change.outcome);
+        let own =
+            self.changes.iter().filter(|(name, change)| change.old_resource.is_some() && !is_shared(name, change));
+        own.map(|(_, change)| if change.outcome.spares_data { Risk::Replace } else { Risk::Destroy }).min()
     }
 
     /// What SAM generates from such a resource may change with it.

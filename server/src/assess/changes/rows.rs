@@ -8,7 +8,7 @@ use itertools::Itertools;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::outcome::{Change, ChangeAction, Effects, Outcome};
+use super::outcome::{Change, ChangeAction, Effects, Outcome, Risk};
 use super::schema::Registry;
 use crate::assess::organization::Directory;
 use crate::assess::stack::change_set::{Disposal, Replacement};
@@ -28,6 +28,8 @@ pub struct Changes {
     pub instance_groups: Vec<InstanceGroup>,
     /// How many instances could not be compared. Unless it is 0, more may change than is listed.
     pub uncompared: usize,
+    /// The worst that may happen besides `changes`, as when a nested stack is removed. `notices` says why.
+    pub hidden_risk: Option<Risk>,
     /// What else to know, each in a sentence or two.
     pub notices: Vec<String>,
 }
@@ -82,6 +84,11 @@ pub struct GroupMember {
 }
 
 impl Changes {
+    pub fn add_hidden_risk(&mut self, risk: Risk, why: String) {
+        self.hidden_risk = self.hidden_risk.into_iter().chain([risk]).min();
+        self.notices.push(why);
+    }
+
     /// A template may hold secrets, so only operators see what is in it.
     pub fn hide_values(&mut self) {
         for property in self.changes.iter_mut().flat_map(|row| &mut row.properties) {
@@ -114,7 +121,7 @@ impl<'a> Folder<'a> {
     }
 
     pub fn finish(self, directory: &Directory, registry: &Registry) -> Changes {
-        let of_resources: BTreeSet<&String> = self.groups.values().flat_map(|(effects, _)| &effects.notices).collect();
+        let hidden: BTreeSet<&(Risk, String)> = self.groups.values().flat_map(|(effects, _)| &effects.hidden).collect();
         let groups = self.groups.values().filter(|(effects, _)| !effects.changes.is_empty()).collect_vec();
         let mut alike: BTreeMap<_, Vec<(usize, &Change)>> = BTreeMap::new();
         for (group, (effects, _)) in groups.iter().enumerate() {
@@ -143,7 +150,8 @@ impl<'a> Folder<'a> {
                 .iter()
                 .map(|(_, places)| InstanceGroup { members: places.iter().map(member).collect() })
                 .collect(),
-            notices: self.gaps(registry).chain(of_resources.into_iter().take(MAX_NOTICES).cloned()).collect(),
+            hidden_risk: hidden.first().map(|(risk, _)| *risk),
+            notices: self.gaps(registry).chain(hidden.iter().take(MAX_NOTICES).map(|(_, why)| why.clone())).collect(),
             uncompared: self.uncompared,
         }
     }

@@ -233,3 +233,9 @@ proptest! {
         prop_assert_eq!(revision(&json), revision(&yaml));
     }
 }
+
+#[test]
+fn a_snapshot_saves_only_a_type_that_has_them() {
+    let removed = |kind| outcome(&one(kind, "DeletionPolicy: Snapshot"), "Resources: {Other: {Type: T}}");
+    assert_eq!([removed("AWS::EC2::Volume"), removed("AWS::DynamoDB::Table")], [["A remove"], ["A remove loses data"]]);
+}

@@ -144,6 +144,9 @@ fn drift(sheet: &mut Sheet, case: &Case) {
 fn unchecked_drift(sheet: &mut Sheet, case: &Case, now: Time) {
     if case.set.is_drift_check_overdue(now) {
         let title = match case.set.summary.drift.checked_at {
+            Some(_) if !case.set.summary.drift.has_result() => {
+                format!("The last drift check of {} gave no result", case.name)
+            }
             Some(checked) => format!("{} has not been checked for drift since {}", case.name, checked.date()),
             None => format!("{} has never been checked for drift", case.name),
         };
@@ -269,13 +272,16 @@ mod tests {
 
     #[test]
     fn a_drift_check_is_overdue_only_past_the_age_that_is_set() {
-        let is_overdue = |checked_at, drift_max_age| {
-            let world = World::of(&[CURRENT]).but(|world| world.summary.drift.checked_at = checked_at);
+        let is_overdue_as = |status, checked_at, drift_max_age| {
+            let world =
+                World::of(&[CURRENT]).but(|world| world.summary.drift = crate::model::Drift { status, checked_at });
             let declarations =
                 crate::assess::stackset::declarations::Declarations { drift_max_age, ..Default::default() };
             crate::assess::snapshot::Snapshot::new(&world.facts(), &declarations, None).sets[0]
                 .is_drift_check_overdue(NOW)
         };
+        let is_overdue = |checked_at, most| is_overdue_as(DriftStatus::InSync, checked_at, most);
+        assert!(is_overdue_as(DriftStatus::NotChecked, Some(NOW), Some(DAY)));
         assert!(is_overdue(None, Some(DAY)) && is_overdue(Some(NOW - DAY * 2), Some(DAY)));
         assert!(!is_overdue(Some(NOW - DAY), Some(DAY)) && !is_overdue(None, None));
     }

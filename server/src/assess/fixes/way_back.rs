@@ -34,10 +34,22 @@ impl SetFixes<'_> {
                 (id, self.usual_values(id), "which most of the instances that are behind still run")
             }
         };
-        if revision == present {
+        if revision == present && values == definition.parameters {
             return None;
         }
         let file = template_file(&self.set.summary.name, revision);
+        let why = format!("To go back, restore revision {revision}, {why}. Download it as `{file}`.");
+        let dropped = values
+            .iter()
+            .filter(|(name, value)| is_masked(value) && !definition.parameters.contains_key(*name))
+            .map(|(name, _)| name)
+            .join(", ");
+        if !dropped.is_empty() {
+            let advice = format!(
+                "{why} No command is given, because AWS no longer has the NoEcho value of {dropped}; pass it yourself."
+            );
+            return Some((revision.clone(), Fix::advice(advice)));
+        }
         let masked = values.iter().filter(|(_, value)| is_masked(value)).map(|(name, _)| name).join(", ");
         let masked = if masked.is_empty() {
             masked
@@ -66,7 +78,7 @@ impl SetFixes<'_> {
             preferences: self.preferences_for(&everywhere),
         };
         let summary = format!(
-            "To go back, restore revision {revision}, {why}. Download it as `{file}`, and run preflight on it first."
+            "{why} Run preflight on it first, with the `--parameters` of the command below: other values give another answer."
         );
         Some((revision.clone(), self.fix(summary, || vec![self.step(SetAction::Restore(restoration), note)])))
     }

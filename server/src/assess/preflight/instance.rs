@@ -11,7 +11,7 @@ use super::inputs::Inputs;
 use super::prediction::Obstacle;
 use super::problems::{Problem, Problems};
 use super::proposal::{Omitted, Update};
-use crate::assess::changes::{Comparer, Effects};
+use crate::assess::changes::{Comparer, Effects, Risk};
 use crate::assess::snapshot::Snapshot;
 use crate::assess::stack::health::refuses_updates;
 use crate::assess::template::diff::Certainty;
@@ -26,6 +26,8 @@ pub struct Examiner<'a> {
     update: Update<'a>,
     /// The omitted parameters that would be reset, if it is not known whether they are.
     in_doubt: Vec<&'a str>,
+    /// The worst change that only their being reset would bring.
+    risk_if_reset: Option<Risk>,
     nothing: Arc<Template>,
     fuel: Fuel,
     /// How much was left when the memories below were last emptied.
@@ -45,7 +47,17 @@ impl<'a> Examiner<'a> {
         let fuel = Fuel::for_instances(instances);
         let in_doubt = update.resettable().filter(|_| update.proposal.omitted.is_none()).collect();
         let (interfaces, comparer, nothing) = (Interfaces::default(), Comparer::default(), Arc::new(Template::empty()));
-        Self { snapshot, update, in_doubt, nothing, fuel_when_emptied: fuel.left(), fuel, interfaces, comparer }
+        Self {
+            snapshot,
+            update,
+            in_doubt,
+            risk_if_reset: None,
+            nothing,
+            fuel_when_emptied: fuel.left(),
+            fuel,
+            interfaces,
+            comparer,
+        }
     }
 
     pub fn examine(&mut self, candidate: &Candidate) -> Result<Examination, TemplateError> {
@@ -53,6 +65,8 @@ impl<'a> Examiner<'a> {
         if !self.in_doubt.is_empty() {
             let reset = self.look(candidate, Omitted::Default)?;
             found.problem = self.disagreement(&found, &reset).or(found.problem);
+            let risk = found.effects.as_ref().zip(reset.effects).and_then(|(kept, reset)| reset.risk_beyond(kept));
+            self.risk_if_reset = self.risk_if_reset.into_iter().chain(risk).min();
         }
         // Nothing that is remembered can be larger than what it cost.
         if self.fuel_when_emptied - self.fuel.left() > FOR_ONE_EVALUATION * 4 {
@@ -61,6 +75,14 @@ impl<'a> Examiner<'a> {
         }
         self.fuel.spend(found.problem.as_ref().map_or(0, |problem| problem.detail.len()) / BYTES_PER_UNIT);
         self.fuel.check().map(|()| found)
+    }
+
+    pub fn risk_of_omitting(&self) -> Option<(Risk, String)> {
+        let why = format!(
+            "The changes are those if {} keeps its value. Being reset would remove or replace more; `--omitted-parameters default` shows what.",
+            list(&self.in_doubt)
+        );
+        Some((self.risk_if_reset?, why))
     }
 
     /// An instance is undecided if it fares differently with the omitted parameters kept and reset.

@@ -82,6 +82,9 @@ pub fn predict(
     }
 
     let mut changes = folder.finish(&snapshot.directory, update.registry);
+    if let Some((risk, why)) = examiner.risk_of_omitting() {
+        changes.add_hidden_risk(risk, why);
+    }
     let warnings = warnings::find(update, &changes, candidates.len());
     changes.notices.extend(warnings::about_transforms(update));
     let regions =

@@ -33,7 +33,7 @@ pub struct Present {
     /// As in its last rollout.
     pub region_order: Vec<Region>,
     pub is_service_managed: bool,
-    /// Its instances cannot be read now.
+    /// Its instances cannot be read now, or the set has been updated since they were.
     pub is_unconfirmed: bool,
 }
 

@@ -115,6 +115,20 @@ fn a_parameter_that_is_left_out_may_be_reset() {
 }
 
 #[test]
+fn what_no_row_can_show_is_a_hidden_risk() {
+    let risk = |source: &str, parameters| {
+        predict_one(source, parameters).unwrap().changes.hidden_risk.map(|it| it.to_string())
+    };
+    let other_default = NETWORK.replace("Default: 10.0.0.0/16", "Default: 10.9.0.0/16");
+    assert_eq!(risk(&other_default, &[]).as_deref(), Some("replace"));
+    assert_eq!(risk(&other_default, &[("Cidr", "10.0.0.0/16")]), None);
+    let conditional = NETWORK
+        .replace("Conditions:", "Conditions:\n  Live: !Equals [!Ref Image, a]")
+        .replace("::VPC,", "::VPC, Condition: Live,");
+    assert_eq!(risk(&conditional, &[]).as_deref(), Some("replace"));
+}
+
+#[test]
 fn what_cannot_be_known_is_undecided() {
     assert_eq!(outcome(NETWORK, &[("Cidr", "10.9.0.0/16")]), "undecided value_may_change");
     assert_eq!(edited("Value: !Ref Subnet", "Value: !Ref Image"), "undecided value_may_change");

@@ -38,7 +38,11 @@ pub fn conclude(
             format!("No blocker was found, but {} could not be decided: {reasons}.", of_all(undecided)),
         )
     } else if update.present.is_unconfirmed {
-        (PreflightVerdict::Undecided, "No blocker was found, but the set's instances could not be read.".to_owned())
+        (
+            PreflightVerdict::Undecided,
+            "No blocker was found, but the set's instances could not be read since it last changed. Try again shortly."
+                .to_owned(),
+        )
     } else {
         (
             PreflightVerdict::NoBlockers,

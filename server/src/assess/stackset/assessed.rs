@@ -182,7 +182,9 @@ impl AssessedSet {
 
     /// Never without a setting for it, nor for a set that has nothing to check or is Control Tower's to check.
     pub fn is_drift_check_overdue(&self, now: Time) -> bool {
-        let is_too_old = |most| self.summary.drift.checked_at.is_none_or(|checked| now.since(checked) > most);
+        let drift = &self.summary.drift;
+        let checked_at = drift.checked_at.filter(|_| drift.has_result());
+        let is_too_old = |most| checked_at.is_none_or(|checked| now.since(checked) > most);
         self.verdict.drift_max_age.is_some_and(is_too_old)
             && self.verdict.counts.reachable() > 0
             && !self.summary.is_control_towers()

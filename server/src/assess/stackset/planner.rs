@@ -53,16 +53,26 @@ impl Plan {
             alternatives.push(Alternative { aim, summary: summary(&forecast), preferences, forecast });
         };
         if forecast.max_masked_failures > 0 {
+            // A failure can stop only what has not started.
+            let at_once = if forecast.starting_concurrency < accounts {
+                forecast.starting_concurrency
+            } else {
+                accounts.div_ceil(4)
+            };
             let preferences = Preferences {
                 failure_tolerance_count: Some(0),
                 failure_tolerance_percentage: None,
-                max_concurrent_count: u32::try_from(forecast.starting_concurrency).ok(),
+                max_concurrent_count: u32::try_from(at_once).ok(),
                 max_concurrent_percentage: None,
                 concurrency_mode: soft.clone(),
                 ..asked.clone()
             };
-            offer(Aim::Safer, preferences, &|_| {
-                "Just as fast, and SUCCEEDED then means that nothing failed. The first failure stops it.".to_owned()
+            offer(Aim::Safer, preferences, &|other| {
+                format!(
+                    "SUCCEEDED then means that nothing failed. It takes {}, and a template that fails everywhere would break up to {}.",
+                    count(other.waves, "wave"),
+                    count(other.max_failures, "instance")
+                )
             });
         }
         let faster = if tolerance.is_clamped() {
@@ -125,5 +135,7 @@ mod tests {
         let [safer, faster] = &plan.alternatives[..] else { panic!("{plan:?}") };
         assert_eq!((safer.aim, safer.forecast.max_masked_failures, safer.forecast.waves), (Aim::Safer, 0, 40));
         assert_eq!((faster.aim, faster.forecast.waves), (Aim::Faster, 4));
+        let all_at_once = Plan::new(58, 1, &preferences("100%", "100%"));
+        assert_eq!(all_at_once.alternatives[0].forecast.max_failures, 15);
     }
 }

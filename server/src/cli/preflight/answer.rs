@@ -21,6 +21,7 @@ pub struct Prediction {
     instance_groups: Vec<Group>,
     /// None from a server that compares nothing.
     pub uncompared: Option<usize>,
+    pub hidden_risk: Option<String>,
     #[serde(default)]
     pub notices: Vec<String>,
 }
@@ -82,6 +83,16 @@ pub struct Property {
 }
 
 impl Prediction {
+    /// What to say when no change is listed.
+    pub fn absence_of_changes(&self) -> Option<&'static str> {
+        let words = if self.hidden_risk.is_some() {
+            "No resource is sure to change; read the notes."
+        } else {
+            "No resource changes."
+        };
+        (self.changes.is_empty() && self.uncompared == Some(0)).then_some(words)
+    }
+
     pub fn affected_by<'a>(&'a self, cause: &'a Cause) -> impl Iterator<Item = &'a Affected> {
         if cause.blocks { &self.blocked } else { &self.undecided }.iter().filter(|it| it.category == cause.category)
     }

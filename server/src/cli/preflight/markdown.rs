@@ -32,7 +32,7 @@ pub fn write(set: &str, prediction: &Prediction, most: usize) -> String {
 fn changes(prediction: &Prediction, most: usize) -> Vec<String> {
     let shown = &prediction.changes[..prediction.changes.len().min(most.saturating_mul(5))];
     if shown.is_empty() {
-        return (prediction.uncompared == Some(0)).then(|| "No resource changes.".to_owned()).into_iter().collect();
+        return prediction.absence_of_changes().map(str::to_owned).into_iter().collect();
     }
     let mut rows = shown.iter().map(|change| {
         let summary =

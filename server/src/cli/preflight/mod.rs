@@ -46,7 +46,7 @@ pub struct Arguments {
     /// The set does not exist yet. Give its targets too
     #[arg(long)]
     create: bool,
-    /// Also exit 1 for such a change, and 3 if an instance could not be compared
+    /// Also exit 1 for such a change, and 3 if one cannot be ruled out
     #[arg(long, value_name = "CHANGE", ignore_case = true)]
     fail_on: Option<Risk>,
     /// List every change, account and blocked instance
@@ -117,14 +117,19 @@ fn exit(prediction: &Prediction, fail_on: Option<Risk>) -> Exit {
         Some(Risk::Destroy) => change.destroys_data,
         Some(Risk::Replace) => change.destroys_data || change.may_replace(),
     };
+    let may_be_met = match (fail_on, prediction.hidden_risk.as_deref()) {
+        (None, _) => false,
+        (Some(Risk::Destroy), Some("replace")) => prediction.uncompared != Some(0),
+        (Some(_), hidden) => hidden.is_some() || prediction.uncompared != Some(0),
+    };
     match prediction.verdict.parse() {
         Ok(PreflightVerdict::Partial | PreflightVerdict::Halts) => Exit::Failed,
         _ if let Some(change) = prediction.changes.iter().find(|change| is_refused(change)) => {
             complain(format!("--fail-on is met: {}", change.summary));
             Exit::Failed
         }
-        Ok(PreflightVerdict::NoBlockers) if fail_on.is_some() && prediction.uncompared != Some(0) => {
-            complain("Not every instance could be compared, so --fail-on cannot be judged.");
+        Ok(PreflightVerdict::NoBlockers) if may_be_met => {
+            complain("More may change than is listed, so --fail-on cannot be judged. The notes say why.");
             Exit::NoVerdict
         }
         Ok(PreflightVerdict::NoBlockers) => Exit::Fine,

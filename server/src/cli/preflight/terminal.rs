@@ -9,8 +9,8 @@ use crate::model::words::number;
 /// `most` bounds each list of accounts or edits.
 pub fn print(prediction: &Prediction, most: usize) {
     say(plain(&format!("{}: {}", prediction.verdict, prediction.summary)));
-    if prediction.changes.is_empty() && prediction.uncompared == Some(0) {
-        say("\nNo resource changes.");
+    if let Some(words) = prediction.absence_of_changes() {
+        say(format!("\n{words}"));
     }
     for change in &prediction.changes {
         let (sign, style) = sign_of(change);

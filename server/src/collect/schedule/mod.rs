@@ -72,8 +72,7 @@ impl Scheduler {
     pub async fn scan(&self) -> Result<(), WrongOrganization> {
         self.verify_if_stored().await?;
         let lapsed = Instant::now() + LEASE + TICK * 2;
-        // One that enters no member account would wipe what is stored of them.
-        while self.reader.settings.enters_members && !self.publisher.try_to_lead().await && Instant::now() < lapsed {
+        while !self.publisher.try_to_lead().await && Instant::now() < lapsed {
             tokio::time::sleep(TICK).await;
         }
         let _tasks = self.board.status().is_leader.then(|| self.start_leading());

@@ -16,6 +16,7 @@ use self::shortfall::Shortfall;
 use self::surroundings::Surroundings;
 use super::error::Error;
 use super::shared::SharedReads;
+use crate::assess::blind_spots::Question;
 use crate::assess::reasons::causes::Cause;
 use crate::assess::snapshot::ruling::{Requirement, Ruling};
 use crate::assess::stackset::gate::{Stage, judge_operation};
@@ -184,8 +185,18 @@ impl Gatekeeper {
                     continue;
                 }
             }
-            return Ok((began, Gate { stackset_id: Some(listed.summary.id), ..answer(reading, request.since) }));
+            let mut gate = answer(reading, request.since);
+            gate.notes.extend(self.doubt_about_name(&request.set, &listed.summary.id));
+            return Ok((began, Gate { stackset_id: Some(listed.summary.id), ..gate }));
         }
+    }
+
+    /// It changes no result, or one administrator without the reader role would stop every pipeline.
+    fn doubt_about_name(&self, key: &str, id: &SetId) -> Option<String> {
+        let is_blind = !self.board.fleet().snapshot.blind_spots.sight(Question::SetLists).is_clear();
+        (is_blind && **id != *key).then(|| {
+            format!("Not every list of StackSets could be read, so another set may have this name. This is {id}.")
+        })
     }
 
     /// A read that a claim entitles its holder to is not used if a newer deployment is already known.

@@ -11,6 +11,7 @@ use crate::assess::snapshot::Snapshot;
 use crate::assess::snapshot::ruling::{Requirement, Ruling};
 use crate::assess::stackset::gate::Stage;
 use crate::assess::stackset::rollout::RolloutState;
+use crate::aws::ACCOUNTS_PER_PAGE;
 use crate::collect::Board;
 use crate::collect::read::{
     Depth, LARGE, Reader, explain_gaps, read_member_templates, read_places, read_set_for_gate, read_set_in_turn,
@@ -21,7 +22,6 @@ use crate::model::{Facts, ListedSet, Moment, Observed, Organization, Place, Read
 
 /// A tree that takes more listings than this takes longer to read than a request may.
 const MAX_TREE_PAGES: usize = 50;
-const ACCOUNTS_PER_PAGE: usize = 20;
 const NOTE_PATIENCE: Duration = Duration::from_secs(5);
 
 pub struct Surroundings<'a> {

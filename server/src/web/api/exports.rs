@@ -29,15 +29,28 @@ pub async fn list_exports(
     paging.respond(&fleet, rows, |fleet, &row| fleet.rank(query.sort, row), |fleet, &row| Export::new(fleet, row))
 }
 
-/// Each export name once, most pinned first. `generated=1` adds those that CDK made up.
-#[utoipa::path(get, path = "/export-names", tag = "Stacks", params(AreaQuery, ExportQuery, ("generated" = Option<String>, Query, description = "`1` to include the names that CDK generated."), Paging), responses((status = OK, body = List<ExportSummary>)))]
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct GeneratedQuery {
+    /// Also list the names that CDK made up.
+    generated: Option<bool>,
+}
+
+/// Each export name once, most pinned first.
+#[utoipa::path(
+    get,
+    path = "/export-names",
+    tag = "Stacks",
+    params(AreaQuery, ExportQuery, GeneratedQuery, Paging),
+    responses((status = OK, body = List<ExportSummary>)),
+)]
 pub async fn list_export_names(viewer: Viewer, mut pairs: Pairs) -> Result<Response> {
-    let (area, generated): (AreaQuery, _) =
-        (pairs.split_off(AreaQuery::NAMES).parse()?, pairs.split_off(&["generated"]));
+    let (area, GeneratedQuery { generated }): (AreaQuery, _) =
+        (pairs.split_off(AreaQuery::NAMES).parse()?, pairs.split_off(&["generated"]).parse()?);
     let (Listing(paging, query), area, fleet) =
         (Listing::<ExportQuery>::parse(pairs)?, area.resolve(&viewer).await?, &viewer.fleet);
     let names = fleet.export_names_in(&area);
-    let rows = sift_export_names(&names, &query, generated.0.iter().any(|(_, value)| value == "1")).into_iter();
+    let rows = sift_export_names(&names, &query, generated == Some(true)).into_iter();
     paging
         .with_unread(fleet.unread_exports_in(&area, query.state))
         .respond_in_order(fleet, rows.map(|at| ExportSummary::new(fleet, &names[at])))

@@ -25,7 +25,7 @@ pub async fn list_findings(
     Located(paging, area, query): Located<FindingQuery>,
 ) -> Result<Response> {
     let fleet = fleet.within(&area);
-    paging.with_unread(fleet.blind_count(Question::Anything, &area)).respond(
+    paging.with_unread(fleet.doubts_about_members(Question::Anything, &area)).respond(
         &fleet,
         fleet.select_findings(&area, &query),
         |fleet, &row| rank_of_finding(&fleet.findings[row].finding),

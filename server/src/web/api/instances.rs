@@ -90,3 +90,29 @@ pub async fn list_targets(viewer: Viewer, Path(set): Path<String>, mut pairs: Pa
     );
     paging.respond(&fleet, rows, |fleet, &row| fleet.rank(query.sort, row), |fleet, &row| Target::new(fleet, row))
 }
+
+/// Every account and region that has or should have an instance, set by set.
+#[utoipa::path(
+    get,
+    path = "/targets",
+    tag = "StackSets",
+    params(AreaQuery, TargetQuery, Paging),
+    responses((status = OK, body = List<Target>)),
+)]
+pub async fn list_all_targets(
+    Viewer { fleet, .. }: Viewer,
+    Located(paging, area, query): Located<TargetQuery>,
+) -> Result<Response> {
+    let sets = &fleet.snapshot.sets;
+    let rows: Vec<_> = (0..sets.len()).flat_map(|set| fleet.select_targets(set, &area, &query).to_vec()).collect();
+    let doubts: usize =
+        sets.iter().map(|set| fleet.coverage_doubts(set, &area) + fleet.unverified_in(set, &area)).sum();
+    paging.with_unread(doubts + fleet.blind_count(Question::SetLists, &area)).respond(
+        &fleet,
+        rows,
+        |fleet, &row| {
+            [vec![Part::text(&fleet.snapshot.sets[row.set].summary.id)], fleet.rank(query.sort, row)].concat()
+        },
+        |fleet, &row| Target::new(fleet, row),
+    )
+}

@@ -59,6 +59,7 @@ fn routes() -> OpenApiRouter<App> {
         .routes(routes!(instances::list_instances))
         .routes(routes!(instances::list_instances_of_set))
         .routes(routes!(instances::list_targets))
+        .routes(routes!(instances::list_all_targets))
         .routes(routes!(operations::list_operations))
         .routes(routes!(operations::list_operations_of_set))
         .routes(routes!(operations::show_operation))

@@ -121,6 +121,6 @@ pub async fn list_dependencies(
 ) -> Result<Response> {
     let rows = Dependency::all(&fleet, find_set(&fleet, &set)?.0);
     paging
-        .with_unread(fleet.blind_count(Question::Exports, &Area::default()))
+        .with_unread(fleet.doubts_about_members(Question::Exports, &Area::default()))
         .respond_in_order(&fleet, rows.into_iter())
 }

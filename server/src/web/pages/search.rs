@@ -51,7 +51,7 @@ pub async fn show(ui: Ui) -> Page {
             "Exports",
             export_names.first.iter().map(export).collect(),
             export_names.total,
-            link("/exports", &[("q", text), ("generated", "1")]),
+            link("/exports", &[("q", text), ("generated", "true")]),
         ),
         ("Stacks", stacks.first.iter().map(stack).collect(), stacks.total, all("/stacks")),
     ];

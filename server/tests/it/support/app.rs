@@ -202,6 +202,12 @@ impl App {
         succeed(self.request(Method::GET, path)).await
     }
 
+    /// Where a link ends up. A search with one hit leads on to it.
+    pub async fn destination(&self, path: &str) -> String {
+        let response = self.request(Method::GET, path).send().await.unwrap();
+        response.headers().get("location").map_or(path, |it| it.to_str().unwrap()).to_owned()
+    }
+
     pub async fn get(&self, route: &str) -> Value {
         serde_json::from_str(&self.page(&format!("/api/v1{route}")).await).unwrap()
     }
