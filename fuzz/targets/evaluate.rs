@@ -2,10 +2,10 @@
 
 #![no_main]
 
-use rollcall_fuzz::template::{Template, diff, interface};
 use rollcall_fuzz::template::evaluate::{Answers, Evaluator, Input, Purpose, Side};
 use rollcall_fuzz::template::fuel::Fuel;
 use rollcall_fuzz::template::value::Value;
+use rollcall_fuzz::template::{Template, diff, interface};
 
 struct Defaults<'a>(&'a Template);
 
