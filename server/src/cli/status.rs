@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::client::{Client, ClientError};
+use super::client::Client;
 use super::print::{self, Advice, items, state, text};
 use super::source::{Need, Source};
 use super::{Exit, say};
@@ -35,12 +35,6 @@ pub async fn run(Arguments { set, all, json, source }: Arguments, layers: Layers
         None => client.list(&["stacksets"], &[]).await?,
     };
     let sets = if set.is_some() { client.list(&["stacksets"], &[]).await? } else { answer.clone() };
-    if items(&sets).is_empty() && sets["unread"].as_u64() > Some(0) && !json {
-        return Err(ClientError::Unavailable(
-            "No list of StackSets could be read; `rollcall doctor` says why.".to_owned(),
-        )
-        .into());
-    }
     match set {
         _ if json => say(&answer),
         Some(_) => print_set(&client, &answer, if all { usize::MAX } else { ACCOUNTS_SHOWN }).await?,
@@ -66,6 +60,7 @@ pub fn print_table(sets: &[Value]) {
 fn print_sets(list: &Value) {
     print_table(items(list));
     say(match items(list) {
+        [] if list["unread"].as_u64() > Some(0) => "No list of StackSets could be read; `rollcall doctor` says why.",
         [] => "No StackSet was found. Sets that other accounts administer need --stackset-accounts.",
         _ => "\n`rollcall status SET` says why a set is behind, and what to type.",
     });

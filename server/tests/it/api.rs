@@ -102,6 +102,7 @@ async fn pages_and_csv_hold_the_same_rows() {
         "/exports?state=pinned",
         "/history?kind=finding_opened",
         "/stacksets/network/instances?ou=/Workloads/Prod",
+        "/targets?ou=/Workloads/Prod",
     ] {
         let (mut rows, mut cursor) = (BTreeSet::new(), Some(String::new()));
         while let Some(from) = cursor {

@@ -28,6 +28,18 @@ async fn a_refused_list_of_sets_is_named_and_passes_no_check() {
     assert!(app.page("/metrics").await.contains("rollcall_blind_spots 1"));
     let csv = app.request(reqwest::Method::GET, "/api/v1/stacksets?format=csv").send().await.unwrap();
     assert_eq!(csv.headers()["rollcall-unread"], "1");
+    assert_says(&app.run(&["status"]).await.exits(0).out, &["No list of StackSets"], &["No StackSet was found"]);
+}
+
+#[tokio::test]
+async fn a_scan_for_warnings_passes_no_region_that_it_could_not_read() {
+    let (mut world, accounts) = small_world(2);
+    world.regions.push("eu-west-1".to_owned());
+    world.denied_by_policy.insert(key(&accounts[0], "eu-west-1"));
+    let aws = Aws::serve(world).await;
+    let app = App::new(&aws.url);
+    app.run(&["scan", "--fail-on", "critical"]).await.exits(0);
+    assert!(app.run(&["scan", "--fail-on", "warning"]).await.exits(3).err.contains("no all-clear"));
 }
 
 #[tokio::test]

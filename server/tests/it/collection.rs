@@ -33,7 +33,10 @@ async fn a_pass_that_finds_no_change_lists_no_instances_or_importers_and_rewrite
     aws.world().add_stack(&place, "app", &Contents::new(&[], &[], &["vpc"]));
     app.refresh(false).await;
     assert_eq!((app.column("/exports", "state").await, aws.count("ListImports")), (vec!["pinned".to_owned()], 1));
-    assert_eq!(app.get(&format!("/history?kind=export_pinned&account={}", accounts[0])).await["total"], 1);
+    let pinned = format!("/history?kind=export_pinned&account={}", accounts[0]);
+    let [at] = &app.column(&pinned, "at").await[..] else { panic!("it is not in the history once") };
+    let minute = &at[.."2026-01-31T23:59".len()];
+    assert_eq!(app.get(&format!("{pinned}&since={minute}&until={minute}")).await["total"], 1);
 }
 
 #[tokio::test]

@@ -55,6 +55,7 @@ async fn a_delegate_judges_service_managed_sets_without_a_role_in_the_management
     let sets = app.get("/stacksets").await;
     assert_eq!(json!([sets["total"], sets["unread"], sets["items"][0]["coverage"]["state"]]), json!([2, 1, "full"]));
     assert_eq!(app.kinds().await, ["failures_masked", "rollout_partial", "account_unreadable"]);
+    assert!(app.get("/stacksets/baseline/gate").await["notes"].to_string().contains("another set may have this name"));
 }
 
 #[tokio::test]

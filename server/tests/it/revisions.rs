@@ -40,6 +40,26 @@ async fn a_halted_rollout_shows_both_revisions_and_the_way_back(database: Databa
     assert_eq!(app.page(&format!("/api/v1/stacksets/baseline/revisions/{old_id}/template")).await, first);
 }
 
+#[tokio::test]
+async fn the_way_back_restores_parameters_and_has_no_command_for_a_secret_that_aws_has_lost() {
+    let (mut world, accounts) = small_world(2);
+    world.sets[0].contents = Contents::new(&[("Size", "small"), ("Secret", "****")], &[], &[]);
+    world.roll_out(0, Request::new("UPDATE"));
+    let aws = Aws::serve(world).await;
+    let app = App::serve(&aws.url, &[]).await;
+    let after_a_halt_with = async |parameters| {
+        aws.world().sets[0].contents = Contents::new(parameters, &[], &[]);
+        aws.world().roll_out(0, Request::new("UPDATE").failing(&accounts[1], HOME, "Rate exceeded"));
+        app.refresh(false).await;
+        app.items("/stacksets/baseline/revisions").await[0]["restore"].take()
+    };
+    let restore = after_a_halt_with(&[("Size", "large"), ("Secret", "****")]).await;
+    let command = text(&restore["steps"][0]["command"]);
+    assert!(command.contains("small") && command.contains("UsePreviousValue"), "{command}");
+    let restore = after_a_halt_with(&[("Size", "large")]).await;
+    assert!(restore["steps"] == json!([]) && text(&restore["summary"]).contains("NoEcho value of Secret"), "{restore}");
+}
+
 async fn the_past_has_the_ous_of_its_time_and_says_when_nobody_watched(database: Database) {
     let (mut world, accounts) = small_world(2);
     world.roll_out(0, masked_failure(&accounts[0]));
