@@ -35,7 +35,8 @@ async fn a_refused_list_of_sets_is_named_and_passes_no_check() {
 async fn a_scan_for_warnings_passes_no_region_that_it_could_not_read() {
     let (mut world, accounts) = small_world(2);
     world.regions.push("eu-west-1".to_owned());
-    world.denied_by_policy.insert(key(&accounts[0], "eu-west-1"));
+    // Closed from the start, it raises no finding, but the current instance there is unseen.
+    world.denied_by_policy.insert(key(&accounts[0], HOME));
     let aws = Aws::serve(world).await;
     let app = App::new(&aws.url);
     app.run(&["scan", "--fail-on", "critical"]).await.exits(0);
