@@ -139,7 +139,7 @@ async fn preflight() {
     let (small, large) = (predict("small").await, predict("large").await);
     let (_, meanwhile) = tokio::join!(predict("large"), slowest(&app, &["/api/v1/stacksets"]));
     println!(
-        "preflight of 500 resources: {small:.0?} for 2,000 instances, {large:.0?} for 20,000 ({:.1} times)",
+        "preflight of 500 resources: {small:.2?} for 2,000 instances, {large:.2?} for 20,000 ({:.1} times)",
         large.div_duration_f64(small)
     );
     println!("another request meanwhile, 95th percentile: {meanwhile:.1?}");

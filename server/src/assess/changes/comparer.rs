@@ -9,7 +9,7 @@ use super::outcome::Effects;
 use super::schema::Registry;
 use crate::assess::template::evaluate::{Answers, Evaluator, Side};
 use crate::assess::template::fuel::Fuel;
-use crate::assess::template::memory::Memory;
+use crate::assess::template::memory::{Budget, Memory};
 use crate::assess::template::{Template, TemplateError};
 use crate::model::{Place, Region};
 
@@ -22,6 +22,7 @@ pub struct Comparer {
     unrolled: HashMap<(u64, Side), Memory<Unrolled>>,
     /// Schemas differ by region.
     effects: HashMap<([u64; 2], Region), Memory<Effects>>,
+    budget: Budget,
 }
 
 impl Comparer {
@@ -30,7 +31,9 @@ impl Comparer {
         if template.has_macro || !template.has_loops {
             return Ok((!template.has_macro).then(|| template.clone()));
         }
-        let unrolled = self.unrolled.entry((template.fingerprint, side)).or_default().recall(inputs, fuel, || {
+        self.make_room();
+        let memory = self.unrolled.entry((template.fingerprint, side)).or_default();
+        let unrolled = memory.recall(inputs, fuel, &mut self.budget, || {
             let mut evaluator = Evaluator::new(template, side, inputs, fuel);
             (template.unrolled(&mut evaluator).map(|unrolled| unrolled.map(Arc::new)), evaluator.asked)
         });
@@ -46,10 +49,15 @@ impl Comparer {
         registry: &Registry,
         fuel: &Fuel,
     ) -> Rc<Effects> {
+        self.make_room();
         let key = (templates.map(|template| template.fingerprint), place.region.clone());
-        self.effects
-            .entry(key)
-            .or_default()
-            .recall(inputs, fuel, || compare(templates, inputs, &|kind| registry.get(place, kind), fuel))
+        let evaluate = || compare(templates, inputs, &|kind| registry.get(place, kind), fuel);
+        self.effects.entry(key).or_default().recall(inputs, fuel, &mut self.budget, evaluate)
+    }
+
+    fn make_room(&mut self) {
+        if self.budget.is_spent() {
+            *self = Self::default();
+        }
     }
 }

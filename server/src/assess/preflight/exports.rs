@@ -15,7 +15,7 @@ use crate::assess::template::diff::Certainty;
 use crate::assess::template::evaluate::{Evaluator, Side};
 use crate::assess::template::fuel::Fuel;
 use crate::assess::template::interface::{self, Change, Doubt, Exported, Names};
-use crate::assess::template::memory::Memory;
+use crate::assess::template::memory::{Budget, Memory};
 use crate::assess::template::value::Reference;
 use crate::model::{Export, Inventory, Text};
 
@@ -24,6 +24,15 @@ use crate::model::{Export, Inventory, Text};
 pub struct Interfaces {
     imports: HashMap<u64, Memory<Names<Doubt>>>,
     exports: HashMap<(u64, Side), Memory<Names<Exported>>>,
+    budget: Budget,
+}
+
+impl Interfaces {
+    pub fn make_room(&mut self) {
+        if self.budget.is_spent() {
+            *self = Self::default();
+        }
+    }
 }
 
 pub struct ExportCheck<'a> {
@@ -38,14 +47,11 @@ pub struct ExportCheck<'a> {
 
 impl ExportCheck<'_> {
     pub fn imports(&mut self, problems: &mut Problems) {
-        let imports = self.interfaces.imports.entry(self.template.fingerprint).or_default().recall(
-            self.inputs,
-            self.fuel,
-            || {
-                let mut evaluator = Evaluator::new(self.template, Side::Proposed, self.inputs, self.fuel);
-                (interface::imports(self.template, &mut evaluator), evaluator.asked)
-            },
-        );
+        let memory = self.interfaces.imports.entry(self.template.fingerprint).or_default();
+        let imports = memory.recall(self.inputs, self.fuel, &mut self.interfaces.budget, || {
+            let mut evaluator = Evaluator::new(self.template, Side::Proposed, self.inputs, self.fuel);
+            (interface::imports(self.template, &mut evaluator), evaluator.asked)
+        });
         for (name, doubt) in
             imports.known.iter().filter(|(name, _)| self.inventory.export(name).is_none()).take(MAX_DETAILS)
         {
@@ -116,7 +122,8 @@ impl ExportCheck<'_> {
     }
 
     fn exports_of(&mut self, template: &Template, side: Side) -> Rc<Names<Exported>> {
-        self.interfaces.exports.entry((template.fingerprint, side)).or_default().recall(self.inputs, self.fuel, || {
+        let memory = self.interfaces.exports.entry((template.fingerprint, side)).or_default();
+        memory.recall(self.inputs, self.fuel, &mut self.interfaces.budget, || {
             let mut evaluator = Evaluator::new(template, side, self.inputs, self.fuel);
             (interface::exports(template, &mut evaluator), evaluator.asked)
         })

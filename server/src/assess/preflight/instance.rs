@@ -16,7 +16,7 @@ use crate::assess::snapshot::Snapshot;
 use crate::assess::stack::health::refuses_updates;
 use crate::assess::template::diff::Certainty;
 use crate::assess::template::evaluate::Side;
-use crate::assess::template::fuel::{BYTES_PER_UNIT, FOR_ONE_EVALUATION, Fuel};
+use crate::assess::template::fuel::{BYTES_PER_UNIT, Fuel};
 use crate::assess::template::{Template, TemplateError};
 use crate::model::words::list;
 use crate::model::{Inventory, Text};
@@ -30,8 +30,6 @@ pub struct Examiner<'a> {
     risk_if_reset: Option<Risk>,
     nothing: Arc<Template>,
     fuel: Fuel,
-    /// How much was left when the memories below were last emptied.
-    fuel_when_emptied: usize,
     interfaces: Interfaces,
     comparer: Comparer,
 }
@@ -47,17 +45,7 @@ impl<'a> Examiner<'a> {
         let fuel = Fuel::for_instances(instances);
         let in_doubt = update.resettable().filter(|_| update.proposal.omitted.is_none()).collect();
         let (interfaces, comparer, nothing) = (Interfaces::default(), Comparer::default(), Arc::new(Template::empty()));
-        Self {
-            snapshot,
-            update,
-            in_doubt,
-            risk_if_reset: None,
-            nothing,
-            fuel_when_emptied: fuel.left(),
-            fuel,
-            interfaces,
-            comparer,
-        }
+        Self { snapshot, update, in_doubt, risk_if_reset: None, nothing, fuel, interfaces, comparer }
     }
 
     pub fn examine(&mut self, candidate: &Candidate) -> Result<Examination, TemplateError> {
@@ -68,11 +56,7 @@ impl<'a> Examiner<'a> {
             let risk = found.effects.as_ref().zip(reset.effects).and_then(|(kept, reset)| reset.risk_beyond(kept));
             self.risk_if_reset = self.risk_if_reset.into_iter().chain(risk).min();
         }
-        // Nothing that is remembered can be larger than what it cost.
-        if self.fuel_when_emptied - self.fuel.left() > FOR_ONE_EVALUATION * 4 {
-            (self.interfaces, self.comparer) = Default::default();
-            self.fuel_when_emptied = self.fuel.left();
-        }
+        self.interfaces.make_room();
         self.fuel.spend(found.problem.as_ref().map_or(0, |problem| problem.detail.len()) / BYTES_PER_UNIT);
         self.fuel.check().map(|()| found)
     }
