@@ -48,6 +48,20 @@ async fn stacks_are_shown_before_their_importers_which_are_in_doubt_meanwhile() 
 }
 
 #[tokio::test]
+async fn a_refresh_waits_for_importers_that_the_gate_had_begun_to_read() {
+    let (world, accounts) = small_world(1);
+    let aws = Aws::serve(world).await;
+    let app = App::serve(&aws.url, &["--aws-timeout", "3s"]).await;
+    aws.fail("ListImports", Fault::Hang);
+    aws.world().add_stack(&key(&accounts[0], HOME), "network", &Contents::new(&[], &[("vpc", "vpc-1")], &[]));
+    app.get("/stacksets/baseline/gate?require=stacks").await;
+    until("the read has begun", async || aws.count("ListImports") > 0).await;
+    aws.recover();
+    app.refresh(false).await;
+    assert_eq!(app.column("/exports", "state").await, ["unpinned"]);
+}
+
+#[tokio::test]
 async fn a_set_is_polled_while_its_history_is_searched() {
     let (world, accounts) = small_world(2);
     let unit = world.units[0].id.clone();

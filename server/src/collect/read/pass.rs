@@ -161,12 +161,16 @@ impl Pass {
     }
 
     fn kind_of(&self, detail: &Errand) -> Kind {
-        if self.reader.errands.is_running(detail) { Kind::Straggler } else { Kind::Detail }
+        if self.is_left_running(detail) { Kind::Straggler } else { Kind::Detail }
     }
 
-    /// Whether an earlier pass is still reading it, and this one has promised nobody to read it again.
     fn leaves_to_straggler(&self, key: &impl Key) -> bool {
-        self.order.thoroughness == Thoroughness::Scheduled && self.reader.errands.is_running(&Errand::Read(key.scope()))
+        self.is_left_running(&Errand::Read(key.scope()))
+    }
+
+    /// Whether it is still being read, and this pass has promised nobody to read it again.
+    fn is_left_running(&self, errand: &Errand) -> bool {
+        self.order.thoroughness == Thoroughness::Scheduled && self.reader.errands.is_running(errand)
     }
 
     fn is_full(&self) -> bool {
