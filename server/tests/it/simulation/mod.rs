@@ -16,7 +16,6 @@ use futures::{FutureExt, StreamExt, stream};
 
 use self::steps::Scene;
 
-/// Three of these have found a false all-clear before.
 const USUAL_SEEDS: Range<u64> = 16..28;
 const STEPS: usize = 12;
 const HISTORIES_AT_ONCE: usize = 24;
@@ -30,6 +29,7 @@ fn seeds() -> Range<u64> {
 async fn live_through(seed: u64, log: &mut Vec<String>) {
     let mut note = |what: String| log.extend((!what.is_empty()).then_some(what));
     let mut scene = Scene::new(seed).await;
+    invariants::nothing_reassures_falsely(&scene.app, &scene.truth()).await;
     for _ in 0..STEPS {
         let (before, open_before) = (scene.truth(), invariants::open_findings(&scene.app).await);
         note(scene.disturb().await);

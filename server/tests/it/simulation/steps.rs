@@ -33,6 +33,10 @@ const CALLS: [&str; 14] = [
     "AssumeRole",
 ];
 
+/// A later fault leaves an earlier read to fall back on, which is mostly still right. So half of all histories begin
+/// with one of these denied, and with something wrong for it to hide.
+const DENIED_AT_FIRST: [&str; 3] = ["ListStackSets", "ListStackSetAutoDeploymentTargets", "ListImports"];
+
 pub struct Scene {
     pub app: App,
     pub aws: Aws,
@@ -62,11 +66,27 @@ impl Scene {
             world.account(account).team = Some(TEAMS[n / 3].to_owned());
         }
         let routes = Routes::new([&founders[..3], &founders[3..]]).await;
+        let denied = DENIED_AT_FIRST.get(seed as usize % (2 * DENIED_AT_FIRST.len()));
+        if denied.is_some() {
+            world.add_account("latecomer", &work);
+            world.add_stack(&key(&founders[0], HOME), "app", &Contents::new(&[], &[], &["vpc"]));
+        }
         world.go_live();
         let (aws, database) = (Aws::serve(world).await, Database::sqlite());
+        if let Some(calls) = denied {
+            aws.fail(calls, Fault::Denied);
+        }
         let mut app = database.app(&aws.url);
         app.serve_again(&aws.url, &[POLLING, &routes.flag()]).await;
-        Self { app, aws, routes, random: fastrand::Rng::with_seed(seed), database, founders, has_failing_calls: false }
+        Self {
+            app,
+            aws,
+            routes,
+            random: fastrand::Rng::with_seed(seed),
+            database,
+            founders,
+            has_failing_calls: denied.is_some(),
+        }
     }
 
     pub fn truth(&self) -> Truth {
