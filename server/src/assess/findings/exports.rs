@@ -123,6 +123,18 @@ mod tests {
     }
 
     #[test]
+    fn the_fix_for_a_missing_dependency_names_the_other_sets_arn() {
+        let unordered = automatic(with_export("vpc", Some(&["member"])), &[]).but(|world| {
+            let network = world.other_sets[0].1.as_mut().unwrap();
+            network.definition.arn = Some("arn:stackset/network:1".into());
+        });
+        assert_eq!(
+            finding(&unordered, DependsOnMissing).fix.unwrap().summary,
+            "Add arn:stackset/network:1 to AutoDeployment.DependsOn where this set is defined."
+        );
+    }
+
+    #[test]
     fn a_missing_dependency_holds_while_the_importers_or_the_other_set_are_unread() {
         let unordered = automatic(with_export("vpc", Some(&["member"])), &[]);
         holds(&unordered, &automatic(with_export("vpc", None), &[]), DependsOnMissing);

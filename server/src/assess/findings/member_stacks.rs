@@ -194,7 +194,9 @@ fn outliers(sheet: &mut Sheet, case: &Case) {
 mod tests {
     use crate::assess::findings::check::*;
     use crate::assess::fixes::stack::StackFixes;
-    use crate::model::{DAY, MINUTE, Operation, Read, ReadState, SetSummary, Stack, StackSet};
+    use crate::model::{
+        DAY, MINUTE, Operation, OperationRequest, Outcome, Read, ReadState, SetSummary, Stack, StackSet,
+    };
 
     fn with_member(status: &str) -> World {
         World::of(&[CURRENT, CURRENT]).but(|world| world.stacks(2, vec![stack("member", status)]))
@@ -283,6 +285,25 @@ mod tests {
             OrphanedStack,
         );
         resolves(&with_orphan(), &healthy(), OrphanedStack);
+    }
+
+    #[test]
+    fn an_orphan_may_be_deleted_only_if_the_set_retained_a_stack_there_since_it_was_made() {
+        let after_delete = |created_at, retain_stacks, account| {
+            with_orphan().after(Operation {
+                created_at,
+                request: Some(OperationRequest { retain_stacks: Some(retain_stacks), ..OperationRequest::default() }),
+                outcome: Some(Outcome { removed: vec![place(account)], ..Outcome::default() }),
+                ..operation("DELETE", "SUCCEEDED")
+            })
+        };
+        let made_at = stack("any", "CREATE_COMPLETE").created_at;
+        let left = after_delete(made_at + MINUTE, true, 2);
+        assert_eq!(finding(&left, OrphanedStack).title, "1 stack left by baseline no longer gets its updates");
+        assert_eq!(commands(&left, OrphanedStack), ["delete-stack"]);
+        assert_eq!(commands(&after_delete(made_at, true, 2), OrphanedStack), [""; 0]);
+        assert_eq!(commands(&after_delete(made_at + MINUTE, false, 2), OrphanedStack), [""; 0]);
+        assert_eq!(commands(&after_delete(made_at + MINUTE, true, 1), OrphanedStack), [""; 0]);
     }
 
     #[test]
