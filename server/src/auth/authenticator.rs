@@ -196,20 +196,20 @@ impl Authenticator {
     }
 }
 
-/// Creates an API token. Returns its secret, or `None` if another token has the same name.
-pub async fn create_token(
+/// Makes the secret of an API token.
+pub fn new_token() -> String {
+    new_secret("rct")
+}
+
+/// Stores the hash of an API token. Returns false if its name is taken.
+pub async fn add_token(
     store: &Store,
     identity: &Identity,
-) -> Result<Option<String>, StoreError> {
-    let secret = new_secret("rct");
-    let was_added = store
-        .add_token(&hash_secret(&secret), identity, Time::now())
-        .await?;
-    if was_added {
-        Ok(Some(secret))
-    } else {
-        Ok(None)
-    }
+    secret: &str,
+) -> Result<bool, StoreError> {
+    store
+        .add_token(&hash_secret(secret), identity, Time::now())
+        .await
 }
 
 fn has_expired(identity: &Identity, now: Time) -> bool {

@@ -6,6 +6,6 @@ mod oidc;
 mod roles;
 mod secrets;
 
-pub use authenticator::{Authenticator, Credential, SignInMethod, create_token};
+pub use authenticator::{Authenticator, Credential, SignInMethod, add_token, new_token};
 pub use oidc::{Attempt, Oidc, OidcError, OidcSettings};
 pub use roles::{Grant, RoleMap};

@@ -6,6 +6,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use aws_config::identity::IdentityCache;
+use aws_config::profile::ProfileFileCredentialsProvider;
+use aws_config::provider_config::ProviderConfig;
 use aws_config::retry::RetryConfig;
 use aws_config::stalled_stream_protection::StalledStreamProtectionConfig;
 use aws_config::timeout::TimeoutConfig;
@@ -70,6 +72,8 @@ pub struct AwsSettings {
 pub enum Endpoint {
     /// Credentials, region and endpoint come from the SDK's standard chain.
     Environment,
+    /// The same, but the credentials are those of this profile, whatever keys the environment has.
+    Profile(String),
     /// Calls go to the demo's organization. Nothing is taken from the environment.
     Simulated { url: String, access_key: String },
 }
@@ -184,6 +188,7 @@ impl Aws {
 async fn load_base_config(endpoint: Endpoint) -> SdkConfig {
     match endpoint {
         Endpoint::Environment => aws_config::load_defaults(BehaviorVersion::latest()).await,
+        Endpoint::Profile(name) => load_profile_config(&name).await,
         Endpoint::Simulated { url, access_key } => {
             let credentials = Credentials::new(access_key, "demo", None, None, "demo");
             SdkConfig::builder()
@@ -194,6 +199,22 @@ async fn load_base_config(endpoint: Endpoint) -> SdkConfig {
                 .build()
         }
     }
+}
+
+/// The SDK's standard chain prefers keys in the environment even to a profile that is named, so the
+/// profile's own provider takes the chain's place.
+async fn load_profile_config(name: &str) -> SdkConfig {
+    let loader = aws_config::defaults(BehaviorVersion::latest()).profile_name(name);
+    let config = loader.load().await;
+    let provider_config = ProviderConfig::default().with_region(config.region().cloned());
+    let credentials = ProfileFileCredentialsProvider::builder()
+        .configure(&provider_config)
+        .profile_name(name)
+        .build();
+    config
+        .into_builder()
+        .credentials_provider(SharedCredentialsProvider::new(credentials))
+        .build()
 }
 
 fn configured_region(config: &SdkConfig) -> Result<Region, AwsFailure> {

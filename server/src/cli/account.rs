@@ -1,12 +1,17 @@
 //! `rollcall account` shows one account with its StackSets and its findings.
 
 use super::advice::AdvicePrinter;
-use super::client::{Client, FindingFilter, ServerFlags};
+use super::client::FindingFilter;
+use super::direct::ReadScope;
 use super::exit::Exit;
 use super::format::{colored_state, optional_text, print_heading, print_table};
-use super::notices::{print_left_out, warn_if_incomplete};
+use super::notices::{
+    print_left_out, print_organization, warn_if_incomplete, warn_of_direct_findings,
+};
 use super::output::{print_json, print_line, sanitize};
 use super::set_summary::print_set_table;
+use super::source::Source;
+use crate::config::FileSettings;
 use crate::service::describe_closed_regions;
 use crate::wire::{Account, StuckStack};
 
@@ -19,11 +24,12 @@ pub struct Arguments {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    server: ServerFlags,
+    source: Source,
 }
 
-pub async fn run(arguments: Arguments) -> anyhow::Result<Exit> {
-    let client = Client::new(&arguments.server)?;
+pub async fn run(arguments: Arguments, file_settings: &FileSettings) -> anyhow::Result<Exit> {
+    let scope = ReadScope::Account(&arguments.account);
+    let client = arguments.source.connect(scope, file_settings).await?;
     let account = client.account(&arguments.account).await?;
     let account_id = &account.value.id;
     let filter = FindingFilter {
@@ -49,6 +55,8 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<Exit> {
         let account_count = 1;
         print_left_out(&[describe_closed_regions(closed_regions, account_count)]);
     }
+    warn_of_direct_findings(&client);
+    print_organization(&client);
     Ok(Exit::Success)
 }
 

@@ -3,7 +3,9 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{CommandFactory, FromArgMatches};
+use anyhow::ensure;
+use clap::parser::ValueSource;
+use clap::{ArgMatches, CommandFactory, FromArgMatches};
 use clap_complete::Shell;
 use tracing_subscriber::filter::LevelFilter;
 
@@ -42,6 +44,7 @@ fn parse_and_run() -> anyhow::Result<Exit> {
     let settings_file = find_settings_file();
     let file_settings = FileSettings::load(&Cli::command(), settings_file.as_deref())?;
     let matches = file_settings.apply(Cli::command()).get_matches();
+    refuse_server_beside_context(&matches)?;
     let cli = Cli::from_arg_matches(&matches)?;
     start_logging(log_level(&cli), cli.log_format);
 
@@ -50,6 +53,24 @@ fn parse_and_run() -> anyhow::Result<Exit> {
     // Dropping the runtime would wait for any blocking task that is still running.
     runtime.shutdown_background();
     result
+}
+
+/// A context takes the place of the variables `ROLLCALL_URL` and `ROLLCALL_TOKEN`. Their flags are
+/// refused beside it, since whoever types one expects it to be used.
+fn refuse_server_beside_context(matches: &ArgMatches) -> anyhow::Result<()> {
+    let Some((_, flags)) = matches.subcommand() else {
+        return Ok(());
+    };
+    if !matches!(flags.try_get_one::<String>("context"), Ok(Some(_))) {
+        return Ok(());
+    }
+    for name in ["url", "token"] {
+        ensure!(
+            flags.value_source(name) != Some(ValueSource::CommandLine),
+            "--{name} is given, and so is a context (--context or ROLLCALL_CONTEXT); give one."
+        );
+    }
+    Ok(())
 }
 
 /// Returns the path that `--config` or its variable names.
@@ -77,13 +98,13 @@ async fn run(command: Command, file_settings: FileSettings) -> anyhow::Result<Ex
         Command::Serve(settings) => serve::run(settings, file_settings).await,
         Command::Scan(arguments) => scan::run(arguments, file_settings.declarations).await,
         Command::Doctor(settings) => Ok(doctor::run(settings, file_settings).await),
-        Command::Status(arguments) => status::run(arguments, file_settings).await,
-        Command::Findings(arguments) => findings::run(arguments).await,
-        Command::Account(arguments) => account::run(arguments).await,
+        Command::Status(arguments) => status::run(arguments, &file_settings).await,
+        Command::Findings(arguments) => findings::run(arguments, &file_settings).await,
+        Command::Account(arguments) => account::run(arguments, &file_settings).await,
         Command::Report(arguments) => report::run(arguments).await,
-        Command::PreviewMove(arguments) => preview_move::run(arguments).await,
-        Command::Wait(arguments) => wait::run(arguments, file_settings).await,
-        Command::Preflight(arguments) => preflight::run(arguments, file_settings).await,
+        Command::PreviewMove(arguments) => preview_move::run(arguments, &file_settings).await,
+        Command::Wait(arguments) => wait::run(arguments, &file_settings).await,
+        Command::Preflight(arguments) => preflight::run(arguments, &file_settings).await,
         Command::Rollback(arguments) => rollback::run(arguments).await,
         Command::Token(command) => token::run(command).await,
         Command::Iam { template } => Ok(iam::run(template)),

@@ -1,11 +1,16 @@
 //! `rollcall findings` lists what is wrong, worst first.
 
 use super::advice::{AdvicePrinter, describe_title};
-use super::client::{Client, FindingFilter, ServerFlags};
+use super::client::FindingFilter;
+use super::direct::ReadScope;
 use super::exit::Exit;
 use super::format::{colored_state, print_table};
-use super::notices::{print_left_out, warn_if_incomplete};
+use super::notices::{
+    print_left_out, print_organization, warn_if_incomplete, warn_of_direct_findings,
+};
 use super::output::{print_json, print_line};
+use super::source::Source;
+use crate::config::FileSettings;
 use crate::wire::Finding;
 
 /// The flags of `rollcall findings`.
@@ -27,11 +32,12 @@ pub struct Arguments {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    server: ServerFlags,
+    source: Source,
 }
 
-pub async fn run(arguments: Arguments) -> anyhow::Result<Exit> {
-    let client = Client::new(&arguments.server)?;
+pub async fn run(arguments: Arguments, file_settings: &FileSettings) -> anyhow::Result<Exit> {
+    let scope = ReadScope::Everything;
+    let client = arguments.source.connect(scope, file_settings).await?;
     let filter = FindingFilter {
         severity: arguments.severity.as_deref(),
         team: arguments.team.as_deref(),
@@ -62,6 +68,8 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<Exit> {
         print_line("\nAdd --commands for what to type.");
     }
     warn_if_incomplete(&findings);
+    warn_of_direct_findings(&client);
+    print_organization(&client);
     Ok(Exit::Success)
 }
 

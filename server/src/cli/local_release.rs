@@ -3,13 +3,12 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use anyhow::{anyhow, ensure};
+use anyhow::ensure;
 use rollcall_core::assess::stackset::revisions::revision_of;
-use rollcall_core::assess::template::Template;
 use rollcall_core::model::RevisionId;
 
 use super::preflight::parse_parameters;
-use super::template_file::read_template;
+use super::template_file::TemplateFile;
 
 /// The release that a template file and some parameter values make.
 pub struct LocalRelease {
@@ -23,16 +22,14 @@ pub struct LocalRelease {
 impl LocalRelease {
     /// Reads the template at `path`, and the arguments of `--parameters`.
     pub fn read(path: &Path, parameter_arguments: &[String]) -> anyhow::Result<Self> {
-        let text = read_template(path)?;
-        let template =
-            Template::parse(&text).map_err(|error| anyhow!("{}: {error}", path.display()))?;
+        let TemplateFile { text, template } = TemplateFile::read(path)?;
 
         let mut release = Self {
             revision: revision_of(&text),
             parameters: BTreeMap::new(),
             secret_names: Vec::new(),
         };
-        for (name, value) in parse_parameters(parameter_arguments)?.values {
+        for (name, value) in parse_parameters(parameter_arguments, &template)?.values {
             ensure!(
                 template.parameter(&name).is_some() || template.has_macro,
                 "{} has no parameter {name}; check its spelling and its letter case.",

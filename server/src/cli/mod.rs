@@ -8,6 +8,7 @@ mod logging;
 
 // The commands.
 mod account;
+mod all_contexts;
 mod demo;
 mod doctor;
 mod findings;

@@ -1,5 +1,6 @@
 //! The notices that keep incomplete output from being taken for an all-clear.
 
+use super::client::Client;
 use super::output::{print_line, sanitize};
 use crate::wire::List;
 
@@ -35,4 +36,18 @@ pub fn warn_of_direct_read() {
         "\nThe stacks in the member accounts were not read, so one that was deleted or edited \
          does not show, and one whose rollback failed may not.",
     );
+}
+
+/// Ends an answer with the organization that gave it.
+pub fn print_organization(client: &Client) {
+    if let Some(line) = client.describe_organization() {
+        print_line(format!("\n{}", sanitize(&line)));
+    }
+}
+
+/// Says what findings lack under `--direct`.
+pub fn warn_of_direct_findings(client: &Client) {
+    if client.is_in_process() {
+        print_line("\nWithout a server, mutes do not apply, and each finding counts as new.");
+    }
 }

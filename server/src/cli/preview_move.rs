@@ -1,10 +1,12 @@
 //! `rollcall preview-move` shows what moving an account to another OU would do to its stacks.
 
-use super::client::{Client, ServerFlags};
+use super::direct::ReadScope;
 use super::exit::Exit;
 use super::format::{colored_state, print_table};
-use super::notices::warn_if_incomplete;
+use super::notices::{print_organization, warn_if_incomplete};
 use super::output::{print_json, print_line, sanitize};
+use super::source::Source;
+use crate::config::FileSettings;
 use crate::wire::{Consequence, MoveRemarks, SelfManagedSet};
 
 /// The flags of `rollcall preview-move`.
@@ -19,11 +21,12 @@ pub struct Arguments {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    server: ServerFlags,
+    source: Source,
 }
 
-pub async fn run(arguments: Arguments) -> anyhow::Result<Exit> {
-    let client = Client::new(&arguments.server)?;
+pub async fn run(arguments: Arguments, file_settings: &FileSettings) -> anyhow::Result<Exit> {
+    let scope = ReadScope::Account(&arguments.account);
+    let client = arguments.source.connect(scope, file_settings).await?;
     let answer = client
         .preview_move(&arguments.account, &arguments.to)
         .await?;
@@ -55,6 +58,7 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<Exit> {
         print_line(sanitize(note));
     }
     warn_if_incomplete(&consequences);
+    print_organization(&client);
     Ok(Exit::Success)
 }
 

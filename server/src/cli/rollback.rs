@@ -10,8 +10,9 @@ use super::advice::AdvicePrinter;
 use super::client::{Client, ServerFlags};
 use super::exit::Exit;
 use super::format::{ListLength, optional_time, print_heading, print_table};
+use super::notices::print_organization;
 use super::output::{print_line, sanitize};
-use super::preflight::{FailOn, choose_exit, print_prediction};
+use super::preflight::{CheckFlags, print_limits, print_prediction};
 use crate::wire::Release;
 
 /// The flags of `rollcall rollback`.
@@ -32,9 +33,8 @@ pub struct Arguments {
     #[arg(long, conflicts_with_all = ["to", "output"])]
     list: bool,
 
-    /// Also exit 1 for such a change, and 3 if one cannot be ruled out
-    #[arg(long, value_name = "CHANGE", ignore_case = true)]
-    fail_on: Option<FailOn>,
+    #[command(flatten)]
+    check: CheckFlags,
 
     /// List every change, account and blocked instance
     #[arg(long)]
@@ -51,6 +51,7 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<Exit> {
     let releases = client.releases(set, output).await?.value.items;
     let Some(output) = output else {
         print_releases(&releases);
+        print_organization(&client);
         return Ok(Exit::Success);
     };
 
@@ -63,14 +64,17 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<Exit> {
     // What going back would destroy comes before the command that does it.
     print_heading("What going back would do");
     let request = release.preflight_request(template);
-    let prediction = client.predict(set, &request).await?.value;
-    print_prediction(&prediction, ListLength::from_all_flag(arguments.all));
+    let answer = client.predict(set, &request).await?;
+    let checked = arguments.check.check(set, answer);
+    print_prediction(&checked, ListLength::from_all_flag(arguments.all));
+    print_limits(&checked.prediction);
 
     if let Some(fix) = &release.restore {
         print_heading("The command");
         AdvicePrinter::default().print_fix(fix);
     }
-    Ok(choose_exit(&prediction, arguments.fail_on))
+    print_organization(&client);
+    Ok(checked.outcome.exit())
 }
 
 /// Chooses the release that `--to` names, or else the way back.

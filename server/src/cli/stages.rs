@@ -1,5 +1,6 @@
 //! Prints where a set's release stands in each stage, and whether each stage runs a file.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::Duration;
 
@@ -46,18 +47,24 @@ fn stage_row(stage: &Stage) -> [String; 4] {
         sanitize(&stage.name),
         colored_state(&stage.state),
         stage.describe_instances(),
-        sanitize(&describe_revisions(stage)),
+        sanitize(&describe_revisions(
+            &stage.instances_by_revision,
+            stage.unknown_revisions,
+        )),
     ]
 }
 
 /// Returns a text such as `3 × 9f2c51d07a3be481, 1 not known`.
-fn describe_revisions(stage: &Stage) -> String {
+pub fn describe_revisions(
+    instances_by_revision: &BTreeMap<String, usize>,
+    unknown: usize,
+) -> String {
     let mut parts = Vec::new();
-    for (revision, &instances) in &stage.instances_by_revision {
+    for (revision, &instances) in instances_by_revision {
         parts.push(format!("{} × {revision}", number(instances)));
     }
-    if stage.unknown_revisions > 0 {
-        parts.push(format!("{} not known", number(stage.unknown_revisions)));
+    if unknown > 0 {
+        parts.push(format!("{} not known", number(unknown)));
     }
     parts.join(", ")
 }

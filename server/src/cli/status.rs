@@ -7,13 +7,15 @@ use rollcall_core::model::SetId;
 use rollcall_core::model::words::number;
 
 use super::advice::AdvicePrinter;
+use super::all_contexts::compare_contexts;
 use super::client::{Client, ClientError, FindingFilter, TargetFilter};
 use super::direct::ReadScope;
 use super::exit::Exit;
 use super::format::{ListLength, describe_target_state, optional_text, print_heading, print_table};
 use super::local_release::LocalRelease;
 use super::notices::{
-    print_left_out, warn_if_incomplete, warn_of_direct_read, warn_of_stacksets_only,
+    print_left_out, print_organization, warn_if_incomplete, warn_of_direct_read,
+    warn_of_stacksets_only,
 };
 use super::output::{print_error, print_json, print_line, sanitize};
 use super::set_summary::{
@@ -37,6 +39,9 @@ pub struct Arguments {
     #[arg(long, value_name = "FILE", requires = "set", conflicts_with = "json")]
     template: Option<PathBuf>,
 
+    /// Ask every organization in contexts.toml, and show which release each runs
+    #[arg(long, conflicts_with = "template")]
+    all_contexts: bool,
     /// List every account that is behind
     #[arg(long)]
     all: bool,
@@ -47,7 +52,11 @@ pub struct Arguments {
     source: Source,
 }
 
-pub async fn run(arguments: Arguments, file_settings: FileSettings) -> anyhow::Result<Exit> {
+pub async fn run(arguments: Arguments, file_settings: &FileSettings) -> anyhow::Result<Exit> {
+    if arguments.all_contexts {
+        let set = arguments.set.as_deref();
+        return compare_contexts(&arguments.source, set, arguments.json, file_settings).await;
+    }
     match &arguments.set {
         Some(set) => show_one_set(set, &arguments, file_settings).await?,
         None => show_every_set(&arguments, file_settings).await?,
@@ -55,7 +64,7 @@ pub async fn run(arguments: Arguments, file_settings: FileSettings) -> anyhow::R
     Ok(Exit::Success)
 }
 
-async fn show_every_set(arguments: &Arguments, file_settings: FileSettings) -> anyhow::Result<()> {
+async fn show_every_set(arguments: &Arguments, file_settings: &FileSettings) -> anyhow::Result<()> {
     let scope = ReadScope::EverySet;
     let client = arguments.source.connect(scope, file_settings).await?;
     let answer = client.stacksets().await?;
@@ -82,7 +91,7 @@ async fn show_every_set(arguments: &Arguments, file_settings: FileSettings) -> a
 async fn show_one_set(
     name_or_id: &str,
     arguments: &Arguments,
-    file_settings: FileSettings,
+    file_settings: &FileSettings,
 ) -> anyhow::Result<()> {
     let mut local_file = None;
     if let Some(path) = &arguments.template {
@@ -243,5 +252,6 @@ async fn print_notices<T>(client: &Client, list: &List<T>) -> Result<(), ClientE
     } else {
         print_left_out(&server_status.left_out);
     }
+    print_organization(client);
     Ok(())
 }

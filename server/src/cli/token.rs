@@ -2,16 +2,19 @@
 
 use std::time::Duration;
 
-use anyhow::{bail, ensure};
+use anyhow::ensure;
 use rollcall_core::model::Time;
 use rollcall_core::records::{Identity, Role};
 
 use super::database;
 use super::exit::Exit;
 use super::output::{print_error, print_line};
-use crate::auth::create_token;
+use crate::auth::{add_token, new_token};
 use crate::config::{StorageFlags, values};
 use crate::store::Store;
+
+/// Only a fast hash of a token is stored, so the token must be too long to guess.
+const MIN_GIVEN_TOKEN_LENGTH: usize = 40;
 
 /// The subcommands of `rollcall token`.
 #[derive(clap::Subcommand)]
@@ -27,6 +30,9 @@ pub enum Command {
         /// How long it works, such as 90d  [default: until it is revoked]
         #[arg(long, value_name = "TIME", value_parser = values::duration)]
         expires_in: Option<Duration>,
+        /// Take the token from this variable, and print nothing secret. It must be random
+        #[arg(long, value_name = "VARIABLE")]
+        from_env: Option<String>,
         #[command(flatten)]
         storage: StorageFlags,
     },
@@ -82,6 +88,7 @@ pub async fn run(command: Command) -> anyhow::Result<Exit> {
             name,
             role,
             expires_in,
+            from_env,
             ..
         } => {
             let identity = Identity {
@@ -89,7 +96,7 @@ pub async fn run(command: Command) -> anyhow::Result<Exit> {
                 role,
                 expires_at: expires_in.map(|lifetime| Time::now() + lifetime),
             };
-            create(&store, &identity).await?;
+            create(&store, &identity, from_env.as_deref()).await?;
         }
         Command::List(_) => list(&store).await?,
         Command::Revoke { name, .. } => revoke(&store, &name).await?,
@@ -98,13 +105,31 @@ pub async fn run(command: Command) -> anyhow::Result<Exit> {
     Ok(Exit::Success)
 }
 
-async fn create(store: &Store, identity: &Identity) -> anyhow::Result<()> {
-    let Some(secret) = create_token(store, identity).await? else {
-        let name = &identity.name;
-        bail!("A token called {name} exists; revoke it first, or choose another name.");
+async fn create(store: &Store, identity: &Identity, variable: Option<&str>) -> anyhow::Result<()> {
+    let name = &identity.name;
+    let secret = match variable {
+        Some(variable) => read_given_token(variable)?,
+        None => new_token(),
     };
-    print_line(secret);
+    ensure!(
+        add_token(store, identity, &secret).await?,
+        "A token called {name} exists; revoke it first, or choose another name."
+    );
+    match variable {
+        Some(variable) => print_line(format!("The token in {variable} now works as {name}.")),
+        None => print_line(secret),
+    }
     Ok(())
+}
+
+fn read_given_token(variable: &str) -> anyhow::Result<String> {
+    let text = std::env::var(variable).unwrap_or_default();
+    let token = text.trim();
+    ensure!(
+        token.len() >= MIN_GIVEN_TOKEN_LENGTH && token.bytes().all(|byte| byte.is_ascii_graphic()),
+        "{variable} must hold at least {MIN_GIVEN_TOKEN_LENGTH} random letters and digits."
+    );
+    Ok(token.to_owned())
 }
 
 async fn list(store: &Store) -> anyhow::Result<()> {

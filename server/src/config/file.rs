@@ -12,7 +12,7 @@ use itertools::Itertools;
 use rollcall_core::assess::stackset::declarations::Declarations;
 use toml::{Table, Value};
 
-use super::manifest::read_manifest;
+use super::manifest::Manifest;
 use super::routes::{RouteSettings, read_routes};
 use super::stacksets::read_stacksets;
 use super::stages::read_stages;
@@ -117,11 +117,9 @@ impl FileSettings {
     /// Adds the sets of a Customizations manifest. What the settings file itself declares about a
     /// set takes precedence.
     fn add_manifest(&mut self, path: &Path) -> anyhow::Result<()> {
-        let text = read_text(path, MAX_SETTINGS_BYTES)?;
-        let manifest =
-            read_manifest(&text).map_err(|error| anyhow!("{}: {error}", path.display()))?;
+        let manifest = Manifest::read(path)?;
         let sets = &mut self.declarations.sets;
-        for (name, from_manifest) in manifest {
+        for (name, from_manifest) in manifest.declarations() {
             let from_settings_file = sets.remove(&name).unwrap_or_default();
             sets.insert(name, from_settings_file.with_fallback(from_manifest));
         }
@@ -178,7 +176,7 @@ fn non_empty_variable(name: &str) -> Option<OsString> {
     std::env::var_os(name).filter(|value| !value.is_empty())
 }
 
-fn parse_toml(text: &str) -> anyhow::Result<Table> {
+pub(super) fn parse_toml(text: &str) -> anyhow::Result<Table> {
     let error: toml::de::Error = match text.parse() {
         Ok(table) => return Ok(table),
         Err(error) => error,

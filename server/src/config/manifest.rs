@@ -1,111 +1,171 @@
-//! Reads where sets should be deployed from the `manifest.yaml` of Customizations for AWS Control
-//! Tower. The manifest has two versions with different keys, and both are understood.
+//! Reads the `manifest.yaml` of Customizations for AWS Control Tower. The manifest has two versions
+//! with different keys, and both are understood.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
-use anyhow::{Context, anyhow};
-
+use anyhow::{Context, anyhow, ensure};
 use rollcall_core::assess::stackset::declarations::{Declaration, DeclaredTarget, NamedAccounts};
 use rollcall_core::assess::template::document::{self, Node};
 use rollcall_core::model::Region;
 
-/// Reads a declaration for each set of a manifest, by the name that Customizations gives the set.
-pub fn read_manifest(source: &str) -> anyhow::Result<BTreeMap<String, Declaration>> {
-    let manifest = document::read(source)?;
-    let resources = manifest
-        .get("resources")
-        .or(manifest.get("cloudformation_resources"))
-        .context("It has no `resources`; check that it is the manifest of Customizations.")?;
+use super::text::{MAX_SETTINGS_BYTES, read_text};
 
-    let mut declarations = BTreeMap::new();
-    for resource in resources.items() {
-        if !is_stackset(resource) {
-            continue;
+/// Customizations puts this before the name of each resource to name its set.
+pub const CUSTOMIZATIONS_PREFIX: &str = "CustomControlTower-";
+
+/// What a manifest says about StackSets.
+pub struct Manifest {
+    /// The region that holds the sets.
+    pub home_region: Option<String>,
+    /// Whether a set that is not in the manifest is deleted.
+    pub deletes_sets: bool,
+    pub sets: Vec<ManifestSet>,
+    /// Whether it also has service control policies or the like.
+    pub has_policies: bool,
+}
+
+/// A resource of a manifest that is deployed as a StackSet.
+pub struct ManifestSet {
+    /// The name of the StackSet.
+    pub name: String,
+    /// The path of the template from the manifest's folder, or its address in S3.
+    pub template_file: Option<String>,
+    pub parameter_file: Option<String>,
+    /// The entries of `parameters`, each with a `parameter_key` and a `parameter_value`.
+    pub parameters: Vec<Node>,
+    /// The OUs, with colons between the names of nested ones.
+    pub ous: Vec<String>,
+    /// The accounts, by id or name.
+    pub accounts: Vec<String>,
+    pub regions: Vec<Region>,
+}
+
+impl Manifest {
+    pub fn read(path: &Path) -> anyhow::Result<Self> {
+        let text = read_text(path, MAX_SETTINGS_BYTES)?;
+        Self::parse(&text).map_err(|error| anyhow!("{}: {error}", path.display()))
+    }
+
+    fn parse(source: &str) -> anyhow::Result<Self> {
+        let root = document::read_plain(source)?;
+        let has_old_policies = root.get("organization_policies").is_some();
+        let resources = root
+            .get("resources")
+            .or(root.get("cloudformation_resources"));
+        ensure!(
+            resources.is_some() || has_old_policies,
+            "It has no `resources`; check that it is the manifest of Customizations."
+        );
+        let deletion = text_of(&root, "enable_stack_set_deletion").unwrap_or_default();
+
+        let mut manifest = Self {
+            home_region: text_of(&root, "region"),
+            deletes_sets: ["true", "yes", "on"].contains(&deletion.to_lowercase().as_str()),
+            sets: Vec::new(),
+            has_policies: has_old_policies,
+        };
+        for resource in resources.map(Node::items).unwrap_or_default() {
+            let line = resource.line;
+            let method = text_of(resource, "deploy_method")
+                .with_context(|| format!("The resource on line {line} has no deploy_method."))?;
+            if method.eq_ignore_ascii_case("stack_set") {
+                manifest.sets.push(ManifestSet::read(resource, &root)?);
+            } else {
+                manifest.has_policies = true;
+            }
         }
+        Ok(manifest)
+    }
+
+    /// Returns where each set should be deployed, by the set's name.
+    pub fn declarations(&self) -> BTreeMap<String, Declaration> {
+        let mut declarations = BTreeMap::new();
+        for set in &self.sets {
+            let declaration = Declaration {
+                targets: set.declared_targets(),
+                ..Declaration::default()
+            };
+            declarations.insert(set.name.clone(), declaration);
+        }
+        declarations
+    }
+}
+
+impl ManifestSet {
+    fn read(resource: &Node, root: &Node) -> anyhow::Result<Self> {
         let name = text_of(resource, "name")
             .with_context(|| format!("The resource on line {} has no name.", resource.line))?;
-        let targets =
-            read_targets(resource, &manifest).map_err(|reason| anyhow!("In {name}, {reason}."))?;
-        let declaration = Declaration {
-            targets,
-            ..Declaration::default()
-        };
-        declarations.insert(format!("CustomControlTower-{name}"), declaration);
+        let regions =
+            read_regions(resource, root).map_err(|reason| anyhow!("In {name}, {reason}."))?;
+        let parameters = resource.get("parameters").map(Node::items);
+        Ok(Self {
+            name: format!("{CUSTOMIZATIONS_PREFIX}{name}"),
+            template_file: text_of(resource, "resource_file")
+                .or(text_of(resource, "template_file")),
+            parameter_file: text_of(resource, "parameter_file"),
+            parameters: parameters.unwrap_or_default().to_vec(),
+            ous: deployment_targets(resource, "organizational_units", "deploy_to_ou"),
+            accounts: deployment_targets(resource, "accounts", "deploy_to_account"),
+            regions,
+        })
     }
-    Ok(declarations)
-}
 
-/// Whether a resource is deployed as a StackSet. The others are policies.
-fn is_stackset(resource: &Node) -> bool {
-    let method = text_of(resource, "deploy_method");
-    method.is_some_and(|method| method.eq_ignore_ascii_case("stack_set"))
-}
+    fn declared_targets(&self) -> Vec<DeclaredTarget> {
+        let mut selections = Vec::new();
+        for ou in &self.ous {
+            if ou == "Root" {
+                selections.push(NamedAccounts::AllMembers);
+            } else {
+                // Customizations deploys to the accounts directly in an OU, and not to those in the
+                // OUs below it.
+                selections.push(NamedAccounts::DirectlyIn(ou.replace(':', "/")));
+            }
+        }
+        selections.extend(self.accounts.iter().cloned().map(NamedAccounts::One));
 
-fn read_targets(resource: &Node, manifest: &Node) -> Result<Vec<DeclaredTarget>, String> {
-    let regions = read_regions(resource, manifest)?;
-    let mut targets = Vec::new();
-    for accounts in read_accounts(resource) {
-        targets.push(DeclaredTarget {
-            accounts,
-            regions: regions.clone(),
-        });
+        let mut targets = Vec::new();
+        for accounts in selections {
+            let regions = self.regions.clone();
+            targets.push(DeclaredTarget { accounts, regions });
+        }
+        targets
     }
-    Ok(targets)
 }
 
 /// Reads a resource's regions. One that names none is deployed to the manifest's own region.
-fn read_regions(resource: &Node, manifest: &Node) -> Result<Vec<Region>, String> {
-    let regions = resource
-        .get("regions")
-        .or(manifest.get("region"))
-        .ok_or("no region is given; add `regions`")?;
-    one_or_many(regions)
-        .into_iter()
-        .map(Region::parse)
-        .collect()
-}
-
-fn read_accounts(resource: &Node) -> Vec<NamedAccounts> {
-    let mut accounts = Vec::new();
-    for ou_path in deployment_targets(resource, "organizational_units", "deploy_to_ou") {
-        if ou_path == "Root" {
-            accounts.push(NamedAccounts::AllMembers);
-        } else {
-            // Customizations deploys to the accounts directly in an OU, and not to those in the
-            // OUs below it. It writes the path of a nested OU with colons.
-            accounts.push(NamedAccounts::DirectlyIn(ou_path.replace(':', "/")));
-        }
+fn read_regions(resource: &Node, root: &Node) -> Result<Vec<Region>, String> {
+    let mut names = one_or_many(resource.get("regions"));
+    if names.is_empty() {
+        names.push(text_of(root, "region").ok_or("no region is given; add `regions`")?);
     }
-    for account in deployment_targets(resource, "accounts", "deploy_to_account") {
-        accounts.push(NamedAccounts::One(account.to_owned()));
-    }
-    accounts
+    names.iter().map(|name| Region::parse(name)).collect()
 }
 
 /// Reads one list of a resource's targets. Version 2 of the manifest has it under
 /// `deployment_targets`, and version 1 has it on the resource itself.
-fn deployment_targets<'a>(
-    resource: &'a Node,
-    version_2_key: &str,
-    version_1_key: &str,
-) -> Vec<&'a str> {
+fn deployment_targets(resource: &Node, version_2_key: &str, version_1_key: &str) -> Vec<String> {
     let version_2_list = resource
         .get("deployment_targets")
         .and_then(|targets| targets.get(version_2_key));
-    let list = version_2_list.or(resource.get(version_1_key));
-    list.map(one_or_many).unwrap_or_default()
+    one_or_many(version_2_list.or(resource.get(version_1_key)))
 }
 
 /// Reads a node that is either one text or a list of texts.
-fn one_or_many(node: &Node) -> Vec<&str> {
-    match node.text() {
-        Some(text) => vec![text],
-        None => node.items().iter().filter_map(Node::text).collect(),
-    }
+fn one_or_many(node: Option<&Node>) -> Vec<String> {
+    let with_items = node
+        .into_iter()
+        .chain(node.into_iter().flat_map(Node::items));
+    with_items
+        .filter_map(Node::text)
+        .map(str::to_owned)
+        .collect()
 }
 
-fn text_of<'a>(mapping: &'a Node, key: &str) -> Option<&'a str> {
-    mapping.get(key)?.text()
+/// Returns the text under a key, unless it is empty.
+fn text_of(mapping: &Node, key: &str) -> Option<String> {
+    let text = mapping.get(key)?.text()?;
+    (!text.is_empty()).then(|| text.to_owned())
 }
 
 #[cfg(test)]
@@ -129,7 +189,7 @@ resources:
     deploy_method: stack_set
     deployment_targets: {accounts: [012345678901], organizational_units: ['Workloads:Prod']}";
 
-        let declarations = read_manifest(manifest).unwrap();
+        let declarations = Manifest::parse(manifest).unwrap().declarations();
 
         let expected_targets = [
             in_ireland(NamedAccounts::DirectlyIn("Workloads/Prod".into())),

@@ -5,6 +5,7 @@
 //! supplies defaults for the flags, so a flag or a variable takes precedence over it.
 
 mod alerts;
+mod contexts;
 mod file;
 mod manifest;
 mod reading;
@@ -23,7 +24,9 @@ mod text;
 pub mod values;
 
 pub use alerts::AlertFlags;
+pub use contexts::{Context, find_context, read_contexts};
 pub use file::FileSettings;
+pub use manifest::{CUSTOMIZATIONS_PREFIX, Manifest, ManifestSet};
 pub use reading::ReadingFlags;
 pub use serving::{AuthMode, ServingFlags};
 pub use settings::Settings;

@@ -66,7 +66,7 @@ pub struct TableReader {
 
 impl TableReader {
     /// Lets `read` take keys out of `table`, and fails if it leaves any.
-    fn read_whole<T>(
+    pub fn read_whole<T>(
         table: Table,
         read: impl FnOnce(&mut Self) -> anyhow::Result<T>,
     ) -> anyhow::Result<T> {

@@ -51,7 +51,7 @@ pub use operator::Operator;
 pub use past::{PastTargets, targets_at};
 pub use place_query::PlaceQuery;
 pub use plan::plan;
-pub use preflight::{find_update_reach, needs_other_sets, predict};
+pub use preflight::{CheckRule, find_update_reach, needs_other_sets, predict};
 pub use releases::{ReleaseDetail, Releases};
 pub use revisions::{Revisions, list_revisions};
 pub use stacks::explain_stack;

@@ -15,6 +15,8 @@ use crate::fleet::Fleet;
 /// An account of the organization, with a summary of its stack instances.
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct Account {
+    /// The id of the organization that the answer is about. Null until that has been read.
+    pub organization_id: Option<String>,
     /// The account's twelve-digit id.
     pub id: AccountId,
     /// The account's name in AWS Organizations.
@@ -59,6 +61,7 @@ impl Account {
         let report = fleet.account_report(&account.id);
         let stuck_stacks = report.stuck_stacks.iter();
         Self {
+            organization_id: directory.organization_id(),
             id: account.id.clone(),
             name: account.name.to_string(),
             state: account.state.to_string(),

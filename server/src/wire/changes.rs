@@ -30,6 +30,10 @@ pub struct Changes {
     /// says why.
     #[schema(value_type = Option<Risk>)]
     pub hidden_risk: Option<OpenEnum<Risk>>,
+    /// Each thing that may happen besides `changes`, including changes to access.
+    #[serde(default)]
+    #[schema(required = true)]
+    pub hidden_risks: Vec<HiddenRisk>,
     /// What else to know, each in a sentence or two.
     #[serde(default)]
     #[schema(required = true)]
@@ -41,17 +45,47 @@ impl Changes {
     pub fn is_fully_compared(&self) -> bool {
         self.uncompared == Some(0)
     }
+
+    /// Whether more may change than is listed.
+    pub fn may_be_incomplete(&self) -> bool {
+        !self.is_fully_compared() || self.hidden_risk.is_some() || !self.hidden_risks.is_empty()
+    }
 }
 
 impl From<changes::Changes> for Changes {
     fn from(changes: changes::Changes) -> Self {
+        let hidden_risk = changes.worst_hidden_risk();
+        let hidden_risks = changes.hidden_risks.into_iter();
         let groups = changes.instance_groups.into_iter();
         Self {
             changes: changes.changes.into_iter().map(ChangeRow::from).collect(),
             instance_groups: groups.map(InstanceGroup::from).collect(),
             uncompared: Some(changes.uncompared),
-            hidden_risk: changes.hidden_risk.map(OpenEnum::Known),
+            hidden_risk: hidden_risk.map(OpenEnum::Known),
+            hidden_risks: hidden_risks.map(HiddenRisk::from).collect(),
             notices: changes.notices,
+        }
+    }
+}
+
+/// Something that an update may do although no comparison of the templates can show it.
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct HiddenRisk {
+    /// What is at stake.
+    #[schema(value_type = Vec<Risk>)]
+    pub risks: Vec<OpenEnum<Risk>>,
+    /// The resource that it is about. Null if it is not about one.
+    pub logical_id: Option<String>,
+    /// Why it cannot be ruled out.
+    pub explanation: String,
+}
+
+impl From<changes::HiddenRisk> for HiddenRisk {
+    fn from(hidden: changes::HiddenRisk) -> Self {
+        Self {
+            risks: hidden.risks.into_iter().map(OpenEnum::Known).collect(),
+            logical_id: hidden.logical_id.map(String::from),
+            explanation: hidden.explanation,
         }
     }
 }
@@ -80,6 +114,24 @@ pub struct ChangeRow {
     /// Whether the resource holds data, is removed or may be replaced, and is neither retained nor
     /// snapshotted.
     pub destroys_data: bool,
+    /// Whether the change is to IAM, a resource policy, a network rule, or a service that audits or
+    /// detects.
+    #[serde(default)]
+    #[schema(required = true)]
+    pub security: bool,
+    /// What is most worth a reviewer's attention in such a change, as in `Allows any principal`.
+    #[serde(default)]
+    #[schema(required = true)]
+    pub concerns: Vec<String>,
+    /// The first twenty statements, attached policies and network rules that go, and the first
+    /// twenty that come.
+    #[serde(default)]
+    #[schema(required = true)]
+    pub statements: Vec<StatementChange>,
+    /// Whether a DeletionPolicy or an UpdateReplacePolicy would save less than it does today.
+    #[serde(default)]
+    #[schema(required = true)]
+    pub weakens_retention: bool,
     /// What becomes of the old resource. Null if it stays.
     #[schema(value_type = Option<Disposal>)]
     pub old_resource: Option<OpenEnum<Disposal>>,
@@ -112,6 +164,7 @@ impl ChangeRow {
 impl From<changes::ChangeRow> for ChangeRow {
     fn from(row: changes::ChangeRow) -> Self {
         let properties = row.properties.into_iter();
+        let statements = row.statements.into_iter();
         Self {
             logical_id: row.logical_id,
             resource_type: row.resource_type,
@@ -121,6 +174,10 @@ impl From<changes::ChangeRow> for ChangeRow {
             has_varying_values: row.has_varying_values,
             caused_by: row.caused_by,
             destroys_data: row.destroys_data,
+            security: row.concerns_security,
+            concerns: row.concerns,
+            statements: statements.map(StatementChange::from).collect(),
+            weakens_retention: row.weakens_retention,
             old_resource: row.old_resource.map(OpenEnum::Known),
             instances: row.instances,
             accounts: row.accounts,
@@ -141,6 +198,7 @@ impl Row for ChangeRow {
         "caused_by",
         "destroys_data",
         "instances",
+        "security",
     ];
 }
 
@@ -161,6 +219,28 @@ impl From<changes::PropertyChange> for PropertyChange {
             path: change.path,
             before: change.before,
             after: change.after,
+        }
+    }
+}
+
+/// A statement of a policy, an attached policy or a network rule that is added or removed.
+#[derive(Clone, Serialize, Deserialize, ToSchema)]
+pub struct StatementChange {
+    /// Whether it is added or removed. An edited one is both.
+    #[schema(value_type = ChangeAction)]
+    pub action: OpenEnum<ChangeAction>,
+    /// The property of the resource that has it.
+    pub property: String,
+    /// The statement. Null for a viewer, because a template may hold secrets.
+    pub text: Option<String>,
+}
+
+impl From<changes::StatementChange> for StatementChange {
+    fn from(change: changes::StatementChange) -> Self {
+        Self {
+            action: change.action.into(),
+            property: change.property,
+            text: change.text,
         }
     }
 }

@@ -14,6 +14,8 @@ use super::open_enum::OpenEnum;
 /// Whether a rollout is complete and, if it is not, where and why.
 #[derive(Clone, Serialize, Deserialize, ToSchema)]
 pub struct Gate {
+    /// The id of the organization that the answer is about. Null until that has been read.
+    pub organization_id: Option<String>,
     /// The gate's verdict. Only `complete` is a pass.
     #[serde(deserialize_with = "deserialize_result")]
     pub result: RolloutState,
@@ -84,6 +86,7 @@ impl Gate {
     /// Makes an answer that gives no verdict, and says why.
     pub fn unknown(reason: impl Into<String>) -> Self {
         Self {
+            organization_id: None,
             result: RolloutState::Unknown,
             counts: Counts::default(),
             read_at: None,

@@ -20,6 +20,8 @@ pub struct List<T> {
     // This is `None` only in an answer from an earlier release.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub unread: Option<usize>,
+    /// The id of the organization that the answer is about. Null until that has been read.
+    pub organization_id: Option<String>,
 }
 
 impl<T> List<T> {

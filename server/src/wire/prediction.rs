@@ -6,11 +6,26 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::changes::{Changes, NamedChange, to_named_changes};
+use super::check::{Check, Totals};
 use super::open_enum::OpenEnum;
 
 /// What an update would change, and where it would fail.
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct Prediction {
+    /// The id of the organization that the answer is about. Null until that has been read.
+    pub organization_id: Option<String>,
+    /// Whether a required check passes, given the request's `fail_on` and `allow`.
+    // This is `None` only in an answer from an earlier release.
+    #[schema(value_type = Check, required = true)]
+    pub check: Option<OpenEnum<Check>>,
+    /// Why the check does not pass, apart from the verdict. Each is a sentence or two.
+    #[serde(default)]
+    #[schema(required = true)]
+    pub check_reasons: Vec<String>,
+    /// How many resources change, over all instances.
+    #[serde(default)]
+    #[schema(required = true)]
+    pub totals: Totals,
     /// The prediction, in one word.
     #[schema(value_type = PreflightVerdict)]
     pub verdict: OpenEnum<PreflightVerdict>,
@@ -20,6 +35,18 @@ pub struct Prediction {
     #[serde(default)]
     #[schema(required = true)]
     pub instances: usize,
+    /// Whether the set itself is created, updated or deleted, and not just some of its instances.
+    #[serde(default)]
+    #[schema(required = true)]
+    pub changes_set: bool,
+    /// How many of the instances are new.
+    #[serde(default)]
+    #[schema(required = true)]
+    pub added_instances: usize,
+    /// How many of the instances are removed.
+    #[serde(default)]
+    #[schema(required = true)]
+    pub removed_instances: usize,
     /// The region in which the rollout would halt. Null if it is not predicted to halt.
     pub halts_in: Option<Region>,
     /// How many failures AWS would hide under SUCCEEDED.
@@ -62,7 +89,15 @@ pub struct Prediction {
 
 impl From<preflight::Prediction> for Prediction {
     fn from(prediction: preflight::Prediction) -> Self {
+        let changes = Changes::from(prediction.changes);
         Self {
+            organization_id: None,
+            check: None,
+            check_reasons: Vec::new(),
+            totals: Totals::of(&changes.changes),
+            changes_set: prediction.changes_set,
+            added_instances: prediction.steps.created,
+            removed_instances: prediction.steps.deleted + prediction.steps.retained,
             verdict: prediction.verdict.into(),
             summary: prediction.summary,
             instances: prediction.instances,
@@ -73,7 +108,7 @@ impl From<preflight::Prediction> for Prediction {
             causes: convert_all(prediction.causes),
             regions: convert_all(prediction.regions),
             warnings: convert_all(prediction.warnings),
-            changes: prediction.changes.into(),
+            changes,
             outputs: to_named_changes(prediction.definitions.outputs),
             exports: to_named_changes(prediction.definitions.exports),
             checked: prediction.checked,

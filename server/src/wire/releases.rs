@@ -111,7 +111,7 @@ impl Release {
             None
         };
         PreflightRequest {
-            template,
+            template: Some(template),
             parameters: Some(parameters),
             keep_parameters,
             omitted_parameters,

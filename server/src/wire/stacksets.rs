@@ -1,5 +1,6 @@
 //! StackSets, each with the verdicts on its rollout and its coverage.
 
+use rollcall_core::assess::organization::Directory;
 use rollcall_core::assess::stackset::AssessedSet;
 use rollcall_core::assess::stackset::coverage::CoverageState;
 use rollcall_core::assess::stackset::rollout::RolloutState;
@@ -17,6 +18,8 @@ use super::read::Read;
 /// A StackSet, with the verdicts on its rollout and its coverage.
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct StackSet {
+    /// The id of the organization that the answer is about. Null until that has been read.
+    pub organization_id: Option<String>,
     /// The set's id, as `name:uuid`.
     pub id: SetId,
     /// The set's name.
@@ -75,15 +78,14 @@ impl StackSet {
         let has_gaps = self.coverage.missing > 0 || self.rollout.broken_stacks > 0;
         self.rollout.state == RolloutState::Complete && has_gaps
     }
-}
 
-impl From<&AssessedSet> for StackSet {
-    fn from(set: &AssessedSet) -> Self {
+    pub fn new(set: &AssessedSet, directory: &Directory) -> Self {
         let summary = &set.summary;
         let owner = set.verdict.owner.as_ref();
         Self {
             id: summary.id.clone(),
             name: summary.name.to_string(),
+            organization_id: directory.organization_id(),
             description: summary.description.as_deref().map(str::to_owned),
             region: set.admin_place.region.clone(),
             administrator_account_id: set.administrator.clone(),

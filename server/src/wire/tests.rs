@@ -11,7 +11,8 @@ use super::{ChangeRow, Changes, StackSet};
 
 /// Returns what the API answers about the world's set.
 fn answer_for(world: &World) -> Value {
-    json!(StackSet::from(&world.snapshot().sets[0]))
+    let snapshot = world.snapshot();
+    json!(StackSet::new(&snapshot.sets[0], &snapshot.directory))
 }
 
 fn read<T: DeserializeOwned>(answer: Value) -> T {

@@ -240,3 +240,20 @@ async fn status_of_refresh_with_header(app: &App, name: &str, value: &str) -> u1
         .header(name, value);
     request.send().await.unwrap().status().as_u16()
 }
+
+#[tokio::test]
+async fn a_token_that_was_made_elsewhere_is_accepted_and_never_printed() {
+    let aws = Aws::serve_small_world(1).await;
+    let secret = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKL";
+    let mut app = App::new(&aws.url).with_env("NEW_TOKEN", "short");
+    let command = ["token", "create", "--name", "ci", "--from-env", "NEW_TOKEN"];
+    app.run(&command).await.expect_exit(2);
+
+    app.set_env("NEW_TOKEN", secret);
+    let output = app.run(&command).await.expect_exit(0);
+
+    assert!(!output.stdout.contains(secret));
+    app.token = Some(secret.to_owned());
+    app.start(&["--auth", "token"]).await;
+    assert_eq!(app.total("/stacksets").await, 1);
+}

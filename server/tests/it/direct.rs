@@ -26,6 +26,9 @@ async fn direct_and_the_server_give_the_same_json(app: &App) {
     let exit_code_by_command = [
         ("status security-baseline", 0),
         ("status backup-policy", 0),
+        ("findings --severity critical", 0),
+        ("account loyalty-prod", 0),
+        ("preview-move loyalty-prod --to /Sandbox", 0),
         ("wait config-rules", 1),
         ("wait guardduty --require stacks,coverage", 1),
         (

@@ -31,6 +31,7 @@ mod postgres;
 mod preflight;
 mod releases;
 mod retries;
+mod reviews;
 mod revisions;
 mod sign_in;
 mod simulation;

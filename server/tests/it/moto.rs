@@ -3,10 +3,8 @@
 use rollcall::demo::world::HOME_REGION;
 use serde_json::json;
 
-use crate::support::app::App;
 use crate::support::assertions::assert_empty;
-use crate::support::network::free_port;
-use crate::support::process::ChildProcess;
+use crate::support::moto::start_moto;
 
 const EXAMPLE_WORKFLOW: &str = include_str!("../../../deploy/github-workflow.yml");
 
@@ -23,7 +21,7 @@ const CREATE_STACK_AND_SET: &str = "
 /// Creates the OU and the service-managed set that the example workflow updates, and sets the
 /// variables that the workflow reads.
 const PREPARE_FOR_WORKFLOW: &str = r#"
-    STACK_SET=baseline TEMPLATE=baseline.yaml REGIONS=us-east-1
+    STACK_SET=baseline TEMPLATE=baseline.yaml REGIONS=us-east-1 CALL_AS=SELF
     org() { aws organizations "$@" --output text; }
     org create-organization
     root=$(org list-roots --query 'Roots[0].Id')
@@ -37,17 +35,6 @@ const PREPARE_FOR_WORKFLOW: &str = r#"
         --template-body file://baseline.yaml --permission-model SERVICE_MANAGED
     aws cloudformation create-stack-instances --stack-set-name baseline --regions us-east-1 \
         --deployment-targets "OrganizationalUnitIds=$CANARY_OU""#;
-
-/// Starts moto. Also returns an app whose commands, the AWS CLI included, talk to it.
-async fn start_moto() -> (App, ChildProcess) {
-    let port = free_port();
-    let app = App::new(&format!("http://127.0.0.1:{port}"))
-        .with_env("AWS_DEFAULT_REGION", HOME_REGION)
-        .with_env("MOTO_EC2_LOAD_DEFAULT_AMIS", "false");
-    let command = app.command("moto_server", &["-H", "127.0.0.1", "-p", &port.to_string()]);
-    let moto = ChildProcess::start_server(command, port).await;
-    (app, moto)
-}
 
 #[tokio::test]
 #[ignore = "needs moto_server and the AWS CLI"]

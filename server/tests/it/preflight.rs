@@ -2,7 +2,7 @@
 
 use reqwest::Method;
 use rollcall::demo::rollout::OperationRequest;
-use rollcall::demo::world::{HOME_REGION, ROOT_ID};
+use rollcall::demo::world::HOME_REGION;
 use serde_json::json;
 
 use crate::support::app::App;
@@ -46,7 +46,8 @@ async fn a_renamed_export_halts_the_update_or_hides_under_the_tolerance(app: &Ap
     let output = run_preflight(app, "network", &template, &[])
         .await
         .expect_exit(1);
-    assert_starts_with(&output.stdout, "halts: It would halt in eu-west-1");
+    assert_starts_with(&output.stdout, "Preflight of network fails");
+    assert_contains(&output.stdout, "halts: It would halt in eu-west-1");
 
     let tolerant = ["--operation-preferences", "FailureTolerancePercentage=50"];
     let output = run_preflight(app, "network", &template, &tolerant)
@@ -107,39 +108,6 @@ async fn preflight_gives_no_all_clear_for_a_nested_stack_that_goes_or_a_set_that
         .await
         .expect_exit(3);
     assert_contains(&output.stdout, "since it last changed");
-}
-
-#[tokio::test]
-async fn the_actions_script_writes_the_summary_and_ends_as_preflight_does() {
-    // The set `archive` has a bucket, which the proposed template lacks.
-    let (mut world, _) = small_world(0);
-    let set = world.add_set("archive", &[ROOT_ID], &[HOME_REGION]);
-    world.add_account("payments", ROOT_ID);
-    let without_bucket = world.sets[set].template.clone();
-    world.sets[set].template += ARCHIVE_BUCKET;
-    world.roll_out(set, OperationRequest::new("CREATE"));
-    let aws = Aws::serve(world).await;
-
-    // These are the variables that GitHub gives the action. There is no server.
-    let app = App::new(&aws.url)
-        .with_env("ROLLCALL_URL", "")
-        .with_env("INPUT_STACKSET", "archive")
-        .with_env("INPUT_TEMPLATE", "next one.yaml")
-        .with_env("INPUT_FAIL_ON", "destroy")
-        .with_env("GITHUB_STEP_SUMMARY", "summary")
-        .with_env("GITHUB_OUTPUT", "output")
-        .with_env("RUNNER_TEMP", ".");
-    app.write_file("next one.yaml", &without_bucket);
-
-    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/preflight-action");
-    app.run_program(script, &[]).await.expect_exit(1);
-
-    let summary = app.read_file("summary");
-    assert_contains(
-        &summary,
-        "| **Removes Archive in 1 account, and destroys its data.** |",
-    );
-    assert_contains(&app.read_file("output"), "exit-code=1");
 }
 
 #[tokio::test]

@@ -134,7 +134,7 @@ async fn the_commands_ignore_values_that_a_later_server_adds() {
         let answer = answer_from_a_later_server(verdict);
         let server_url = serve_router(Router::new().fallback(Json(answer))).await;
         let app = App::new(UNREACHABLE_URL).with_env("ROLLCALL_URL", server_url);
-        app.write_file("t.yaml", "Resources: {}");
+        app.write_file("t.yaml", "Resources: {Topic: {Type: T}}");
 
         let commands = [
             ["wait", "baseline", "--timeout", "1s"],

@@ -44,6 +44,12 @@ impl Resource {
         self.disposal_under(self.attributes.get("UpdateReplacePolicy"))
     }
 
+    /// Whether a later removal or replacement would save less of this resource than of `old`.
+    pub fn saves_less_than(&self, old: &Self) -> bool {
+        self.disposal_on_removal() < old.disposal_on_removal()
+            || self.disposal_on_replacement() < old.disposal_on_replacement()
+    }
+
     /// A policy that cannot be worked out is assumed to protect nothing.
     fn disposal_under(&self, policy: &Value) -> Disposal {
         match policy.text().map(|text| text.as_str()) {

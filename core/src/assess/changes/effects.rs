@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use super::resource::is_edit_of_attribute;
+use super::statements::StatementChanges;
 use crate::assess::stack::change_set::{Disposal, Replacement};
 use crate::assess::template::diff::{Certainty, ValueEdit};
 use crate::assess::template::sections::is_module_type;
@@ -58,7 +59,9 @@ pub struct ResourceEffect {
     /// The change is only possible if it rests on a condition or a value that cannot be worked out.
     pub certainty: Certainty,
     pub edits: Vec<ValueEdit>,
-    /// A hash of `edits`.
+    /// The statements and rules that differ. It is empty unless the outcome concerns security.
+    pub(super) statements: StatementChanges,
+    /// A hash of `edits` and `statements`.
     pub(super) edits_hash: u64,
     /// Whether the old resource holds data, whatever becomes of that.
     pub(super) holds_data: bool,
@@ -75,6 +78,10 @@ pub struct ResourceOutcome {
     /// It is `None` unless the action is `Modify`.
     pub replacement: Option<Replacement>,
     pub resource_type: Text,
+    /// Whether the change is one to access, or to a service that audits or detects.
+    pub concerns_security: bool,
+    /// Whether a DeletionPolicy or an UpdateReplacePolicy would save less than it does today.
+    pub weakens_retention: bool,
 }
 
 /// What an update does to a nested stack, as far as its parent shows.
@@ -108,9 +115,12 @@ pub struct Objection {
 }
 
 /// Something that an update may do although no comparison of the templates can show it.
-#[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct HiddenRisk {
-    pub risk: Risk,
+    /// What is at stake. There is at least one.
+    pub risks: Risks,
+    /// The resource that it is about, if it is about one.
+    pub logical_id: Option<Text>,
     pub explanation: String,
 }
 
@@ -120,17 +130,31 @@ own_enum!(
 );
 
 own_enum!(
-    /// What an update puts at stake: `destroy` if data may be lost, and `replace` if a resource may
-    /// be replaced or removed without that. The values are listed worst first.
-    Risk { Destroy, Replace }
+    /// What an update puts at stake: `destroy` if data may be lost, `replace` if a resource may be
+    /// replaced or removed without that, and `security` if access or a security service may change.
+    Risk { Destroy, Replace, Security }
 );
 
-impl Risk {
-    /// Returns the worse of this risk and `other`, if there is another.
-    pub fn or_worse(self, other: Option<Self>) -> Self {
-        match other {
-            Some(other) => self.min(other),
-            None => self,
+pub type Risks = BTreeSet<Risk>;
+
+impl HiddenRisk {
+    /// Describes risks that are not about one resource. Returns `None` if there are none.
+    pub fn in_general(risks: &Risks, explanation: String) -> Option<Self> {
+        if risks.is_empty() {
+            return None;
+        }
+        Some(Self {
+            risks: risks.clone(),
+            logical_id: None,
+            explanation,
+        })
+    }
+
+    pub fn about(logical_id: &str, risks: impl Into<Risks>, explanation: String) -> Self {
+        Self {
+            risks: risks.into(),
+            logical_id: Some(logical_id.into()),
+            explanation,
         }
     }
 }
@@ -168,13 +192,13 @@ impl Effects {
             .map(|(logical_id, _)| logical_id)
     }
 
-    /// Returns the risk of the worst removal or replacement that `baseline` does not have too.
-    pub fn risk_beyond(&self, baseline: &Self) -> Option<Risk> {
+    /// Returns the risks of the changes that `baseline` does not have too.
+    pub fn risks_beyond(&self, baseline: &Self) -> Risks {
         self.changes
             .iter()
             .filter(|(logical_id, change)| !baseline.has_outcome(logical_id, &change.outcome))
-            .filter_map(|(_, change)| change.risk())
-            .min()
+            .flat_map(|(_, change)| change.risks())
+            .collect()
     }
 
     /// Returns whether a module or a SAM resource changes. What it generates may then change too.
@@ -198,13 +222,17 @@ impl ResourceEffect {
             && self.outcome.replacement != Some(Replacement::Conditional)
     }
 
-    /// Returns `None` if the old resource stays.
-    fn risk(&self) -> Option<Risk> {
-        match self.disposal {
-            None => None,
-            Some(_) if self.outcome.preserves_data => Some(Risk::Replace),
-            Some(_) => Some(Risk::Destroy),
+    fn risks(&self) -> Risks {
+        let mut risks = Risks::new();
+        if !self.outcome.preserves_data {
+            risks.insert(Risk::Destroy);
+        } else if self.disposal.is_some() || self.outcome.weakens_retention {
+            risks.insert(Risk::Replace);
         }
+        if self.outcome.concerns_security {
+            risks.insert(Risk::Security);
+        }
+        risks
     }
 
     /// Returns whether `attribute` is an edited property that is read back, a version, or an output

@@ -90,7 +90,7 @@ impl<'a> ChangeGrouper<'a> {
                 .map(|group| group.to_instance_group(directory))
                 .collect(),
             uncompared: self.uncompared_count,
-            hidden_risk: hidden_risks.first().map(|worst| worst.risk),
+            hidden_risks: hidden_risks.into_iter().cloned().collect(),
             notices,
         }
     }

@@ -1,6 +1,6 @@
 //! Finds what an update may do to a resource although no comparison of the templates can show it.
 
-use super::effects::{ChangeAction, HiddenRisk, ResourceEffect, Risk};
+use super::effects::{ChangeAction, HiddenRisk, ResourceEffect, Risk, Risks};
 use super::nested_stacks::is_volatile;
 use super::registry::PlaceSchemas;
 use super::resource::{Resource, ResourcePair};
@@ -17,12 +17,14 @@ pub fn find_hidden_risk(
     effect: Option<&ResourceEffect>,
     schemas: &PlaceSchemas,
 ) -> Option<HiddenRisk> {
-    let old = pair.old.as_ref()?;
+    let Some(old) = &pair.old else {
+        return risk_of_unseen_addition(logical_id, pair.new.as_ref()?);
+    };
     if hides_resources(old)
         && let Some(explanation) = describe_unseen_change(logical_id, old, effect)
     {
-        let risk = Risk::Destroy;
-        return Some(HiddenRisk { risk, explanation });
+        let risks = [Risk::Destroy, Risk::Security];
+        return Some(HiddenRisk::about(logical_id, risks, explanation));
     }
 
     let new = pair.new.as_ref()?;
@@ -32,6 +34,17 @@ pub fn find_hidden_risk(
     };
     risk_of_volatile_condition(logical_id, old, new)
         .or_else(|| risk_of_volatile_property(logical_id, old, new, least_volatility, schemas))
+}
+
+/// A new nested stack or module destroys nothing, but it can hold a role or a policy.
+fn risk_of_unseen_addition(logical_id: &str, new: &Resource) -> Option<HiddenRisk> {
+    if !hides_resources(new) {
+        return None;
+    }
+    let explanation = format!(
+        "{logical_id} is new, and the resources inside it were not seen. They may grant access."
+    );
+    Some(HiddenRisk::about(logical_id, [Risk::Security], explanation))
 }
 
 fn hides_resources(resource: &Resource) -> bool {
@@ -83,13 +96,12 @@ fn risk_of_volatile_condition(
     new: &Resource,
 ) -> Option<HiddenRisk> {
     let source = volatile_source(&new.condition, Volatility::Always)?;
-    Some(HiddenRisk {
-        risk: risk_of_disposal(old, old.disposal_on_removal()),
-        explanation: format!(
-            "The condition of {logical_id} depends on {source}. If that has changed, {logical_id} \
-             may be added or removed."
-        ),
-    })
+    let risks = risks_of_disposal(old, old.disposal_on_removal());
+    let explanation = format!(
+        "The condition of {logical_id} depends on {source}. If that has changed, {logical_id} may \
+         be added or removed."
+    );
+    Some(HiddenRisk::about(logical_id, risks, explanation))
 }
 
 /// A property that replaces the resource may change although nothing was edited.
@@ -113,13 +125,12 @@ fn risk_of_volatile_property(
     for pointer in replacing_properties {
         if let Some(source) = volatile_source(&new.property_at(pointer), least_volatility) {
             let property = pointer.steps.join(".");
-            return Some(HiddenRisk {
-                risk: risk_of_disposal(old, new.disposal_on_replacement()),
-                explanation: format!(
-                    "The {property} of {logical_id} comes from {source}. If that has changed, \
-                     {logical_id} may be replaced."
-                ),
-            });
+            let risks = risks_of_disposal(old, new.disposal_on_replacement());
+            let explanation = format!(
+                "The {property} of {logical_id} comes from {source}. If that has changed, \
+                 {logical_id} may be replaced."
+            );
+            return Some(HiddenRisk::about(logical_id, risks, explanation));
         }
     }
     None
@@ -134,11 +145,16 @@ fn volatile_source(value: &Value, least: Volatility) -> Option<Text> {
     Some(volatile.source.clone())
 }
 
-fn risk_of_disposal(old: &Resource, disposal: Disposal) -> Risk {
+fn risks_of_disposal(old: &Resource, disposal: Disposal) -> Risks {
     let may_hold_data = old.holds_data() || hides_resources(old);
+    let mut risks = Risks::new();
     if disposal == Disposal::Destroyed && may_hold_data {
-        Risk::Destroy
+        risks.insert(Risk::Destroy);
     } else {
-        Risk::Replace
+        risks.insert(Risk::Replace);
     }
+    if old.concerns_security() || hides_resources(old) {
+        risks.insert(Risk::Security);
+    }
+    risks
 }

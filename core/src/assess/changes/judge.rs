@@ -7,6 +7,7 @@ use super::fixed_name::keeps_fixed_name;
 use super::registry::PlaceSchemas;
 use super::resource::{Resource, ResourcePair, is_edit_of_attribute};
 use super::schema::{PropertyPointer, Schema};
+use super::security::{judge_edits, judge_whole_resource};
 use crate::assess::stack::change_set::{Disposal, Replacement};
 use crate::assess::template::diff::{Certainty, ReferenceChanges, ValueEdit, difference};
 use crate::assess::template::value::hash_of;
@@ -48,8 +49,11 @@ pub fn judge_resource(
 }
 
 fn addition(new: &Resource, certainty: Certainty) -> ResourceEffect {
+    let statements = judge_whole_resource(None, Some(new));
     ResourceEffect {
         outcome: ResourceOutcome {
+            concerns_security: statements.is_some(),
+            weakens_retention: false,
             preserves_data: true,
             action: ChangeAction::Add,
             replacement: None,
@@ -58,7 +62,8 @@ fn addition(new: &Resource, certainty: Certainty) -> ResourceEffect {
         caused_by: BTreeSet::new(),
         disposal: None,
         holds_data: false,
-        edits_hash: 0,
+        edits_hash: hash_of(&statements),
+        statements: statements.unwrap_or_default(),
         certainty,
         edits: Vec::new(),
         keeps_name: false,
@@ -67,8 +72,11 @@ fn addition(new: &Resource, certainty: Certainty) -> ResourceEffect {
 
 fn removal(old: &Resource, certainty: Certainty) -> ResourceEffect {
     let disposal = Some(old.disposal_on_removal());
+    let statements = judge_whole_resource(Some(old), None);
     ResourceEffect {
         outcome: ResourceOutcome {
+            concerns_security: statements.is_some(),
+            weakens_retention: false,
             preserves_data: !loses_data(old, disposal),
             action: ChangeAction::Remove,
             replacement: None,
@@ -77,7 +85,8 @@ fn removal(old: &Resource, certainty: Certainty) -> ResourceEffect {
         caused_by: BTreeSet::new(),
         disposal,
         holds_data: old.holds_data(),
-        edits_hash: 0,
+        edits_hash: hash_of(&statements),
+        statements: statements.unwrap_or_default(),
         certainty,
         edits: Vec::new(),
         keeps_name: false,
@@ -110,8 +119,11 @@ fn modification(
         Replacement::Always | Replacement::Conditional => Some(new.disposal_on_replacement()),
         Replacement::Never => None,
     };
+    let statements = judge_edits(old, new, &edits);
     Some(ResourceEffect {
         outcome: ResourceOutcome {
+            concerns_security: statements.is_some(),
+            weakens_retention: new.saves_less_than(old),
             preserves_data: !loses_data(old, disposal),
             action: ChangeAction::Modify,
             replacement: Some(verdict.replacement),
@@ -121,7 +133,8 @@ fn modification(
         disposal,
         holds_data: old.holds_data(),
         certainty,
-        edits_hash: hash_of(&edits),
+        edits_hash: hash_of(&(&edits, &statements)),
+        statements: statements.unwrap_or_default(),
         edits,
         keeps_name: verdict.keeps_name,
     })

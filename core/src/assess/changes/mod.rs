@@ -25,6 +25,8 @@ mod resource;
 mod resource_types;
 mod rows;
 mod schema;
+mod security;
+mod statements;
 #[cfg(test)]
 mod tests;
 
@@ -32,10 +34,12 @@ pub use between::{ComparedRelease, ReleaseChanges, compare_releases};
 pub use comparer::{InstanceContext, TemplateComparer};
 pub use data::is_data_store;
 pub use definitions::{DefinitionChanges, NamedChange};
-pub use effects::{ChangeAction, Effects, HiddenRisk, NestedChange, NestedStack, Objection, Risk};
+pub use effects::{
+    ChangeAction, Effects, HiddenRisk, NestedChange, NestedStack, Objection, Risk, Risks,
+};
 pub use exact_names::{ExactNames, NamedResource};
 pub use grouper::ChangeGrouper;
 pub use registry::{CachedSchema, SchemaRegistry, WantedSchemas};
-pub use report::{ChangeRow, Changes, GroupMember, InstanceGroup, PropertyChange};
+pub use report::{ChangeRow, Changes, GroupMember, InstanceGroup, PropertyChange, StatementChange};
 pub use resource_types::NameScope;
 pub use schema::Schema;

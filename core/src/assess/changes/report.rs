@@ -13,9 +13,9 @@ pub struct Changes {
     pub instance_groups: Vec<InstanceGroup>,
     /// How many instances could not be compared. Unless it is 0, more may change than is listed.
     pub uncompared: usize,
-    /// The worst that may happen besides `changes`, as when a nested stack is removed. `notices`
-    /// gives the reason.
-    pub hidden_risk: Option<Risk>,
+    /// What may happen besides `changes`, as when a nested stack is removed. `notices` has the
+    /// explanations of the first fifty too.
+    pub hidden_risks: Vec<HiddenRisk>,
     /// Other things to know about the comparison, each in a sentence or two.
     pub notices: Vec<String>,
 }
@@ -36,6 +36,14 @@ pub struct ChangeRow {
     /// Whether the resource holds data, is removed or may be replaced, and is neither retained nor
     /// snapshotted.
     pub destroys_data: bool,
+    /// Whether the change is one to access, or to a service that audits or detects.
+    pub concerns_security: bool,
+    /// What is most worth a reviewer's attention in such a change.
+    pub concerns: Vec<String>,
+    /// The first twenty statements and rules that go, and the first twenty that come.
+    pub statements: Vec<StatementChange>,
+    /// Whether a DeletionPolicy or an UpdateReplacePolicy would save less than it does today.
+    pub weakens_retention: bool,
     /// What becomes of the old resource. It is null if the resource stays.
     pub old_resource: Option<Disposal>,
     /// How many instances have this change.
@@ -63,6 +71,16 @@ pub struct PropertyChange {
     pub after: Option<String>,
 }
 
+/// A statement of a policy, an attached policy or a network rule that is added or removed.
+#[derive(Clone, Debug)]
+pub struct StatementChange {
+    pub action: ChangeAction,
+    /// The top-level property that has it.
+    pub property: String,
+    /// It is null unless the caller is an operator.
+    pub text: Option<String>,
+}
+
 /// Instances that all change in the same way.
 #[derive(Debug)]
 pub struct InstanceGroup {
@@ -80,8 +98,19 @@ pub struct GroupMember {
 
 impl Changes {
     pub fn add_hidden_risk(&mut self, hidden: HiddenRisk) {
-        self.hidden_risk = Some(hidden.risk.or_worse(self.hidden_risk));
-        self.notices.push(hidden.explanation);
+        self.notices.push(hidden.explanation.clone());
+        self.hidden_risks.push(hidden);
+    }
+
+    /// Returns the worst that may become of a resource besides what `changes` lists.
+    pub fn worst_hidden_risk(&self) -> Option<Risk> {
+        let risks = self.hidden_risks.iter().flat_map(|hidden| &hidden.risks);
+        risks.copied().filter(|risk| *risk != Risk::Security).min()
+    }
+
+    /// Whether nothing can change but what `changes` lists.
+    pub fn is_complete(&self) -> bool {
+        self.uncompared == 0 && self.hidden_risks.is_empty()
     }
 
     /// Removes the values of all properties. A template may hold secrets, so only operators may see
@@ -91,6 +120,9 @@ impl Changes {
             for property in &mut row.properties {
                 property.before = None;
                 property.after = None;
+            }
+            for statement in &mut row.statements {
+                statement.text = None;
             }
         }
     }

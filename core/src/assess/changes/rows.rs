@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 
 use super::effects::{ChangeAction, ResourceEffect, ResourceOutcome};
-use super::report::{ChangeRow, PropertyChange};
+use super::report::{ChangeRow, PropertyChange, StatementChange};
+use super::statements::StatementChanges;
 use crate::assess::stack::change_set::{Disposal, Replacement};
 use crate::assess::template::diff::ValueEdit;
 use crate::assess::template::value::Value;
@@ -13,6 +14,7 @@ use crate::model::Text;
 use crate::model::words::count;
 
 const MAX_PROPERTIES_PER_ROW: usize = 20;
+const MAX_STATEMENTS_PER_SIDE: usize = 20;
 /// Stands for a value that changes through a resource that it refers to.
 pub const KNOWN_AFTERWARDS: &str = "(known after the update)";
 
@@ -79,6 +81,10 @@ pub fn build_row(fate: &Fate, sources: RowSources, size: RowSize) -> ChangeRow {
     let causes = sources.changes.iter().flat_map(|change| &change.caused_by);
     let example_edits = sources.changes[0].edits.iter().take(MAX_PROPERTIES_PER_ROW);
 
+    // A concern about any of the instances is reported, whichever the example is from.
+    let all_statements = sources.changes.iter().map(|change| &change.statements);
+    let concerns = all_statements.flat_map(StatementChanges::describe_concerns);
+
     // An example is `Replaces Database in 12 accounts, and destroys its data.`
     let mut summary = format!(
         "{} {logical_id} in {}{}.",
@@ -86,6 +92,9 @@ pub fn build_row(fate: &Fate, sources: RowSources, size: RowSize) -> ChangeRow {
         count(size.accounts, "account"),
         describe_disposal(outcome, disposal, is_certain),
     );
+    if outcome.weakens_retention {
+        summary += " It is no longer retained as before if it is removed or replaced.";
+    }
     if sources.has_varying_values {
         summary += " The values differ between instances, and are shown for one.";
     }
@@ -97,6 +106,10 @@ pub fn build_row(fate: &Fate, sources: RowSources, size: RowSize) -> ChangeRow {
         is_certain,
         caused_by: causes.sorted().dedup().map(Text::to_string).collect(),
         destroys_data: !outcome.preserves_data,
+        concerns_security: outcome.concerns_security,
+        concerns: concerns.unique().collect(),
+        statements: describe_statements(&sources.changes[0].statements),
+        weakens_retention: outcome.weakens_retention,
         old_resource: disposal,
         instances: size.instances,
         accounts: size.accounts,
@@ -136,6 +149,31 @@ fn describe_disposal(
     } else {
         ", which would destroy its data"
     }
+}
+
+fn describe_statements(changes: &StatementChanges) -> Vec<StatementChange> {
+    let mut rows = Vec::new();
+    for (action, statements) in [
+        (ChangeAction::Remove, &changes.removed),
+        (ChangeAction::Add, &changes.added),
+    ] {
+        for statement in statements.iter().take(MAX_STATEMENTS_PER_SIDE) {
+            rows.push(StatementChange {
+                action,
+                property: statement.property.to_string(),
+                text: Some(statement.to_display_text()),
+            });
+        }
+        if statements.len() > MAX_STATEMENTS_PER_SIDE {
+            let unlisted = statements.len() - MAX_STATEMENTS_PER_SIDE;
+            rows.push(StatementChange {
+                action,
+                property: format!("and {}", count(unlisted, "more statement")),
+                text: None,
+            });
+        }
+    }
+    rows
 }
 
 fn describe_edit(edit: &ValueEdit) -> PropertyChange {

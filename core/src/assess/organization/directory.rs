@@ -58,6 +58,11 @@ impl Directory {
         !self.organization.id.is_empty()
     }
 
+    /// Returns the organization's id, or `None` if the organization has never been read.
+    pub fn organization_id(&self) -> Option<String> {
+        self.is_known().then(|| self.organization.id.to_string())
+    }
+
     /// Returns every account, sorted by id.
     pub fn accounts(&self) -> &[Account] {
         &self.organization.accounts

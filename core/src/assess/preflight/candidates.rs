@@ -1,17 +1,21 @@
 //! Selects the instances that an update would reach.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use crate::assess::organization::{Directory, StackRef};
 use crate::assess::snapshot::Snapshot;
 use crate::assess::stackset::AssessedSet;
 use crate::assess::stackset::members::StackCheck;
 use crate::assess::stackset::rollout::InstanceState;
-use crate::model::{AccountId, Action, OuId, Place, Region, RevisionId, Time};
+use crate::model::{AccountId, Action, OuId, Place, Region, RevisionId, Text, Time};
 
-/// An instance that an update would reach, or that creating a set would make.
+/// An instance that a deployment would update, create or remove.
 pub struct Candidate {
     pub place: Place,
+    pub step: Step,
+    /// The overrides that the instance would have. It is `None` if it keeps those that it has.
+    pub new_overrides: Option<Overrides>,
     /// The instance's stack, if it was found in the place's inventory.
     pub stack: Option<StackRef>,
     /// Whether the instance is up to date, and so has the set's present parameter values except
@@ -27,6 +31,28 @@ pub struct Candidate {
     /// When the set's last update was created before the stack last changed. Stacks that differ in
     /// this may have fetched different files from the same `TemplateURL`.
     pub last_update_at: Option<Time>,
+}
+
+/// Parameter values of one instance, by name.
+pub type Overrides = Arc<BTreeMap<Text, Text>>;
+
+/// What a deployment does with one instance.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Step {
+    Update,
+    Create,
+    /// The instance is created once this stack of the same place has been deleted.
+    CreateAfterDeleting(StackRef),
+    /// The instance is removed, and its stack is deleted.
+    Delete,
+    /// The instance is removed, and its stack stays.
+    Retain,
+}
+
+impl Step {
+    pub fn removes(self) -> bool {
+        matches!(self, Self::Delete | Self::Retain)
+    }
 }
 
 /// The template that an instance runs before the update.
@@ -55,13 +81,10 @@ impl UpdateTargets {
         set: &AssessedSet,
         snapshot: &Snapshot,
     ) -> Result<Vec<Candidate>, String> {
-        let deployed_at = set
-            .last_operation()
-            .and_then(|operation| operation.ended_at);
         let mut candidates = Vec::new();
         for index in set.indexes_where(is_reached_by_updates) {
             if self.matches(&set.instances()[index].place, &snapshot.directory) {
-                candidates.push(existing_candidate(set, index, deployed_at, snapshot));
+                candidates.push(existing_candidate(set, index, snapshot));
             }
         }
         self.check_targets_are_reached(&candidates)?;
@@ -130,13 +153,15 @@ fn unreached_target_error(target: &str) -> String {
     format!("The update would reach no instance in {target}; check the targets.")
 }
 
-fn is_reached_by_updates(state: InstanceState) -> bool {
+pub(super) fn is_reached_by_updates(state: InstanceState) -> bool {
     !matches!(state, InstanceState::Skipped | InstanceState::Inoperable)
 }
 
-fn new_candidate(place: Place) -> Candidate {
+pub(super) fn new_candidate(place: Place) -> Candidate {
     Candidate {
         place,
+        step: Step::Create,
+        new_overrides: Some(Overrides::default()),
         stack: None,
         is_current: false,
         may_be_edited: false,
@@ -146,13 +171,14 @@ fn new_candidate(place: Place) -> Candidate {
     }
 }
 
-/// Describes the set's instance at `index`. `deployed_at` is when the set's last operation ended.
-fn existing_candidate(
+/// Describes an update of the set's instance at `index`.
+pub(super) fn existing_candidate(
     set: &AssessedSet,
     index: usize,
-    deployed_at: Option<Time>,
     snapshot: &Snapshot,
 ) -> Candidate {
+    let last_operation = set.last_operation();
+    let deployed_at = last_operation.and_then(|operation| operation.ended_at);
     let instance = &set.instances()[index];
     let stack = set.members.stacks[index];
     // Only the stacks of current instances are checked.
@@ -177,6 +203,8 @@ fn existing_candidate(
     });
     Candidate {
         place: instance.place.clone(),
+        step: Step::Update,
+        new_overrides: None,
         stack,
         is_current: stack_check.is_some(),
         may_be_edited: stack_check.is_some() && has_own_template,

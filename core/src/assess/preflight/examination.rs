@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::problems::Problem;
 use super::proposal::Omitted;
-use crate::assess::changes::{Effects, Risk};
+use crate::assess::changes::{Effects, Risks};
 use crate::assess::template::Template;
 use crate::model::Text;
 use crate::model::words::list;
@@ -30,6 +30,8 @@ pub struct Assumptions<'a> {
     pub omitted: Omitted,
     /// The parameters for which the inference about overrides is taken to be wrong.
     pub misjudged_parameters: &'a [Text],
+    /// Whether the values that are not known until the deployment may differ from today's.
+    pub unknown_values_differ: bool,
 }
 
 impl From<Omitted> for Assumptions<'_> {
@@ -37,6 +39,7 @@ impl From<Omitted> for Assumptions<'_> {
         Self {
             omitted,
             misjudged_parameters: &[],
+            unknown_values_differ: false,
         }
     }
 }
@@ -94,8 +97,11 @@ impl Examination {
         Some(format!("The data in {} is destroyed", list(extra_losses)))
     }
 
-    /// Returns the risk of the worst removal or replacement that `baseline` does not have.
-    pub fn risk_beyond(&self, baseline: &Self) -> Option<Risk> {
-        self.effects()?.risk_beyond(baseline.effects()?)
+    /// Returns the risks of the changes that `baseline` does not have.
+    pub fn risks_beyond(&self, baseline: &Self) -> Risks {
+        match self.effects().zip(baseline.effects()) {
+            Some((effects, baseline)) => effects.risks_beyond(baseline),
+            None => Risks::new(),
+        }
     }
 }

@@ -21,7 +21,10 @@ use crate::assess::template::interface::{
 };
 use crate::assess::template::memo::{Memo, MemoUsage};
 use crate::assess::template::value::{Reference, Value};
-use crate::model::{Export, Inventory, Text};
+use crate::model::{Export, Inventory, Stack, Text};
+
+/// Completes "depending on", where another set of the same deployment is involved.
+const ORDER_OF_SETS: &str = "another set that changes too, and the order of deployment";
 
 /// Checks the imports and exports of one instance.
 pub struct ExportChecker<'a> {
@@ -29,6 +32,8 @@ pub struct ExportChecker<'a> {
     pub inputs: &'a InstanceInputs<'a>,
     /// The stacks and exports of the instance's account and region.
     pub inventory: &'a Inventory,
+    /// A stack of the same place that is deleted before this one is created.
+    pub deleted_stack: Option<&'a Stack>,
     /// The new template, with its loops unrolled.
     pub template: &'a Template,
     /// It is `None` if the template that the stack runs is not known.
@@ -54,19 +59,45 @@ impl ExportChecker<'_> {
     /// Reports the imports that no export satisfies.
     pub fn check_imports(&mut self, problems: &mut Problems) {
         let imports = self.cache.imports(self.template, self.inputs, self.budget);
+        let alongside = &self.inputs.update.proposal.alongside;
         let unsatisfied = imports
             .by_name
             .iter()
             .filter(|(name, _)| self.inventory.export(name).is_none());
         for (name, occurrence) in unsatisfied.take(MAX_DETAILS) {
+            let may_be_added = alongside.added_exports.contains(name.as_str());
             let name = imports.secret_names.label(name);
             let detail = format!("No export named {name} is here to import");
-            problems.add(occurrence, Obstacle::ExportMissing, detail);
+            let occurrence = unless_other_set_helps(occurrence, may_be_added);
+            problems.add(&occurrence, Obstacle::ExportMissing, detail);
+        }
+        for name in imports.by_name.keys() {
+            if alongside.removed_exports.contains(name.as_str()) && self.could_lose_export(name) {
+                let name = imports.secret_names.label(name);
+                let detail = format!("The export {name} may be gone, depending on {ORDER_OF_SETS}");
+                problems.add_undecided(Obstacle::ExportMissing, detail);
+            }
         }
         if let Some(source) = &imports.unknown_name_source {
             let detail = format!("The name of an import depends on {source}");
             problems.add_undecided(Obstacle::NameUnknown, detail);
         }
+    }
+
+    /// Whether an export exists, and is not yet pinned by the instance's own stack.
+    fn could_lose_export(&self, name: &str) -> bool {
+        let Some(export) = self.inventory.export(name) else {
+            return false;
+        };
+        let own_stack = self.inputs.surroundings.stack;
+        let importers = export.all_importers().unwrap_or_default();
+        !own_stack.is_some_and(|stack| importers.contains(&stack.name))
+    }
+
+    /// Whether a stack belongs to a set that changes in the same deployment.
+    fn changes_alongside(&self, stack_name: &str) -> bool {
+        let set_names = &self.inputs.update.proposal.alongside.set_names;
+        set_name_in(stack_name).is_some_and(|name| set_names.contains(name))
     }
 
     /// Reports the exports whose name is taken, and those that would vanish or change while another
@@ -84,13 +115,21 @@ impl ExportChecker<'_> {
         }
         let own_stack = self.inputs.surroundings.stack;
         for deployed in &self.inventory.exports {
+            if self
+                .deleted_stack
+                .is_some_and(|stack| stack.name == deployed.stack_name)
+            {
+                continue;
+            }
             if own_stack.is_some_and(|stack| stack.name == deployed.stack_name) {
                 self.check_own_export(deployed, &proposed, problems);
             } else if let Some(declared) = proposed.by_name.get(&deployed.name) {
                 let name = proposed.secret_names.label(&deployed.name);
                 let owner = stack_label(&deployed.stack_name);
                 let detail = format!("{name} is already exported by {owner}");
-                problems.add(&declared.occurrence, Obstacle::ExportDuplicate, detail);
+                let may_be_freed = self.changes_alongside(&deployed.stack_name);
+                let occurrence = unless_other_set_helps(&declared.occurrence, may_be_freed);
+                problems.add(&occurrence, Obstacle::ExportDuplicate, detail);
             }
         }
     }
@@ -135,6 +174,8 @@ impl ExportChecker<'_> {
         if let Some(importers) = importers {
             let importer_list = importers.iter().map(stack_label).sorted().join(", ");
             let detail = format!("{name} would {verb} while imported by {importer_list}");
+            let may_be_freed = importers.iter().all(|name| self.changes_alongside(name));
+            let occurrence = unless_other_set_helps(&occurrence, may_be_freed);
             problems.add(&occurrence, Obstacle::ExportInUse, detail);
         } else {
             let detail = format!("{name} would {verb}, and its importers are not known");
@@ -171,6 +212,15 @@ impl ExportChecker<'_> {
 
     fn evaluate_exports(&mut self, template: &Template, side: Side) -> Rc<Exports> {
         self.cache.exports(template, side, self.inputs, self.budget)
+    }
+}
+
+/// Makes a problem uncertain if another set of the same deployment may clear it away first.
+fn unless_other_set_helps(occurrence: &Occurrence, may_help: bool) -> Occurrence {
+    if may_help {
+        Occurrence::DependsOn(ORDER_OF_SETS.into())
+    } else {
+        occurrence.clone()
     }
 }
 

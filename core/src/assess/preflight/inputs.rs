@@ -1,5 +1,7 @@
 //! Works out the values that a template sees in one instance, before and after an update.
 
+use std::collections::BTreeMap;
+
 use super::proposal::{Omitted, ProposedUpdate};
 use crate::assess::organization::{StackEnvironment, parameter_value};
 use crate::assess::template::Template;
@@ -21,6 +23,10 @@ pub struct InstanceInputs<'a> {
     pub is_current: bool,
     /// The parameters for which the opposite of the usual inference about overrides is assumed.
     pub misjudged_parameters: &'a [Text],
+    /// Whether the values that are not known until the deployment may differ from today's.
+    pub unknown_values_differ: bool,
+    /// The overrides that the instance would have, if they are known.
+    pub overrides: Option<&'a BTreeMap<Text, Text>>,
 }
 
 impl InputSource for InstanceInputs<'_> {
@@ -32,6 +38,11 @@ impl InputSource for InstanceInputs<'_> {
             Input::Pseudo(name) => self.surroundings.pseudo_parameter(name),
         }
     }
+
+    fn is_secret(&self, parameter_name: &str) -> bool {
+        let secret_names = &self.update.proposal.secret_parameters;
+        secret_names.contains(parameter_name)
+    }
 }
 
 impl InstanceInputs<'_> {
@@ -40,8 +51,7 @@ impl InstanceInputs<'_> {
     /// A stack that has the set's present value may have it by an override, and would then keep it.
     /// A stack that was edited by hand may differ from the set without any override.
     pub fn inferred_parameters(&self, may_be_edited: bool) -> Vec<Text> {
-        let place = self.surroundings.place;
-        if self.update.present.overrides.contains_key(place) {
+        if self.overrides.is_some() {
             return Vec::new();
         }
         let Some(stack) = self.surroundings.stack else {
@@ -60,6 +70,10 @@ impl InstanceInputs<'_> {
         names
     }
 
+    fn override_of(&self, name: &str) -> Option<&str> {
+        self.overrides?.get(name).map(Text::as_str)
+    }
+
     fn present_parameter(&self, name: &str) -> Value {
         let stack_value = self.stack_value(name);
         parameter_value(name, stack_value.or(self.present_set_value(name)))
@@ -71,9 +85,15 @@ impl InstanceInputs<'_> {
     /// stack instead: a value that is not the set's is taken for an override.
     fn proposed_parameter(&self, name: &str) -> Value {
         let new_set_value = self.update.new_set_value(name, self.omitted);
-        if let Some(overrides) = self.update.present.overrides.get(self.surroundings.place) {
-            let override_value = overrides.get(name).map(Text::as_str);
-            return parameter_value(name, override_value.or(new_set_value));
+        if let Some(value) = self.override_of(name) {
+            return parameter_value(name, Some(value));
+        }
+        let may_be_any = self.unknown_values_differ || new_set_value.is_none();
+        if may_be_any && self.update.proposal.unknown_parameters.contains(name) {
+            return Value::unknown(format!("{name}, which is not known until the deployment"));
+        }
+        if self.overrides.is_some() {
+            return parameter_value(name, new_set_value);
         }
 
         let Some(stack_value) = self.stack_value(name) else {
@@ -106,9 +126,8 @@ impl InstanceInputs<'_> {
     /// from the instance's override, or else from the set's present or new value.
     fn stack_value(&self, name: &str) -> Option<&str> {
         let reported = self.surroundings.stack_parameter(name)?;
-        let overrides = self.update.present.overrides.get(self.surroundings.place);
-        if let Some(override_value) = overrides.and_then(|overrides| overrides.get(name)) {
-            return Some(repair_text(reported, Some(override_value.as_str())));
+        if let Some(override_value) = self.override_of(name) {
+            return Some(repair_text(reported, Some(override_value)));
         }
         let value = repair_text(reported, self.present_set_value(name));
         let new_set_value = self.update.new_set_value(name, self.omitted);

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::candidates::{Candidate, RunningTemplate};
+use super::candidates::{Candidate, RunningTemplate, Step};
 use super::examination::{Assumptions, Compared, Examination};
 use super::exports::{Comparison, ExportChecker, InterfaceCache};
 use super::inputs::InstanceInputs;
@@ -35,7 +35,7 @@ pub struct Examiner<'a> {
     /// The templates that the instances run, with what GetTemplate has damaged in them repaired
     /// from the proposed one.
     running_templates: HashMap<&'a RevisionId, Arc<Template>>,
-    /// Stands for the template of an instance that has no stack.
+    /// Stands for the template of an instance that has no stack, or would have none.
     empty_template: Arc<Template>,
     budget: WorkBudget,
     interface_cache: InterfaceCache,
@@ -71,13 +71,20 @@ impl<'a> Examiner<'a> {
         candidate: &Candidate,
         assumptions: Assumptions,
     ) -> Result<Examination, TemplateError> {
+        if candidate.step == Step::Retain {
+            return Ok(self.examine_untouched_stack());
+        }
         let running_template = self.running_template_of(candidate);
         let inputs = self.inputs_of(candidate, running_template.as_deref(), assumptions);
         let mut problems = Problems::default();
 
         // 1. Unroll the loops of both templates. A mistake in the deployed one does not refuse the
         // new one. It only leaves the instance uncompared.
-        let new_template = &self.update.proposal.template;
+        let new_template = &if candidate.step.removes() {
+            self.empty_template.clone()
+        } else {
+            self.update.proposal.template.clone()
+        };
         let mut proposed =
             self.comparer
                 .expand(new_template, Side::Proposed, &inputs, &self.budget)?;
@@ -114,14 +121,17 @@ impl<'a> Examiner<'a> {
         }
 
         // 3. Check the new template by itself, and then against the other stacks in its place.
-        if let Some(proposed) = &proposed {
+        if let Some(proposed) = &proposed
+            && !candidate.step.removes()
+        {
             self.check_validity(proposed, compared.as_ref(), &inputs, &mut problems);
         }
         match find_trusted_inventory(self.snapshot, candidate) {
             Ok(inventory) => {
-                check_stack_status(&inputs, &mut problems);
+                check_stack_status(candidate, &inputs, &mut problems);
                 let compared = compared.as_ref();
                 self.check_imports_and_exports(
+                    candidate,
                     proposed.as_deref(),
                     compared,
                     &inputs,
@@ -137,6 +147,21 @@ impl<'a> Examiner<'a> {
             presumed,
             inferred_parameters: inputs.inferred_parameters(candidate.may_be_edited),
         })
+    }
+
+    /// Nothing changes in a stack that is retained, and nothing about it can stand in the way.
+    fn examine_untouched_stack(&self) -> Examination {
+        let compared = Compared {
+            running: self.empty_template.clone(),
+            proposed: self.empty_template.clone(),
+            effects: Rc::default(),
+        };
+        Examination {
+            problem: None,
+            compared: Some(compared),
+            presumed: None,
+            inferred_parameters: Vec::new(),
+        }
     }
 
     /// Returns the fixed names that the update gives to resources of an examined instance.
@@ -202,8 +227,11 @@ impl<'a> Examiner<'a> {
     where
         'a: 'i,
     {
+        let read_overrides = self.update.present.overrides.get(&candidate.place);
         InstanceInputs {
             update: self.update,
+            overrides: candidate.new_overrides.as_deref().or(read_overrides),
+            unknown_values_differ: assumptions.unknown_values_differ,
             omitted: assumptions.omitted,
             misjudged_parameters: assumptions.misjudged_parameters,
             surroundings: self
@@ -299,6 +327,7 @@ impl<'a> Examiner<'a> {
 
     fn check_imports_and_exports(
         &mut self,
+        candidate: &Candidate,
         proposed: Option<&Template>,
         compared: Option<&Compared>,
         inputs: &InstanceInputs,
@@ -315,7 +344,12 @@ impl<'a> Examiner<'a> {
             running_template: &compared.running,
             effects: &compared.effects,
         });
+        let deleted_stack = match candidate.step {
+            Step::CreateAfterDeleting(stack) => Some(self.snapshot.inventories.stack_at(stack)),
+            _ => None,
+        };
         let mut checker = ExportChecker {
+            deleted_stack,
             cache: &mut self.interface_cache,
             inputs,
             inventory,
@@ -358,10 +392,15 @@ fn check_resources(effects: &Effects, certainty: Certainty, problems: &mut Probl
     }
 }
 
-fn check_stack_status(inputs: &InstanceInputs, problems: &mut Problems) {
-    if let Some(stack) = inputs.surroundings.stack
-        && refuses_updates(&stack.status)
-    {
+fn check_stack_status(candidate: &Candidate, inputs: &InstanceInputs, problems: &mut Problems) {
+    let Some(stack) = inputs.surroundings.stack else {
+        return;
+    };
+    if candidate.step == Step::Delete && stack.is_protected == Some(true) {
+        let detail = "Its stack has termination protection".to_owned();
+        problems.add_blocker(Obstacle::DeleteBlocked, detail);
+    }
+    if candidate.step == Step::Update && refuses_updates(&stack.status) {
         let detail = format!("Its stack is in {}", stack.status);
         problems.add_blocker(Obstacle::StackNotUpdatable, detail);
     }

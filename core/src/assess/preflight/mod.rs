@@ -11,6 +11,7 @@ mod examination;
 mod exports;
 mod inputs;
 mod instance;
+mod instance_changes;
 mod name_claims;
 mod name_holders;
 mod nested;
@@ -22,15 +23,20 @@ mod prediction;
 mod problems;
 mod proposal;
 mod refusal;
+mod removal;
 mod request_checks;
 mod signals;
 #[cfg(test)]
 mod tests;
+mod unknown_values;
 mod validity;
 mod verdict;
 mod warnings;
 
-pub use self::candidates::{Candidate, RunningTemplate, UpdateTargets};
+pub use self::candidates::{Candidate, Overrides, RunningTemplate, UpdateTargets};
+pub use self::instance_changes::{
+    InstanceAction, InstanceChange, StepCounts, select_changed_instances,
+};
 pub use self::nested::{MAX_NESTED_STACKS, WantedChildren};
 pub use self::predict::{PredictionRun, predict};
 pub use self::prediction::{
@@ -38,5 +44,6 @@ pub use self::prediction::{
     WarningKind,
 };
 pub use self::proposal::{
-    DeployedChild, HolderTemplate, Omitted, PresentSet, Proposal, ProposedUpdate,
+    Alongside, DeployedChild, HolderTemplate, Omitted, PresentSet, Proposal, ProposedUpdate,
+    UnknownValues,
 };

@@ -83,8 +83,8 @@ impl NameClaims {
         self.unknown_names.extend(names.unknown.iter().cloned());
         if !examination.inferred_parameters.is_empty() {
             let misjudged = Assumptions {
-                omitted,
                 misjudged_parameters: &examination.inferred_parameters,
+                ..omitted.into()
             };
             let other_names = examiner.find_new_names(candidate, compared, misjudged);
             for logical_id in other_names.named_otherwise_than_in(&names) {
@@ -200,7 +200,8 @@ impl<'a> NameConflicts<'a> {
         let deleted = self.deleted_by_place.get(holder.place);
         let is_own_set = Some(&holder.set.summary.id) == self.update.present.id.as_ref();
         let is_given_up = is_own_set && deleted.is_some_and(|ids| ids.contains(&held.logical_id));
-        let certainty = if is_given_up {
+        let changing_sets = &self.update.proposal.alongside.set_names;
+        let certainty = if is_given_up || changing_sets.contains(holder.set.summary.name.as_str()) {
             Certainty::Possible
         } else {
             held.certainty.min(holder.certainty)

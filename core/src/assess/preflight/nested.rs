@@ -141,14 +141,12 @@ impl<'a> NestedFollower<'a> {
         if self.ignored_paths.is_empty() {
             return None;
         }
-        Some(HiddenRisk {
-            risk: Risk::Destroy,
-            explanation: format!(
-                "The new template of {} could not be compared with the deployed one, so it may \
-                 remove or replace any resource in there.",
-                list(&self.ignored_paths)
-            ),
-        })
+        let explanation = format!(
+            "The new template of {} could not be compared with the deployed one, so it may remove \
+             or replace any resource in there.",
+            list(&self.ignored_paths)
+        );
+        HiddenRisk::in_general(&[Risk::Destroy, Risk::Security].into(), explanation)
     }
 
     /// Follows one stack, if the templates for that are at hand. `declaration` is the stack's

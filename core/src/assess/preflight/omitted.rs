@@ -11,7 +11,7 @@ use super::overrides::UnreadOverrides;
 use super::prediction::Obstacle;
 use super::problems::Problem;
 use super::proposal::{Omitted, ProposedUpdate};
-use crate::assess::changes::{HiddenRisk, Risk};
+use crate::assess::changes::{HiddenRisk, Risks};
 use crate::assess::template::TemplateError;
 use crate::model::words::list;
 
@@ -24,8 +24,8 @@ pub struct OmittedParameters<'a> {
     ambiguous_names: Vec<&'a str>,
     /// The parameters without a default that a call which resets the others leaves out.
     required_names: Vec<&'a str>,
-    /// The worst change so far that only resetting those parameters would bring.
-    risk_if_reset: Option<Risk>,
+    /// The risks so far that only resetting those parameters would bring.
+    risks_if_reset: Risks,
 }
 
 impl<'a> OmittedParameters<'a> {
@@ -42,7 +42,7 @@ impl<'a> OmittedParameters<'a> {
             required_names,
             shown_treatment: update.proposal.omitted.unwrap_or(Omitted::Keep),
             ambiguous_names,
-            risk_if_reset: None,
+            risks_if_reset: Risks::new(),
         }
     }
 
@@ -54,6 +54,9 @@ impl<'a> OmittedParameters<'a> {
         overrides: &mut UnreadOverrides,
         candidate: &Candidate,
     ) -> Result<Examination, TemplateError> {
+        if candidate.step.removes() {
+            return examiner.examine(candidate, self.shown_treatment.into());
+        }
         if self.ambiguous_names.is_empty() {
             let mut examination = overrides.examine(examiner, candidate, self.shown_treatment)?;
             examination.problem = examination.problem.or_else(|| self.doubt_about_the_call());
@@ -68,22 +71,18 @@ impl<'a> OmittedParameters<'a> {
                 detail,
             });
         }
-        if let Some(risk) = reset.risk_beyond(&kept) {
-            self.risk_if_reset = Some(risk.or_worse(self.risk_if_reset));
-        }
+        self.risks_if_reset.extend(reset.risks_beyond(&kept));
         Ok(kept)
     }
 
-    /// Returns a risk if resetting would remove or replace more in any instance examined so far.
+    /// Returns a risk if resetting would change more in any instance examined so far.
     pub fn hidden_risk(&self) -> Option<HiddenRisk> {
-        Some(HiddenRisk {
-            risk: self.risk_if_reset?,
-            explanation: format!(
-                "The changes are those if {} keeps its value. Being reset would remove or replace \
-                 more; `--omitted-parameters default` shows what.",
-                list(&self.ambiguous_names)
-            ),
-        })
+        let explanation = format!(
+            "The changes are those if {} keeps its value. Being reset would remove or replace \
+             more, or change access; `--omitted-parameters default` shows what.",
+            list(&self.ambiguous_names)
+        );
+        HiddenRisk::in_general(&self.risks_if_reset, explanation)
     }
 
     /// AWS refuses such a call for a stack. It does not document what it does for a set.

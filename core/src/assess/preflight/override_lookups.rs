@@ -39,6 +39,9 @@ impl<'a> OverrideLookups<'a> {
 
     /// Adds the instance if an override could matter there.
     pub fn consider(&mut self, candidate: &'a Candidate, examination: &Examination) {
+        if candidate.new_overrides.is_some() {
+            return;
+        }
         let differs_from_set = has_parameters_unlike_set(self.snapshot, candidate, self.present);
         let lookups = if may_have_unapplied_override(candidate, self.present) {
             &mut self.behind

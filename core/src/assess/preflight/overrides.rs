@@ -15,7 +15,7 @@ use super::instance::Examiner;
 use super::prediction::Obstacle;
 use super::problems::Problem;
 use super::proposal::Omitted;
-use crate::assess::changes::{HiddenRisk, Risk};
+use crate::assess::changes::{HiddenRisk, Risks};
 use crate::assess::template::TemplateError;
 use crate::model::words::{count, list};
 use crate::model::{Place, Text};
@@ -32,8 +32,8 @@ pub struct UnreadOverrides {
     doubtful_places: BTreeSet<Place>,
     /// The parameters whose inference those doubts are about.
     doubtful_names: BTreeSet<Text>,
-    /// The worst change so far that only a wrong inference would bring.
-    risk: Option<Risk>,
+    /// The risks so far that only a wrong inference would bring.
+    risks: Risks,
 }
 
 impl UnreadOverrides {
@@ -48,16 +48,16 @@ impl UnreadOverrides {
         let mut first_harm = None;
         for names in &choices_of(&inferred.inferred_parameters) {
             let assumptions = Assumptions {
-                omitted,
                 misjudged_parameters: names,
+                ..omitted.into()
             };
             let other = examiner.examine(candidate, assumptions)?;
             let harm = other.describe_harm_beyond(&inferred);
-            let risk = other.risk_beyond(&inferred);
-            if harm.is_none() && risk.is_none() {
+            let risks = other.risks_beyond(&inferred);
+            if harm.is_none() && risks.is_empty() {
                 continue;
             }
-            self.record_doubt(&candidate.place, names, risk);
+            self.record_doubt(&candidate.place, names, risks);
             if let Some(harm) = harm {
                 let names = list(names);
                 first_harm.get_or_insert(format!("Depending on its override of {names}: {harm}"));
@@ -76,25 +76,22 @@ impl UnreadOverrides {
         Ok(inferred)
     }
 
-    fn record_doubt(&mut self, place: &Place, names: &[Text], risk: Option<Risk>) {
+    fn record_doubt(&mut self, place: &Place, names: &[Text], risks: Risks) {
         self.doubtful_places.insert(place.clone());
         self.doubtful_names.extend(names.iter().cloned());
-        if let Some(risk) = risk {
-            self.risk = Some(risk.or_worse(self.risk));
-        }
+        self.risks.extend(risks);
     }
 
     /// Returns a risk if an unread override could remove or replace more than is listed.
     pub fn hidden_risk(&self) -> Option<HiddenRisk> {
         let instances = count(self.doubtful_places.len(), "instance");
         let names = list(&self.doubtful_names);
-        Some(HiddenRisk {
-            risk: self.risk?,
-            explanation: format!(
-                "The overrides of {instances} have not been read. Depending on whether {names} is \
-                 overridden there, the update may remove or replace more than is listed."
-            ),
-        })
+        let explanation = format!(
+            "The overrides of {instances} have not been read. Depending on whether {names} is \
+             overridden there, the update may remove or replace more than is listed, or change \
+             access."
+        );
+        HiddenRisk::in_general(&self.risks, explanation)
     }
 
     /// Returns the places whose overrides must be read before the update can be called safe.

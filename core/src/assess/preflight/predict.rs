@@ -6,6 +6,7 @@ use super::candidates::Candidate;
 use super::checklist::{Checklist, Encounters};
 use super::examination::Compared;
 use super::instance::Examiner;
+use super::instance_changes::StepCounts;
 use super::name_claims::{NameClaims, NameConflicts};
 use super::name_holders::{HolderSearch, UnseenHolders};
 use super::nested::WantedChildren;
@@ -16,7 +17,9 @@ use super::prediction::{Prediction, PreflightVerdict};
 use super::problems::Problem;
 use super::proposal::ProposedUpdate;
 use super::refusal::{find_refusal, notices_about_the_call};
+use super::removal::find_policies_in_doubt;
 use super::request_checks::check_request;
+use super::unknown_values::UnknownValueDoubts;
 use super::verdict::{
     AffectedInstances, Conclusion, conclude, describe_data_loss, region_outlooks,
 };
@@ -67,6 +70,8 @@ pub fn predict(
     let mut unread_overrides = UnreadOverrides::default();
     let mut omitted_parameters = OmittedParameters::new(update);
     let omitted = omitted_parameters.shown_treatment;
+    let mut unknown_values = UnknownValueDoubts::new(update);
+    let mut policies_in_doubt = BTreeSet::new();
     let mut grouper = ChangeGrouper::default();
     let mut lookups = OverrideLookups::new(snapshot, update);
     let mut encounters = Encounters::default();
@@ -76,8 +81,10 @@ pub fn predict(
     let mut problems = Vec::new();
     for (index, candidate) in candidates.iter().enumerate() {
         let place = &candidate.place;
-        let examination =
+        let mut examination =
             omitted_parameters.examine(&mut examiner, &mut unread_overrides, candidate)?;
+        unknown_values.revise(&mut examination, &mut examiner, candidate, omitted)?;
+        policies_in_doubt.extend(find_policies_in_doubt(update, candidate, &examination));
         claims.add(index, candidate, &examination, omitted, &mut examiner);
         if let Some(compared) = &examination.compared
             && output_samples.len() < MAX_OUTPUT_SAMPLES
@@ -103,11 +110,13 @@ pub fn predict(
     let hidden_risks = [
         omitted_parameters.hidden_risk(),
         unread_overrides.hidden_risk(),
+        unknown_values.hidden_risk(),
         examiner.nested.hidden_risk(),
     ];
-    for hidden_risk in hidden_risks.into_iter().flatten() {
+    for hidden_risk in hidden_risks.into_iter().flatten().chain(policies_in_doubt) {
         changes.add_hidden_risk(hidden_risk);
     }
+    changes.notices.extend(unknown_values.describe_assumption());
     changes.notices.extend(lookups.describe_unread_instances());
     let checklist = Checklist {
         update,
@@ -175,6 +184,7 @@ fn assemble_prediction(
     changes
         .notices
         .extend_from_slice(&update.present.read_failures);
+    changes.notices.extend_from_slice(&update.proposal.doubts);
 
     let regions = region_outlooks(update, candidates, &affected);
     let halting_region = regions
@@ -190,6 +200,10 @@ fn assemble_prediction(
         },
         None => conclude(update, candidates.len(), halting_region, &affected),
     };
+    let steps = StepCounts::new(candidates);
+    if let Some(sentence) = steps.describe() {
+        summary = format!("{summary} {sentence}");
+    }
     if let Some(data_loss) = describe_data_loss(&changes) {
         summary = format!("{summary} {data_loss}");
     }
@@ -204,6 +218,8 @@ fn assemble_prediction(
         verdict,
         summary,
         instances: candidates.len(),
+        steps,
+        changes_set: update.proposal.changes_set,
         halts_in: halting_region.map(|outlook| outlook.region.clone()),
         masked_failures,
         causes: affected.group_into_causes(),

@@ -1,5 +1,6 @@
 //! The answer that preflight gives. It is never stored.
 
+use super::instance_changes::StepCounts;
 use crate::assess::changes::{Changes, DefinitionChanges};
 use crate::assess::fixes::stack::PINNED_EXPORT_ADVICE;
 use crate::model::{AccountId, Region, own_enum};
@@ -12,6 +13,9 @@ pub struct Prediction {
     pub summary: String,
     /// How many instances the update would reach.
     pub instances: usize,
+    pub steps: StepCounts,
+    /// Whether the set itself is created, updated or deleted, and not just some of its instances.
+    pub changes_set: bool,
     /// The region where the rollout would halt.
     pub halts_in: Option<Region>,
     /// How many failures AWS would hide under SUCCEEDED.
@@ -118,7 +122,7 @@ own_enum!(
 );
 
 own_enum!(
-    /// What stands in the way of an instance. The first nine values block the instance, or may
+    /// What stands in the way of an instance. The first ten values block the instance, or may
     /// block it. The others leave it undecided.
     Obstacle {
         StackNotUpdatable,
@@ -130,12 +134,14 @@ own_enum!(
         InvalidTemplate,
         TypeUnavailable,
         InvalidProperty,
+        DeleteBlocked,
         AccountUnreadable,
         ParameterOmitted,
         NameUnknown,
         ImportersUnknown,
         ValueMayChange,
         OverridesUnknown,
+        ValueUnknown,
     }
 );
 
@@ -168,6 +174,13 @@ impl Obstacle {
             Self::InvalidProperty => {
                 "Keep the old value. To get the new one, add another resource beside this one, and \
                  move whatever uses it."
+            }
+            Self::DeleteBlocked => {
+                "Ask whoever protected the stack. To remove only the instance, retain its stack."
+            }
+            Self::ValueUnknown => {
+                "Check by hand that the value is what it should be, or write it out in the \
+                 configuration."
             }
             Self::AccountUnreadable => "Make the account readable; `rollcall doctor` says how.",
             Self::ParameterOmitted => {

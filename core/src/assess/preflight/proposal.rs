@@ -18,6 +18,8 @@ pub struct ProposedUpdate<'a> {
 
 /// What the user intends to deploy.
 pub struct Proposal {
+    /// Whether the set itself changes. If not, the template and the values are those that it has.
+    pub changes_set: bool,
     pub template: Arc<Template>,
     /// The size of the template's text.
     pub template_bytes: usize,
@@ -29,9 +31,60 @@ pub struct Proposal {
     pub parameters: BTreeMap<String, String>,
     /// The names of the parameters that are sent with `UsePreviousValue`.
     pub kept_parameters: BTreeSet<String>,
+    /// The names of the parameters whose value is not known until the deployment.
+    pub unknown_parameters: BTreeSet<String>,
+    pub unknown_values: UnknownValues,
+    /// The names of the parameters whose value is hidden, as if they had `NoEcho`.
+    pub secret_parameters: BTreeSet<String>,
     /// What the deploy tool does with every other parameter, or `None` if that is not known.
     pub omitted: Option<Omitted>,
     pub preferences: Option<Preferences>,
+    pub alongside: Alongside,
+    /// How many instances would be left in a set that is to be deleted.
+    pub instances_left_in_deleted_set: usize,
+    /// A sentence or two about each part of the request that could not be resolved.
+    pub doubts: Vec<String>,
+}
+
+impl Proposal {
+    /// Describes an update to `template` of which nothing else is known.
+    pub fn new(template: Arc<Template>, template_bytes: usize) -> Self {
+        Self {
+            changes_set: true,
+            template,
+            template_bytes,
+            children: Children::new(),
+            capabilities: None,
+            parameters: BTreeMap::new(),
+            kept_parameters: BTreeSet::new(),
+            unknown_parameters: BTreeSet::new(),
+            unknown_values: UnknownValues::MayDiffer,
+            secret_parameters: BTreeSet::new(),
+            omitted: None,
+            preferences: None,
+            alongside: Alongside::default(),
+            instances_left_in_deleted_set: 0,
+            doubts: Vec::new(),
+        }
+    }
+}
+
+/// What is assumed of the values that are not known until the deployment.
+#[derive(Clone, Copy, PartialEq)]
+pub enum UnknownValues {
+    MayDiffer,
+    /// They may differ, and unless one does, the deploy tool does not update the set at all.
+    DecideWhetherToUpdate,
+    /// The user vouches that they are what the set has today.
+    AreUnchanged,
+}
+
+/// What other sets do in the same deployment, before or after this one.
+#[derive(Default)]
+pub struct Alongside {
+    pub set_names: BTreeSet<String>,
+    pub added_exports: BTreeSet<String>,
+    pub removed_exports: BTreeSet<String>,
 }
 
 /// What the set has before the update. The default describes a set that does not exist yet.
@@ -104,6 +157,10 @@ impl<'a> ProposedUpdate<'a> {
             return Some(given_value.as_str());
         }
         let present_value = self.present.parameters.get(name).map(Text::as_str);
+        // The changes are shown as if an unknown value stayed what it is.
+        if self.proposal.unknown_parameters.contains(name) {
+            return present_value;
+        }
         let default = self.proposal.template.parameter_default(name);
         if omitted == Omitted::Keep || self.proposal.kept_parameters.contains(name) {
             present_value.or(default)
@@ -122,6 +179,7 @@ impl<'a> ProposedUpdate<'a> {
             .map(|(name, _)| name)
             .filter(|name| !proposal.parameters.contains_key(*name))
             .filter(|name| !proposal.kept_parameters.contains(*name))
+            .filter(|name| !proposal.unknown_parameters.contains(*name))
     }
 
     /// Whether the template is the one that the set has already.
@@ -162,9 +220,9 @@ impl<'a> ProposedUpdate<'a> {
     pub(super) fn may_change_a_parameter(self) -> bool {
         // Of the two treatments, resetting is the one that can change a value.
         let omitted = self.proposal.omitted.unwrap_or(Omitted::Default);
-        self.present
-            .parameters
-            .iter()
-            .any(|(name, value)| self.new_set_value(name, omitted) != Some(value.as_str()))
+        let mut present_values = self.present.parameters.iter();
+        !self.proposal.unknown_parameters.is_empty()
+            || present_values
+                .any(|(name, value)| self.new_set_value(name, omitted) != Some(value.as_str()))
     }
 }

@@ -10,7 +10,7 @@ use crate::assess::template::capabilities::lacking_capabilities;
 use crate::assess::template::constraints::{Constraints, is_parameter_type};
 use crate::assess::template::node::Node;
 use crate::assess::template::sections::declared_type;
-use crate::model::words::{list, number};
+use crate::model::words::{count, list, number};
 use crate::model::{Text, is_masked};
 
 /// How many entries CloudFormation allows in each section of a template.
@@ -27,6 +27,13 @@ const MAX_TEMPLATE_BODY_BYTES: usize = 51_200;
 
 /// Returns the first reason why AWS would refuse the update, as a sentence.
 pub fn find_refusal(update: ProposedUpdate, warnings: &[Warning]) -> Option<String> {
+    let instances_left = update.proposal.instances_left_in_deleted_set;
+    if instances_left > 0 {
+        return Some(format!(
+            "The set would still have {}, so AWS will refuse to delete it.",
+            count(instances_left, "instance")
+        ));
+    }
     for warning in warnings {
         if warning.kind == WarningKind::ParameterMissing {
             return Some(warning.message.clone());

@@ -6,7 +6,8 @@ use crate::assess::template::capabilities::{AUTO_EXPAND, IAM, NAMED_IAM};
 use crate::assess::template::{Template, TemplateError};
 
 pub fn check_request(proposal: &Proposal) -> Result<(), TemplateError> {
-    for name in proposal.parameters.keys().chain(&proposal.kept_parameters) {
+    let without_value = proposal.kept_parameters.union(&proposal.unknown_parameters);
+    for name in proposal.parameters.keys().chain(without_value) {
         if proposal.template.parameter(name).is_none() {
             return Err(TemplateError::new(format!(
                 "The template has no parameter {name:?}; check the spelling and the letter case"

@@ -71,6 +71,13 @@ pub fn conclude(
             summary: format!("No blocker was found, but {reason}. Try again shortly."),
         };
     }
+    if !update.proposal.doubts.is_empty() {
+        return Conclusion {
+            verdict: PreflightVerdict::Undecided,
+            summary: "No blocker was found, but some targets are not known; read the notes."
+                .to_owned(),
+        };
+    }
     Conclusion {
         verdict: PreflightVerdict::NoBlockers,
         summary: format!("Nothing that Rollcall checks would block any of {all_instances}."),

@@ -38,8 +38,9 @@ pub fn find_warnings(
     }
     let resettable: HashSet<&str> = update.resettable_parameters().collect();
     for (name, parameter) in template.section("Parameters") {
-        let has_value = update.new_set_value(name, Omitted::Keep).is_some();
-        if resettable.contains(name) {
+        let has_value = update.new_set_value(name, Omitted::Keep).is_some()
+            || update.proposal.unknown_parameters.contains(name);
+        if resettable.contains(name) && update.proposal.changes_set {
             warnings.push(default_ignored(name, parameter));
         } else if !has_value && parameter.get("Default").is_none() {
             warnings.push(parameter_missing(name, parameter));

@@ -42,6 +42,11 @@ pub fn read(source: &str) -> Result<Node, TemplateError> {
     read_with(source, BareWords::AreBooleans)
 }
 
+/// Reads a document that is no template, and in which `yes`, `no`, `on` and `off` stay as written.
+pub fn read_plain(source: &str) -> Result<Node, TemplateError> {
+    read_with(source, BareWords::AreText)
+}
+
 /// What an unquoted value `yes`, `no`, `on` or `off` is taken for.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(super) enum BareWords {

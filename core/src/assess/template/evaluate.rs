@@ -228,7 +228,7 @@ impl<'a> Evaluator<'a> {
             let stored_value = Value::volatile(format!("the SSM parameter {name}"));
             return self.leave_unresolved("SSM", &[stored_value, value]);
         }
-        let is_secret = self.template.is_no_echo(name);
+        let is_secret = self.template.is_no_echo(name) || self.inputs.is_secret(name);
         if is_secret && self.mode != EvaluationMode::Exact {
             return Value::secret(name, &value);
         }

@@ -9,6 +9,11 @@ use crate::model::Text;
 pub trait InputSource {
     /// Returns the input's value in this instance, which may be [`Value::Unknown`].
     fn get(&self, input: &Input) -> Value;
+
+    /// Whether a parameter's value must stay hidden although the template does not say `NoEcho`.
+    fn is_secret(&self, _parameter_name: &str) -> bool {
+        false
+    }
 }
 
 /// Something that a template refers to, and whose value may differ from instance to instance.

@@ -9,8 +9,9 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 
 use super::answer::{Answer, CsvAnswer};
-use super::connection::{Connection, ServerFlags};
+use super::connection::Connection;
 use super::error::ClientError;
+use super::server_flags::ServerFlags;
 use crate::wire::{
     Account, Cause, Consequence, Exception, Finding, Gate, List, Prediction, PreflightRequest,
     Release, StackSet, Stage, Status, Target,
@@ -36,8 +37,24 @@ impl From<Connection> for Client {
 
 impl Client {
     /// Makes a client of the server that the flags name.
-    pub fn new(server: &ServerFlags) -> anyhow::Result<Self> {
-        Ok(Self::from(Connection::new(server)?))
+    pub fn new(flags: &ServerFlags) -> anyhow::Result<Self> {
+        let context = flags.context()?;
+        let server = flags.server(context.as_ref())?;
+        Ok(Self::from(Connection::new(server, context)?))
+    }
+
+    /// Returns the id of the organization that has answered, if an answer has named one.
+    pub fn organization_id(&self) -> Option<String> {
+        self.connection.organization_id()
+    }
+
+    /// Returns a sentence that names that organization, and the context through which it was asked.
+    pub fn describe_organization(&self) -> Option<String> {
+        let id = self.organization_id()?;
+        Some(match self.connection.context_name() {
+            Some(name) => format!("Organization: {id} ({name})"),
+            None => format!("Organization: {id}"),
+        })
     }
 
     /// Whether the answers are worked out in this process, as `--direct` asks.

@@ -2,10 +2,11 @@
 
 use std::time::{Duration, Instant};
 
-use anyhow::Context;
+use anyhow::Context as _;
 use axum::Router;
+use parking_lot::Mutex;
 use reqwest::{Method, RequestBuilder, Response, StatusCode};
-use secrecy::{ExposeSecret, SecretString};
+use secrecy::ExposeSecret;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tower::ServiceExt;
@@ -13,7 +14,8 @@ use url::Url;
 
 use super::answer::Answer;
 use super::error::ClientError;
-use crate::config::values;
+use super::server_flags::Server;
+use crate::config::Context;
 use crate::wire::Problem;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
@@ -24,25 +26,12 @@ const REQUEST_TIMEOUT: Duration = Duration::from_secs(70);
 const MAX_WAIT_FOR_TURN: Duration = Duration::from_secs(10 * 60);
 const PAUSE_WHILE_BUSY: Duration = Duration::from_secs(2);
 
-/// The flags of every command that asks a server.
-#[derive(Clone, clap::Args)]
-pub struct ServerFlags {
-    /// Where Rollcall runs
-    #[arg(
-        long,
-        env = "ROLLCALL_URL",
-        default_value = "http://127.0.0.1:8080",
-        value_parser = values::web_url,
-    )]
-    url: Url,
-    /// An API token. Prefer the variable, which other users of the machine cannot see
-    #[arg(long, env = "ROLLCALL_TOKEN")]
-    token: Option<SecretString>,
-}
-
 /// The way by which requests reach the API.
 pub struct Connection {
-    server: ServerFlags,
+    server: Server,
+    context: Option<Context>,
+    /// The organization that the latest answer named.
+    organization_id: Mutex<Option<String>>,
     http: reqwest::Client,
     transport: Transport,
     /// Whether the error about a server that does not answer suggests `--direct`.
@@ -57,15 +46,17 @@ enum Transport {
 }
 
 impl Connection {
-    /// Prepares requests to the server that the flags name. Nothing is sent yet.
-    pub fn new(server: &ServerFlags) -> anyhow::Result<Self> {
+    /// Prepares requests to a server, which `context` may have named. Nothing is sent yet.
+    pub fn new(server: Server, context: Option<Context>) -> anyhow::Result<Self> {
         let http = reqwest::Client::builder()
             .redirect(reqwest::redirect::Policy::none())
             .connect_timeout(CONNECT_TIMEOUT)
             .build()
             .context("No HTTP client could be made; check the system's certificates")?;
         Ok(Self {
-            server: server.clone(),
+            server,
+            context,
+            organization_id: Mutex::default(),
             http,
             transport: Transport::Network,
             suggests_direct: false,
@@ -77,9 +68,24 @@ impl Connection {
         self.suggests_direct = true;
     }
 
-    /// Lets `router` answer all requests instead of the server.
-    pub fn answer_in_process(&mut self, router: Router) {
-        self.transport = Transport::InProcess(router);
+    /// Lets `router` answer all requests, in place of a server.
+    pub fn in_process(router: Router, context: Option<Context>) -> anyhow::Result<Self> {
+        let server = Server {
+            url: Url::parse("http://localhost")?,
+            token: None,
+        };
+        Ok(Self {
+            transport: Transport::InProcess(router),
+            ..Self::new(server, context)?
+        })
+    }
+
+    pub(super) fn context_name(&self) -> Option<&str> {
+        Some(&self.context.as_ref()?.name)
+    }
+
+    pub(super) fn organization_id(&self) -> Option<String> {
+        self.organization_id.lock().clone()
     }
 
     pub(super) fn is_in_process(&self) -> bool {
@@ -88,11 +94,7 @@ impl Connection {
 
     /// Returns the URL of a path on the server. Each segment is escaped.
     pub(super) fn url(&self, segments: &[&str]) -> Url {
-        let mut url = match self.transport {
-            Transport::Network => self.server.url.clone(),
-            // A server's address may have a path, which would mean nothing to the router.
-            Transport::InProcess(_) => Url::parse("http://localhost").expect("it is constant"),
-        };
+        let mut url = self.server.url.clone();
         url.path_segments_mut()
             .expect("an http URL has a path")
             .pop_if_empty()
@@ -146,6 +148,9 @@ impl Connection {
     ) -> Result<Answer<T>, ClientError> {
         let json: Value = response.json().await.map_err(|_| self.not_rollcall())?;
         let value = T::deserialize(&json).map_err(|_| self.not_rollcall())?;
+        if let Some(id) = json["organization_id"].as_str() {
+            *self.organization_id.lock() = Some(id.to_owned());
+        }
         Ok(Answer { value, json })
     }
 
@@ -180,10 +185,17 @@ impl Connection {
         let status = response.status();
         let message = match response.json::<Problem>().await {
             Ok(_) if status == StatusCode::UNAUTHORIZED => {
-                "The server wants a valid token; set ROLLCALL_TOKEN.".to_owned()
+                format!(
+                    "The server wants a valid token; check {}.",
+                    self.token_source()
+                )
             }
             Ok(problem) => describe_problem(problem),
-            Err(_) => format!("{} answered {status}; check --url.", self.origin()),
+            Err(_) => format!(
+                "{} answered {status}; check {}.",
+                self.origin(),
+                self.url_source()
+            ),
         };
         let is_temporary = status.is_server_error() || status == StatusCode::TOO_MANY_REQUESTS;
         if is_temporary {
@@ -196,8 +208,10 @@ impl Connection {
     fn explain_send_error(&self, error: &reqwest::Error) -> ClientError {
         // The URL has been checked, so only the token can keep a request from being built.
         if error.is_builder() {
-            let message = "The token holds characters that a header cannot; check ROLLCALL_TOKEN.";
-            return ClientError::Refused(message.to_owned());
+            return ClientError::Refused(format!(
+                "The token holds characters that a header cannot; check {}.",
+                self.token_source()
+            ));
         }
         let origin = self.origin();
         if error.is_timeout() && !error.is_connect() {
@@ -205,19 +219,36 @@ impl Connection {
                 "Rollcall, at {origin}, has not answered yet; it may still be reading from AWS."
             ));
         }
-        let mut message =
-            format!("Rollcall does not answer at {origin}; check --url, and that it is running.");
+        let mut message = format!(
+            "Rollcall does not answer at {origin}; check {}, and that it is running.",
+            self.url_source()
+        );
         if self.suggests_direct {
             message.push_str(" To ask AWS with your own credentials and no server, add --direct.");
         }
         ClientError::Unavailable(message)
     }
 
+    fn token_source(&self) -> String {
+        match &self.context {
+            Some(context) => format!("the token_env of the context {}", context.name),
+            None => "ROLLCALL_TOKEN".to_owned(),
+        }
+    }
+
+    fn url_source(&self) -> &'static str {
+        match self.context {
+            Some(_) => "the context's url",
+            None => "--url",
+        }
+    }
+
     /// Makes the error for a successful response that no release of Rollcall would have sent.
     fn not_rollcall(&self) -> ClientError {
         let origin = self.origin();
         ClientError::Unavailable(format!(
-            "What answers at {origin} is not Rollcall; check --url."
+            "What answers at {origin} is not Rollcall; check {}.",
+            self.url_source()
         ))
     }
 

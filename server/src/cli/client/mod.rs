@@ -4,8 +4,10 @@ mod answer;
 mod calls;
 mod connection;
 mod error;
+mod server_flags;
 
 pub use answer::{Answer, CsvAnswer};
 pub use calls::{Client, FindingFilter, GateQuery, TargetFilter};
-pub use connection::{Connection, ServerFlags};
+pub use connection::Connection;
 pub use error::ClientError;
+pub use server_flags::ServerFlags;

@@ -1,15 +1,24 @@
-//! `rollcall preflight` predicts what an update would change, and where it would fail.
+//! `rollcall preflight` predicts what a deployment would change, and where it would fail.
+//!
+//! `command` handles one set. `terraform` and `manifest` turn a repository's files into the
+//! requests for several, which `review` makes and sums up.
 
-mod aws_cli;
+mod check_flags;
 mod command;
-mod exit_code;
+mod manifest;
 mod markdown;
 mod nested_files;
+mod parameters;
+mod planned;
+mod preferences;
+mod report;
+mod review;
 mod shorthand;
 mod terminal;
+mod terraform;
 mod wording;
 
-pub use aws_cli::parse_parameters;
+pub use check_flags::CheckFlags;
 pub use command::{Arguments, run};
-pub use exit_code::{FailOn, choose_exit};
-pub use terminal::print_prediction;
+pub use parameters::parse_parameters;
+pub use terminal::{print_limits, print_prediction};

@@ -3,21 +3,21 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, anyhow, ensure};
+use anyhow::{Context, ensure};
 use rollcall_core::assess::preflight::MAX_NESTED_STACKS;
 use rollcall_core::assess::template::Template;
 use rollcall_core::assess::template::node::Node;
 
 use crate::cli::output::{print_error, sanitize};
-use crate::cli::template_file::{local_path, read_template};
+use crate::cli::template_file::{TemplateFile, local_path};
 
 /// Returns the text of each nested template, by its path of logical ids.
 ///
 /// A template comes from one of the `--nested` `arguments`, or else from a `TemplateURL` that is a
-/// local path. `root_text` is the text of the file `root_file`.
+/// local path. `root` is the template in `root_file`.
 pub fn read_nested_templates(
     root_file: &Path,
-    root_text: &str,
+    root: &Template,
     arguments: &[String],
 ) -> anyhow::Result<BTreeMap<String, String>> {
     let mut files = BTreeMap::new();
@@ -31,10 +31,7 @@ pub fn read_nested_templates(
             "--nested gives {path} twice; remove one."
         );
     }
-    // A root that cannot be parsed is refused by the prediction itself.
-    if let Ok(root) = Template::parse(root_text) {
-        add_local_files(&root, "", root_file, &mut files);
-    }
+    add_local_files(root, "", root_file, &mut files);
 
     // A parent's path sorts before those of its children, so no path is met twice.
     let mut texts = BTreeMap::new();
@@ -43,10 +40,7 @@ pub fn read_nested_templates(
             texts.len() < MAX_NESTED_STACKS,
             "There are more than {MAX_NESTED_STACKS} nested templates; check that none includes itself."
         );
-        let text = read_template(&file)?;
-        // A file that is no template must not leave this machine.
-        let template =
-            Template::parse(&text).map_err(|error| anyhow!("{}: {error}", file.display()))?;
+        let TemplateFile { text, template } = TemplateFile::read(&file)?;
         add_local_files(&template, &format!("{path}/"), &file, &mut files);
         texts.insert(path, text);
     }

@@ -1,6 +1,8 @@
 //! Parses the shorthand in which the AWS CLI takes a structure, such as `A=1,B=x,y`.
 
-use serde_json::{Map, Value};
+use std::collections::BTreeMap;
+
+use anyhow::ensure;
 
 const QUOTES: [char; 2] = ['"', '\''];
 
@@ -10,11 +12,11 @@ struct Field<'a> {
     value: String,
 }
 
-/// Parses shorthand into an object whose values are all strings.
+/// Parses shorthand into the value of each field.
 ///
 /// The text is split at every comma, and the pieces that belong to one value are joined again. A
 /// comma starts a new field only if it is outside quotes, is not escaped, and comes before `Name=`.
-pub fn parse_shorthand(text: &str) -> Map<String, Value> {
+pub fn parse_shorthand(text: &str) -> anyhow::Result<BTreeMap<String, String>> {
     let mut fields: Vec<Field> = Vec::new();
     for piece in text.split(',') {
         if let Some(field) = fields.last_mut()
@@ -29,11 +31,15 @@ pub fn parse_shorthand(text: &str) -> Map<String, Value> {
         }
     }
 
-    let mut object = Map::new();
-    for field in fields {
-        object.insert(field.name.to_owned(), unquote(&field.value).into());
+    let mut values = BTreeMap::new();
+    for Field { name, value } in fields {
+        let earlier = values.insert(name.to_owned(), unquote(&value).to_owned());
+        ensure!(
+            earlier.is_none(),
+            "One word has {name} twice; give it once, and each parameter as a word of its own."
+        );
     }
-    object
+    Ok(values)
 }
 
 impl Field<'_> {

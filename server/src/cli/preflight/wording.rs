@@ -6,18 +6,112 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use rollcall_core::assess::changes::ChangeAction;
 use rollcall_core::assess::stack::change_set::Replacement;
-use rollcall_core::model::words::count;
+use rollcall_core::model::words::{count, number};
 use rollcall_core::model::{AccountId, Region};
 
+use super::report::{Report, SetReport, total_of};
 use crate::cli::format::ListLength;
+use crate::service::CheckRule;
 use crate::wire::{ChangeRow, Changes, OpenEnum, PredictedCause, Prediction, PropertyChange};
+
+pub const SECURITY_HEADING: &str = "Access and security";
+
+/// Returns a heading such as `Preflight of logs fails: 0 to add, 0 to change, 28 to destroy`.
+pub fn describe_result(report: &Report) -> String {
+    let result = report.outcome().in_words();
+    let totals = describe_totals(&report.sets);
+    match &report.sets[..] {
+        [] => "Preflight passes: no StackSet changes".to_owned(),
+        [only] => format!("Preflight of {} {result}: {totals}", only.name),
+        all => format!(
+            "Preflight of {} {result}: {totals}",
+            count(all.len(), "StackSet")
+        ),
+    }
+}
+
+/// Returns the heading of one set among several.
+pub fn describe_set_result(set: &SetReport) -> String {
+    let totals = describe_totals(std::slice::from_ref(set));
+    format!("{} {}: {totals}", set.name, set.outcome.in_words())
+}
+
+/// Counts the resources over all instances, as Terraform counts those of a plan.
+fn describe_totals(sets: &[SetReport]) -> String {
+    if sets.iter().all(|set| set.checked.is_none()) {
+        return "the changes are not known".to_owned();
+    }
+    let totals = total_of(sets);
+    let mut text = format!(
+        "{} to add, {} to change, {} to destroy",
+        number(totals.add),
+        number(totals.change),
+        number(totals.destroy)
+    );
+    if totals.retain > 0 {
+        text += &format!(", {} to leave behind", number(totals.retain));
+    }
+    if totals.uncertain > 0 {
+        text += &format!(" ({} not certain)", number(totals.uncertain));
+    }
+    if sets.iter().any(SetReport::may_be_incomplete) {
+        text += ", and perhaps more";
+    }
+    text
+}
+
+/// Returns the notices that the reasons for the check's result do not already give.
+pub fn other_notices(prediction: &Prediction) -> impl Iterator<Item = &String> {
+    let reasons = &prediction.check_reasons;
+    let notices = prediction.changes.notices.iter();
+    notices.filter(|notice| !reasons.iter().any(|reason| reason.ends_with(*notice)))
+}
+
+/// Returns a change's summary, which says so if `--allow` keeps it from failing the check.
+pub fn describe_change(change: &ChangeRow, rule: &CheckRule) -> String {
+    if rule.is_waived(change) {
+        format!("{} This is allowed.", change.summary)
+    } else {
+        change.summary.clone()
+    }
+}
+
+/// Returns the statements that go and come as the lines of a diff, and then the other edits.
+pub fn describe_security_edits(change: &ChangeRow) -> Vec<String> {
+    let mut lines = Vec::new();
+    for statement in &change.statements {
+        let sign = if statement.action == ChangeAction::Add {
+            '+'
+        } else {
+            '-'
+        };
+        lines.push(match &statement.text {
+            Some(text) => format!("{sign} {}: {text}", statement.property),
+            None => format!("{sign} {}", statement.property),
+        });
+    }
+    for edit in &change.properties {
+        let property = top_level_property(edit);
+        let mut statements = change.statements.iter();
+        let is_shown = statements.any(|statement| statement.property == property);
+        if !is_shown || change.may_replace() {
+            lines.push(format!("~ {}", describe_edit(change, edit)));
+        }
+    }
+    lines
+}
+
+/// A path such as `Tags.0.Value` begins with the name of a top-level property.
+fn top_level_property(edit: &PropertyChange) -> &str {
+    edit.path.split('.').next().unwrap_or_default()
+}
 
 /// Returns the sentence that says that nothing changes. Returns `None` if something does, or if an
 /// instance could not be compared.
 pub fn describe_absence_of_changes(changes: &Changes) -> Option<&'static str> {
     if !changes.changes.is_empty() || !changes.is_fully_compared() {
         None
-    } else if changes.hidden_risk.is_some() {
+    } else if changes.may_be_incomplete() {
         Some("No resource is sure to change; read the notes.")
     } else {
         Some("No resource changes.")
@@ -63,8 +157,7 @@ fn describe_edit(change: &ChangeRow, edit: &PropertyChange) -> String {
     if let (Some(before), Some(after)) = (&edit.before, &edit.after) {
         line.push_str(&format!(": {before} -> {after}"));
     }
-    // `caused_by` names top-level properties, and a path such as `Tags.0.Value` begins with one.
-    let property = edit.path.split('.').next().unwrap_or_default();
+    let property = top_level_property(edit);
     if change.caused_by.iter().any(|cause| cause == property) {
         let remark = match change.replacement {
             Some(OpenEnum::Known(Replacement::Always)) => "  (forces replacement)",

@@ -26,7 +26,11 @@ pub fn summary_as_json(fleet: &Fleet, left_out: &LeftOut) -> Value {
         .affecting(Topic::Anything)
         .map(|blind_spot| wire::BlindSpot::new(fleet, blind_spot))
         .collect();
-    let sets: Vec<wire::StackSet> = snapshot.sets.iter().map(wire::StackSet::from).collect();
+    let sets: Vec<wire::StackSet> = snapshot
+        .sets
+        .iter()
+        .map(|set| wire::StackSet::new(set, &snapshot.directory))
+        .collect();
     let findings: Vec<wire::Finding> = fleet
         .open_findings()
         .map(|open| wire::Finding::new(fleet, open))

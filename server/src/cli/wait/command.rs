@@ -16,6 +16,7 @@ use crate::cli::client::{Answer, Client, ClientError, GateQuery};
 use crate::cli::direct::ReadScope;
 use crate::cli::exit::Exit;
 use crate::cli::local_release::LocalRelease;
+use crate::cli::notices::print_organization;
 use crate::cli::output::{print_error, print_json, print_line};
 use crate::cli::source::Source;
 use crate::config::{FileSettings, values};
@@ -80,7 +81,7 @@ pub struct Arguments {
     source: Source,
 }
 
-pub async fn run(arguments: Arguments, file_settings: FileSettings) -> anyhow::Result<Exit> {
+pub async fn run(arguments: Arguments, file_settings: &FileSettings) -> anyhow::Result<Exit> {
     let release = match &arguments.template {
         Some(path) => Some(LocalRelease::read(path, &arguments.parameters)?),
         None => None,
@@ -119,6 +120,7 @@ pub async fn run(arguments: Arguments, file_settings: FileSettings) -> anyhow::R
         let set = gate.stackset_id.as_deref().unwrap_or(&arguments.set);
         print_line(client.url(&["stacksets", set]));
     }
+    print_organization(&client);
     if exit == Exit::NoVerdict {
         let timeout = format_duration(arguments.timeout);
         let next_step = arguments.next_step_without_verdict(gate);
@@ -145,7 +147,7 @@ fn add_note_on_secrets(answer: &mut Answer<Gate>, release: &LocalRelease) {
 /// Connects within `--timeout`. Under `--direct`, connecting reads the set from AWS.
 async fn connect(
     arguments: &Arguments,
-    file_settings: FileSettings,
+    file_settings: &FileSettings,
     deadline: Instant,
 ) -> anyhow::Result<Client> {
     let scope = ReadScope::Rollout {

@@ -63,16 +63,16 @@ pub async fn read_sets(reader: &Arc<Reader>, only_set: Option<&str>) -> Result<(
     Ok(())
 }
 
-/// Reads the stacks and importers in these places. With `set`, it then reads the templates that are
-/// needed of that set's stacks.
-pub async fn read_members(reader: &Reader, places: &[Place], set: Option<&ListedSet>) {
+/// Reads the stacks and importers in these places. It then reads the templates that are needed of
+/// the stacks of `sets`.
+pub async fn read_members(reader: &Reader, places: &[Place], sets: &[ListedSet]) {
     join_all(
         places
             .iter()
             .map(|place| read_stacks_and_importers(reader, place)),
     )
     .await;
-    if let Some(set) = set {
+    for set in sets {
         read_member_templates(reader, set, UnreadTemplates::Skip).await;
     }
 }
@@ -90,23 +90,23 @@ async fn read_set_and_history(reader: &Arc<Reader>, listed: &ListedSet, director
 /// Reads the lists of the caller's own sets, and returns the regions in which it did. The other
 /// administrators are asked in the same regions.
 async fn read_caller_lists(reader: &Reader, caller: &AccountId) -> Vec<Region> {
-    let regions = read_caller_regions(reader, caller).await;
+    let regions = read_regions(reader, caller).await;
     read_lists(reader, &[Administrator::as_itself(caller)], &regions).await;
     regions
 }
 
-/// Returns the configured regions, or else those that the caller has enabled. If those cannot be
+/// Returns the configured regions, or else those that the account has enabled. If those cannot be
 /// listed, it returns the ones that every account has.
-async fn read_caller_regions(reader: &Reader, caller: &AccountId) -> Vec<Region> {
+pub async fn read_regions(reader: &Reader, account: &AccountId) -> Vec<Region> {
     if let Some(configured) = &reader.settings.regions {
         return configured.clone();
     }
     let began = Moment::now();
-    let session = reader.aws.session(caller, Priority::Urgent);
+    let session = reader.aws.session(account, Priority::Urgent);
     let outcome = session.list_enabled_regions().await;
     reader
         .fact_store
-        .record(caller, began, outcome.clone().map(Arc::new));
+        .record(account, began, outcome.clone().map(Arc::new));
     outcome.unwrap_or_else(|_| reader.aws.default_regions())
 }
 

@@ -24,7 +24,7 @@ mod tags;
 mod templates;
 mod tree;
 
-pub use direct::{read_members, read_sets};
+pub use direct::{read_members, read_regions, read_sets};
 pub use history::explain_gaps;
 pub use inventory::read_places;
 pub use pass::{PassOptions, Thoroughness, read_everything};

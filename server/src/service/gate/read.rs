@@ -42,6 +42,7 @@ impl GateAttempt {
             .collect();
         let shortfall = Arc::unwrap_or_clone(read.shortfall);
         Gate {
+            organization_id: None,
             result: read.result,
             counts: read.counts.into(),
             read_at: Some(self.read_at),

@@ -4,14 +4,19 @@
 //! the update reaches, the templates that they and their nested stacks run, their parameter
 //! overrides, and the templates of other sets.
 
+mod check;
 mod children;
+mod customizations;
 mod holders;
+mod instance_targets;
 mod loader;
 mod overrides;
 mod prediction;
 mod present;
+mod proposal;
 mod reach;
 mod running_templates;
 
+pub use check::CheckRule;
 pub use prediction::{needs_other_sets, predict};
 pub use reach::find_update_reach;

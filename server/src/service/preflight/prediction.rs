@@ -9,16 +9,15 @@ use rollcall_core::assess::preflight::{
 };
 use rollcall_core::assess::snapshot::Snapshot;
 use rollcall_core::assess::stackset::AssessedSet;
-use rollcall_core::assess::stackset::tolerance::validate;
 use rollcall_core::assess::template::budget::StopSignal;
-use rollcall_core::model::{Preferences, Text};
 use tokio::time::Instant;
 
-use super::children::{parse_proposed_children, read_deployed_children};
+use super::children::read_deployed_children;
 use super::holders::load_holder_templates;
 use super::loader::TemplateLoader;
 use super::overrides::read_overrides;
 use super::present::describe_present;
+use super::proposal::build_proposal;
 use super::reach::find_update_reach;
 use super::running_templates::load_running_templates;
 use crate::service::error::{Error, Result};
@@ -38,6 +37,7 @@ pub async fn predict(
     id_or_name: &str,
     request: PreflightRequest,
 ) -> Result<Prediction> {
+    let hides_values = request.hide_values || !viewer.may_see_template_values();
     let predictor = Predictor::new(viewer, id_or_name, request).await?;
     let mut loader = TemplateLoader::new(viewer, &predictor.permit);
     let mut present = predictor.describe_present(&mut loader).await?;
@@ -74,7 +74,7 @@ pub async fn predict(
             format!("There is no StackSet {id_or_name} yet, so this predicts creating it. ");
         prediction.summary.insert_str(0, &preface);
     }
-    if !viewer.may_see_template_values() {
+    if hides_values {
         prediction.changes.hide_values();
         prediction.definitions.hide_values();
     }
@@ -113,28 +113,13 @@ struct Predictor<'a> {
 impl<'a> Predictor<'a> {
     async fn new(viewer: &'a Viewer, id_or_name: &str, request: PreflightRequest) -> Result<Self> {
         let read_deadline = Instant::now() + TIME_FOR_READS;
-        let reach = find_update_reach(viewer, id_or_name, &request)?;
-        let preferences: Option<Preferences> = request.preferences.map(Into::into);
-        if let Some(preferences) = &preferences {
-            validate(preferences).map_err(Error::BadRequest)?;
-        }
-
+        let reach = find_update_reach(viewer, id_or_name, &request).await?;
+        let targets_ous = request.targets_ous();
         let permit = viewer.service.template_pool.acquire().await?;
-        let proposal = Proposal {
-            template_bytes: request.template.len(),
-            template: permit.parse_template(request.template).await?,
-            children: parse_proposed_children(request.nested_templates, &permit).await?,
-            capabilities: request.capabilities.as_deref().map(normalize_capabilities),
-            parameters: request.parameters.unwrap_or_default(),
-            kept_parameters: request.keep_parameters.into_iter().collect(),
-            omitted: request.omitted_parameters,
-            preferences,
-        };
+        let proposal = build_proposal(viewer, request, &reach, &permit).await?;
         Ok(Self {
             set: reach.set,
-            targets_ous: request
-                .targets
-                .is_some_and(|targets| !targets.ous.is_empty()),
+            targets_ous,
             snapshot: viewer.fleet.snapshot.clone(),
             candidates: reach.candidates.into(),
             proposal: Arc::new(proposal),
@@ -196,11 +181,4 @@ impl<'a> Predictor<'a> {
         };
         self.permit.run_with_schemas(&self.snapshot, work).await
     }
-}
-
-fn normalize_capabilities(names: &[String]) -> Vec<Text> {
-    names
-        .iter()
-        .map(|name| name.trim().to_uppercase().into())
-        .collect()
 }

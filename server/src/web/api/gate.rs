@@ -82,7 +82,10 @@ pub async fn gate(
     let request = query.into_request(set, &viewer.fleet.snapshot.directory)?;
     let verdict = viewer.gate().wait_for_verdict(request);
     match shutdown.run_until_cancelled(verdict).await {
-        Some(answer) => Ok(Json(answer?)),
+        Some(answer) => Ok(Json(Gate {
+            organization_id: viewer.fleet.snapshot.directory.organization_id(),
+            ..answer?
+        })),
         None => Err(Error::Unavailable(
             "Rollcall is shutting down; ask again.".to_owned(),
         )),

@@ -45,6 +45,7 @@ pub async fn list_history(
         total,
         next_cursor: page.older,
         unread: Some(unread),
+        organization_id: viewer.fleet.snapshot.directory.organization_id(),
     };
     Ok(Json(list).into_response())
 }

@@ -106,6 +106,7 @@ impl Paging {
             total,
             next_cursor,
             unread: Some(list.unread),
+            organization_id: fleet.snapshot.directory.organization_id(),
         })
     }
 

@@ -3,7 +3,7 @@
 use axum::Json;
 use axum::extract::Path;
 
-use crate::service::{self, Result, Viewer};
+use crate::service::{self, CheckRule, Result, Viewer};
 use crate::web::params::Body;
 use crate::wire::{Plan, PlanRequest, Prediction, PreflightRequest};
 
@@ -20,8 +20,14 @@ pub async fn preflight(
     Path(set): Path<String>,
     Body(request): Body<PreflightRequest>,
 ) -> Result<Json<Prediction>> {
-    let prediction = service::predict(&viewer, &set, request).await?;
-    Ok(Json(Prediction::from(prediction)))
+    let rule = CheckRule {
+        fail_on: request.fail_on.clone(),
+        allowed_ids: request.allow.clone(),
+    };
+    let mut prediction = Prediction::from(service::predict(&viewer, &set, request).await?);
+    prediction.organization_id = viewer.fleet.snapshot.directory.organization_id();
+    rule.apply(&mut prediction);
+    Ok(Json(prediction))
 }
 
 /// What would these preferences really mean for this many accounts?

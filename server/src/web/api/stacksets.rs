@@ -34,7 +34,9 @@ pub async fn list_stacksets(
         &narrowed,
         sets,
         |fleet, &index| rank_of_row(fleet, request.query.sort, index),
-        |fleet, &index: &usize| StackSet::from(&fleet.snapshot.sets[index]),
+        |fleet, &index: &usize| {
+            StackSet::new(&fleet.snapshot.sets[index], &fleet.snapshot.directory)
+        },
     )
 }
 
@@ -51,7 +53,10 @@ pub async fn show_stackset(
     _: Query<NoFilter>,
 ) -> Result<Json<StackSet>> {
     let (_, stackset) = find_set(&viewer.fleet, &set)?;
-    Ok(Json(StackSet::from(stackset)))
+    Ok(Json(StackSet::new(
+        stackset,
+        &viewer.fleet.snapshot.directory,
+    )))
 }
 
 /// Filters the list of a set's gaps.

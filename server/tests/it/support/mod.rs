@@ -7,6 +7,7 @@ pub mod browser;
 pub mod database;
 pub mod json;
 pub mod link;
+pub mod moto;
 pub mod network;
 pub mod process;
 pub mod receiver;

@@ -121,7 +121,7 @@ fn a_dynamic_reference_is_a_risk_only_if_it_can_have_changed() {
             &format!("{properties}{edit}"),
         );
         assert_eq!(
-            update.predict().changes.hidden_risk,
+            update.predict().changes.worst_hidden_risk(),
             risk,
             "{properties}{edit}"
         );
@@ -138,10 +138,10 @@ fn a_module_may_be_referred_into_and_its_edit_is_a_hidden_risk() {
     );
     let template = format!("{TOPIC}{module}{user}");
     let unchanged = Update::between(&template, &template).predict();
-    assert_eq!(unchanged.changes.hidden_risk, None);
+    assert_eq!(unchanged.changes.worst_hidden_risk(), None);
 
     let edited = Update::between(&template, &template.replace('7', "8")).predict();
-    assert_eq!(edited.changes.hidden_risk, Some(Risk::Destroy));
+    assert_eq!(edited.changes.worst_hidden_risk(), Some(Risk::Destroy));
 }
 
 #[test]

@@ -40,7 +40,7 @@ fn a_new_parameter_is_followed_without_a_new_template() {
     for new_value in ["Keeps: 'false',", "Keeps: !Ref AWS::NoValue,", ""] {
         let prediction = after_edit("Keeps: 'true',", new_value).predict();
         assert_eq!(prediction.changes.changes[0].summary, ARCHIVE_IS_DESTROYED);
-        assert_eq!(prediction.changes.hidden_risk, None);
+        assert_eq!(prediction.changes.worst_hidden_risk(), None);
     }
 }
 
@@ -58,12 +58,12 @@ fn a_replacement_spreads_into_a_child_and_back_through_its_output() {
 #[test]
 fn a_new_url_is_a_hidden_risk_until_its_template_is_given() {
     let unread = after_edit("v1", "v2").predict();
-    assert_eq!(unread.changes.hidden_risk, Some(Risk::Destroy));
+    assert_eq!(unread.changes.worst_hidden_risk(), Some(Risk::Destroy));
 
     let same = after_edit("v1", "v2")
         .with_new_child("Storage", CHILD)
         .predict();
-    assert_eq!(same.changes.hidden_risk, None);
+    assert_eq!(same.changes.worst_hidden_risk(), None);
     assert_eq!(same.changes.changes.len(), 1);
 }
 
@@ -71,11 +71,17 @@ fn a_new_url_is_a_hidden_risk_until_its_template_is_given() {
 fn a_child_that_cannot_be_read_or_has_a_transform_is_a_hidden_risk() {
     let mut unread = after_edit("'true'", "'false'");
     unread.deployed_children.clear();
-    assert_eq!(unread.predict().changes.hidden_risk, Some(Risk::Destroy));
+    assert_eq!(
+        unread.predict().changes.worst_hidden_risk(),
+        Some(Risk::Destroy)
+    );
 
     let with_macro = format!("Transform: Unknown\n{CHILD}");
     let given = after_edit("v1", "v1").with_new_child("Storage", &with_macro);
-    assert_eq!(given.predict().changes.hidden_risk, Some(Risk::Destroy));
+    assert_eq!(
+        given.predict().changes.worst_hidden_risk(),
+        Some(Risk::Destroy)
+    );
 }
 
 #[test]
@@ -99,7 +105,7 @@ fn removing_a_stack_removes_what_is_in_it_unless_it_is_retained() {
         .with_deployed_child("Storage", CHILD)
         .predict();
     assert!(!prediction.changes.changes[0].destroys_data);
-    assert_eq!(prediction.changes.hidden_risk, None);
+    assert_eq!(prediction.changes.worst_hidden_risk(), None);
 }
 
 #[test]
@@ -135,7 +141,10 @@ fn stacks_that_feed_each_other_without_end_are_not_followed() {
         "{Value: [!Ref Network, !Ref Network]}",
     );
     let update = Update::between(PARENT, &cycle).with_deployed_child("Storage", &echo);
-    assert_eq!(update.predict().changes.hidden_risk, Some(Risk::Destroy));
+    assert_eq!(
+        update.predict().changes.worst_hidden_risk(),
+        Some(Risk::Destroy)
+    );
 }
 
 #[test]

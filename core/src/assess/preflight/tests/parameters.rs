@@ -5,7 +5,7 @@ use crate::assess::changes::Risk;
 
 fn hidden_risk_of(source: &str, parameters: &[(&str, &str)]) -> Option<Risk> {
     let prediction = predict_update(source, parameters).unwrap();
-    prediction.changes.hidden_risk
+    prediction.changes.worst_hidden_risk()
 }
 
 #[test]
@@ -68,7 +68,7 @@ fn an_update_that_an_unread_override_would_block_is_undecided() {
 #[test]
 fn an_unread_override_that_could_only_make_the_change_smaller_raises_no_doubt() {
     let prediction = predict_update(NETWORK, &[("Cidr", "10.9.0.0/16")]).unwrap();
-    assert_eq!(prediction.changes.hidden_risk, None);
+    assert_eq!(prediction.changes.worst_hidden_risk(), None);
 }
 
 /// Predicts an update that gives the `NoEcho` parameter a value and adds a resource with these

@@ -99,17 +99,12 @@ fn build_proposal(source: &str, parameters: &[(&str, &str)]) -> Result<Proposal,
         previous_values.insert("Secret".to_owned());
     }
     Ok(Proposal {
-        template: Arc::new(Template::parse(source)?),
         parameters: parameters
             .iter()
             .map(|&(name, value)| (name.to_owned(), value.to_owned()))
             .collect(),
         kept_parameters: previous_values,
-        template_bytes: source.len(),
-        children: BTreeMap::new(),
-        capabilities: None,
-        omitted: None,
-        preferences: None,
+        ..Proposal::new(Arc::new(Template::parse(source)?), source.len())
     })
 }
 

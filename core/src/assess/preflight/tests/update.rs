@@ -1,6 +1,6 @@
 //! Predicts an update of a set that has current instances in two regions of some accounts.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use itertools::Itertools;
@@ -31,16 +31,7 @@ pub fn parse(source: &str) -> Arc<Template> {
 }
 
 pub fn proposal_of(source: &str) -> Proposal {
-    Proposal {
-        template: parse(source),
-        template_bytes: source.len(),
-        children: BTreeMap::new(),
-        capabilities: None,
-        parameters: BTreeMap::new(),
-        kept_parameters: BTreeSet::new(),
-        omitted: None,
-        preferences: None,
-    }
+    Proposal::new(Arc::new(Template::parse(source).unwrap()), source.len())
 }
 
 pub struct Update {

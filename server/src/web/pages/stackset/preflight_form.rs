@@ -80,7 +80,7 @@ impl PreflightForm {
         }
         let capabilities = split_at_commas(&self.field("capabilities").replace(' ', ","));
         Ok(PreflightRequest {
-            template: self.template().to_owned(),
+            template: Some(self.template().to_owned()),
             parameters: Some(parse_parameters(self.field("parameters"))?),
             capabilities: Some(capabilities).filter(|names| !names.is_empty()),
             omitted_parameters: self.field("omitted").parse().ok(),

@@ -68,6 +68,10 @@ impl<'a> ChangeList<'a> {
 }
 
 impl Row<'_> {
+    fn has_concerns(&self) -> bool {
+        !self.change.concerns.is_empty()
+    }
+
     fn unlisted_account_count(&self) -> usize {
         let lists = self.accounts_by_regions.iter();
         self.change.accounts - lists.map(|(_, accounts)| accounts.len()).sum::<usize>()

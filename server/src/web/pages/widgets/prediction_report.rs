@@ -43,6 +43,6 @@ fn prediction_style(prediction: &Prediction) -> StatusStyle {
     if has_no_known_blocker && changes.changes.iter().any(|change| change.destroys_data) {
         StatusStyle::Warn
     } else {
-        verdict_style.good_only_if(changes.uncompared == 0 && changes.hidden_risk.is_none())
+        verdict_style.good_only_if(changes.is_complete())
     }
 }

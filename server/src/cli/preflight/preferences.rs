@@ -1,10 +1,9 @@
-//! Reads parameters and preferences in each form that the AWS CLI takes: its shorthand, JSON, or
+//! Reads operation preferences in each form that the AWS CLI takes: its shorthand, JSON, or
 //! `file://` with the path of a JSON file.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 
-use anyhow::{Context, anyhow, bail, ensure};
+use anyhow::{anyhow, bail};
 use itertools::Itertools;
 use rollcall_core::model::{Preferences, Region};
 use serde_json::Value;
@@ -13,55 +12,6 @@ use super::shorthand::parse_shorthand;
 use crate::config::read_text;
 
 const MAX_FILE_BYTES: u64 = 1024 * 1024;
-const PARAMETER_USAGE: &str = "Write each parameter as ParameterKey=NAME,ParameterValue=VALUE, \
-                               or pass file:// and a JSON list of those.";
-
-/// The parameters of an update.
-#[derive(Debug, Default)]
-pub struct Parameters {
-    /// The new values, by name.
-    pub values: BTreeMap<String, String>,
-    /// The names of the parameters that keep their previous value.
-    pub kept_names: Vec<String>,
-}
-
-/// Parses the arguments of `--parameters`, each of which is one parameter or a list of them.
-pub fn parse_parameters(arguments: &[String]) -> anyhow::Result<Parameters> {
-    let mut parameters = Parameters::default();
-    for argument in arguments {
-        let entries = match parse_argument(argument)? {
-            Value::Array(entries) => entries,
-            single_entry => vec![single_entry],
-        };
-        for entry in &entries {
-            parameters.add(entry)?;
-        }
-    }
-    Ok(parameters)
-}
-
-impl Parameters {
-    fn add(&mut self, entry: &Value) -> anyhow::Result<()> {
-        let name = field_text(entry, "ParameterKey").context(PARAMETER_USAGE)?;
-        let keeps_value = field_text(entry, "UsePreviousValue")
-            .is_some_and(|flag| flag.eq_ignore_ascii_case("true"));
-        let Some(value) = field_text(entry, "ParameterValue") else {
-            ensure!(keeps_value, PARAMETER_USAGE);
-            self.kept_names.push(name);
-            return Ok(());
-        };
-        ensure!(
-            !keeps_value,
-            "The parameter {name} has both a value and UsePreviousValue; give one."
-        );
-        ensure!(
-            !self.values.contains_key(&name),
-            "The parameter {name} is given twice; remove one."
-        );
-        self.values.insert(name, value);
-        Ok(())
-    }
-}
 
 /// Parses the argument of `--operation-preferences`.
 pub fn parse_preferences(argument: &str) -> anyhow::Result<Preferences> {
@@ -76,7 +26,7 @@ pub fn parse_preferences(argument: &str) -> anyhow::Result<Preferences> {
 }
 
 /// Sets one preference. Its name may be spelled as by the AWS CLI or as by Rollcall's API.
-fn set_preference(preferences: &mut Preferences, name: &str, text: &str) -> anyhow::Result<()> {
+pub fn set_preference(preferences: &mut Preferences, name: &str, text: &str) -> anyhow::Result<()> {
     match name.to_lowercase().replace('_', "").as_str() {
         "failuretolerancecount" => {
             preferences.failure_tolerance_count = Some(parse_number(name, text)?);
@@ -129,7 +79,7 @@ fn parse_argument(argument: &str) -> anyhow::Result<Value> {
     } else if argument.trim_start().starts_with(['[', '{']) {
         parse_json(argument, "The argument")
     } else {
-        Ok(Value::Object(parse_shorthand(argument)))
+        Ok(parse_shorthand(argument)?.into_iter().collect())
     }
 }
 
@@ -139,18 +89,8 @@ fn parse_json(text: &str, source: &str) -> anyhow::Result<Value> {
         .map_err(|error| anyhow!("{source} is not valid JSON ({error}); correct it."))
 }
 
-/// Returns the text of an object's field, whose name may be in any case. Null counts as absent.
-fn field_text(object: &Value, name: &str) -> Option<String> {
-    for (key, value) in object.as_object()? {
-        if key.eq_ignore_ascii_case(name) && !value.is_null() {
-            return Some(to_text(value));
-        }
-    }
-    None
-}
-
 /// Writes a JSON value as the shorthand would have it.
-fn to_text(value: &Value) -> String {
+pub fn to_text(value: &Value) -> String {
     match value {
         Value::String(text) => text.clone(),
         Value::Array(items) => items.iter().map(to_text).join(","),
@@ -163,27 +103,6 @@ mod tests {
     use super::*;
     use rollcall_core::assess::fixture;
     use rollcall_core::assess::stackset::shorthand::preferences_argument;
-
-    #[test]
-    fn every_form_that_the_aws_cli_takes_gives_the_same_parameters() {
-        let forms = [
-            r"ParameterKey=Zones,ParameterValue=a\,b=1",
-            r#"ParameterValue="a,b=1",ParameterKey=Zones"#,
-            r#"[{"ParameterKey": "Zones", "ParameterValue": "a,b=1"},
-                {"ParameterKey": "Old", "UsePreviousValue": true}]"#,
-        ];
-        let expected_values = BTreeMap::from([("Zones".to_owned(), "a,b=1".to_owned())]);
-        for form in forms {
-            let parameters = parse_parameters(&[form.to_owned()]).unwrap();
-            assert_eq!(parameters.values, expected_values, "{form}");
-        }
-    }
-
-    #[test]
-    fn a_parameter_in_another_form_is_refused_with_the_right_one() {
-        let error = parse_parameters(&["Zones=a".to_owned()]).unwrap_err();
-        assert!(error.to_string().contains("ParameterKey=NAME"), "{error}");
-    }
 
     #[test]
     fn preferences_survive_the_round_trip_through_the_shorthand() {
