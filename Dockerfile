@@ -10,6 +10,8 @@ RUN apt-get update \
     && apt-get install -y --no-install-recommends ca-certificates curl \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 10001 --no-log-init --create-home rollcall
+# No system trusts the authorities that sign the certificates of RDS, so its bundle comes with the image.
+ADD --chmod=644 https://truststore.pki.rds.amazonaws.com/global/global-bundle.pem /usr/local/share/rds-certificates.pem
 COPY --from=build /source/target/release/rollcall /usr/local/bin/rollcall
 USER 10001
 ENV ROLLCALL_LISTEN=0.0.0.0:8080

@@ -15,8 +15,39 @@ Parameters:
     Type: String
     Default: SELF
     AllowedValues: [SELF, DELEGATED_ADMIN]
+  AlarmTopicArn:
+    Type: String
+    Default: ""
+    Description: Optional. An SNS topic to tell when AWS refuses a check
+
+Conditions:
+  HasAlarmTopic: !Not [!Equals [!Ref AlarmTopicArn, ""]]
 
 Resources:
+  # AWS refuses a check while another operation of the set runs. The scheduler then puts the reason here.
+  Refusals:
+    Type: AWS::SQS::Queue
+    DeletionPolicy: Delete
+    UpdateReplacePolicy: Delete
+    Properties:
+      MessageRetentionPeriod: 1209600
+      SqsManagedSseEnabled: true
+  RefusalAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: !Sub A drift check of ${StackSetName} did not start. The queue ${Refusals.QueueName} says why
+      Namespace: AWS/SQS
+      MetricName: ApproximateNumberOfMessagesVisible
+      Dimensions: [{Name: QueueName, Value: !GetAtt Refusals.QueueName}]
+      Statistic: Maximum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      # SQS stops reporting on a queue that nobody has used for six hours.
+      TreatMissingData: ignore
+      AlarmActions: !If [HasAlarmTopic, [!Ref AlarmTopicArn], !Ref AWS::NoValue]
+
   Role:
     Type: AWS::IAM::Role
     Properties:
@@ -40,6 +71,9 @@ Resources:
               - Effect: Allow
                 Action: organizations:ListDelegatedAdministrators
                 Resource: "*"
+              - Effect: Allow
+                Action: sqs:SendMessage
+                Resource: !GetAtt Refusals.Arn
 
   Check:
     Type: AWS::Scheduler::Schedule
@@ -49,6 +83,7 @@ Resources:
       Target:
         Arn: !Sub arn:${AWS::Partition}:scheduler:::aws-sdk:cloudformation:detectStackSetDrift
         RoleArn: !GetAtt Role.Arn
+        DeadLetterConfig: {Arn: !GetAtt Refusals.Arn}
         Input: !Sub |
           {
             "StackSetName": "${StackSetName}",

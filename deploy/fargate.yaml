@@ -44,6 +44,23 @@ Parameters:
   Viewers:
     Type: String
     Default: ""
+  ExternalIdArn:
+    Type: String
+    Default: ""
+    Description: Optional. A secret whose whole value is the external id that the reader role asks for
+  WebhookUrlArn:
+    Type: String
+    Default: ""
+    Description: Optional. A secret whose whole value is the URL to send every alert to
+  SettingsArn:
+    Type: String
+    Default: ""
+    Description: Optional. A secret whose whole value is a settings file, for alert routes, teams and stages
+
+Conditions:
+  HasExternalId: !Not [!Equals [!Ref ExternalIdArn, ""]]
+  HasWebhookUrl: !Not [!Equals [!Ref WebhookUrlArn, ""]]
+  HasSettings: !Not [!Equals [!Ref SettingsArn, ""]]
 
 Resources:
   LoadBalancerGroup:
@@ -148,7 +165,13 @@ Resources:
             Statement:
               - Effect: Allow
                 Action: secretsmanager:GetSecretValue
-                Resource: [!Ref DatabasePassword, !Ref OidcClientSecretArn]
+                Resource:
+                  - !Ref DatabasePassword
+                  - !Ref OidcClientSecretArn
+                  - !Ref PipelineToken
+                  - !If [HasExternalId, !Ref ExternalIdArn, !Ref AWS::NoValue]
+                  - !If [HasWebhookUrl, !Ref WebhookUrlArn, !Ref AWS::NoValue]
+                  - !If [HasSettings, !Ref SettingsArn, !Ref AWS::NoValue]
   Task:
     Type: AWS::ECS::TaskDefinition
     Properties:
@@ -162,10 +185,14 @@ Resources:
         - Name: rollcall
           Image: !Ref Image
           ReadonlyRootFilesystem: true
+          # ECS gives a secret only as a variable, and the file system is read-only. So the settings come through a pipe.
+          EntryPoint: [bash, -c]
+          Command: ["exec rollcall serve --config <(printenv SETTINGS)"]
           PortMappings: [{ContainerPort: 8080}]
           Environment:
             - Name: ROLLCALL_DATABASE_URL
-              Value: !Sub postgres://rollcall@${Database.Endpoint.Address}/rollcall?sslmode=require
+              Value: !Sub "postgres://rollcall@${Database.Endpoint.Address}/rollcall?sslmode=verify-full\
+                &sslrootcert=/usr/local/share/rds-certificates.pem"
             - {Name: ROLLCALL_PUBLIC_URL, Value: !Sub "https://${HostName}"}
             - {Name: ROLLCALL_AUTH, Value: oidc}
             - {Name: ROLLCALL_OIDC_ISSUER, Value: !Ref OidcIssuer}
@@ -176,12 +203,49 @@ Resources:
           Secrets:
             - {Name: PGPASSWORD, ValueFrom: !Ref DatabasePassword}
             - {Name: ROLLCALL_OIDC_CLIENT_SECRET, ValueFrom: !Ref OidcClientSecretArn}
+            - !If [HasExternalId, {Name: ROLLCALL_EXTERNAL_ID, ValueFrom: !Ref ExternalIdArn}, !Ref AWS::NoValue]
+            - !If [HasWebhookUrl, {Name: ROLLCALL_WEBHOOK_URL, ValueFrom: !Ref WebhookUrlArn}, !Ref AWS::NoValue]
+            - !If [HasSettings, {Name: SETTINGS, ValueFrom: !Ref SettingsArn}, !Ref AWS::NoValue]
           LogConfiguration:
             LogDriver: awslogs
             Options:
               awslogs-group: !Ref Logs
               awslogs-region: !Ref AWS::Region
               awslogs-stream-prefix: rollcall
+
+  # Whatever a task prints goes to the log. So the token is made here, and the task only stores its hash.
+  PipelineToken:
+    Type: AWS::SecretsManager::Secret
+    Properties:
+      Description: A token for Rollcall's API. It works once the stack's ActivateToken command has run
+      GenerateSecretString: {PasswordLength: 64, ExcludePunctuation: true}
+  TokenTask:
+    Type: AWS::ECS::TaskDefinition
+    Properties:
+      RequiresCompatibilities: [FARGATE]
+      NetworkMode: awsvpc
+      Cpu: "256"
+      Memory: "512"
+      ExecutionRoleArn: !GetAtt ExecutionRole.Arn
+      ContainerDefinitions:
+        - Name: token
+          Image: !Ref Image
+          ReadonlyRootFilesystem: true
+          Command: [token, create, --name, pipeline, --role, viewer, --from-env, NEW_TOKEN]
+          Environment:
+            - Name: ROLLCALL_DATABASE_URL
+              Value: !Sub "postgres://rollcall@${Database.Endpoint.Address}/rollcall?sslmode=verify-full\
+                &sslrootcert=/usr/local/share/rds-certificates.pem"
+          Secrets:
+            - {Name: PGPASSWORD, ValueFrom: !Ref DatabasePassword}
+            - {Name: NEW_TOKEN, ValueFrom: !Ref PipelineToken}
+          LogConfiguration:
+            LogDriver: awslogs
+            Options:
+              awslogs-group: !Ref Logs
+              awslogs-region: !Ref AWS::Region
+              awslogs-stream-prefix: token
+
   Cluster:
     Type: AWS::ECS::Cluster
   Service:
@@ -209,3 +273,13 @@ Outputs:
   RedirectUrl:
     Description: Register this with the identity provider
     Value: !Sub https://${HostName}/auth/callback
+  PipelineTokenArn:
+    Description: The secret that holds a viewer's token for pipelines
+    Value: !Ref PipelineToken
+  ActivateToken:
+    Description: Run this once, to make that token work
+    Value: !Sub
+      - >-
+        aws ecs run-task --region ${AWS::Region} --cluster ${Cluster} --task-definition ${TokenTask} --launch-type FARGATE
+        --network-configuration 'awsvpcConfiguration={subnets=[${Subnets}],securityGroups=[${TaskGroup}]}'
+      - Subnets: !Join [",", !Ref PrivateSubnetIds]

@@ -1,5 +1,6 @@
 # Checks a pull request, and on main deploys to a canary OU, waits, deploys to the rest, and waits again.
 # Copy it to .github/workflows/, and replace `example/rollcall` and the values under `env`. GitHub has never run it.
+# The role ROLLCALL_ROLE_ARN must trust both a pull request and the main branch; docs/setup.md says how.
 name: Baseline
 
 on:
@@ -15,12 +16,17 @@ env:
   STACK_SET: baseline
   TEMPLATE: baseline.yaml
   CANARY_OU: ou-ab12-canary00
+  CALL_AS: DELEGATED_ADMIN # Or SELF, if DEPLOY_ROLE_ARN is in the management account.
   REGIONS: us-east-1 eu-west-1
   PREFERENCES: FailureToleranceCount=0,MaxConcurrentPercentage=25,ConcurrencyMode=SOFT_FAILURE_TOLERANCE
 
 jobs:
   check:
     runs-on: ubuntu-24.04
+    permissions:
+      contents: read
+      id-token: write
+      pull-requests: write
     steps:
       - uses: actions/checkout@v5
       - uses: aws-actions/configure-aws-credentials@v5
@@ -34,7 +40,9 @@ jobs:
           operation-preferences: ${{ env.PREFERENCES }}
           # The commands below pass no parameters, so AWS resets each to its default.
           omitted-parameters: default
+          capabilities: CAPABILITY_NAMED_IAM
           fail-on: destroy
+          comment: true
 
   deploy:
     if: github.event_name == 'push'
@@ -56,7 +64,7 @@ jobs:
       - name: Deploy to the canary, and wait until every account there runs the template
         run: |
           read -ra regions <<<"$REGIONS"
-          operation=$(aws cloudformation update-stack-set --stack-set-name "$STACK_SET" \
+          operation=$(aws cloudformation update-stack-set --stack-set-name "$STACK_SET" --call-as "$CALL_AS" \
             --template-body "file://$TEMPLATE" --capabilities CAPABILITY_NAMED_IAM \
             --deployment-targets "OrganizationalUnitIds=$CANARY_OU" --regions "${regions[@]}" \
             --operation-preferences "$PREFERENCES" --query OperationId --output text)
@@ -64,7 +72,7 @@ jobs:
             --fail-fast --timeout 50m
       - name: Deploy to the rest, and wait until every account runs the template
         run: |
-          operation=$(aws cloudformation update-stack-set --stack-set-name "$STACK_SET" \
+          operation=$(aws cloudformation update-stack-set --stack-set-name "$STACK_SET" --call-as "$CALL_AS" \
             --template-body "file://$TEMPLATE" --capabilities CAPABILITY_NAMED_IAM \
             --operation-preferences "$PREFERENCES" --query OperationId --output text)
           rollcall wait "$STACK_SET" --direct --template "$TEMPLATE" --operation "$operation" --fail-fast --timeout 50m

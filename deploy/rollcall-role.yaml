@@ -18,8 +18,8 @@ Parameters:
     Type: String
     Default: ""
     Description: >-
-      Only with an OIDC provider: exactly whose tokens count, such as system:serviceaccount:NAMESPACE:NAME or
-      repo:OWNER/REPOSITORY:ref:refs/heads/main
+      Only with an OIDC provider: exactly whose tokens count, separated by commas, such as
+      system:serviceaccount:NAMESPACE:NAME, or repo:OWNER/REPOSITORY:pull_request,repo:OWNER/REPOSITORY:ref:refs/heads/main
     AllowedPattern: ^[\w+=,.@/:-]*$
   ReaderRoleName:
     Type: String
@@ -53,9 +53,10 @@ Resources:
               "Effect": "Allow",
               "Action": "sts:AssumeRoleWithWebIdentity",
               "Principal": {"Federated": "${TrustedPrincipal}"},
-              "Condition": {"StringEquals": {"${Provider}:aud": "sts.amazonaws.com", "${Provider}:sub": "${OidcSubject}"}}
+              "Condition": {"StringEquals": {"${Provider}:aud": "sts.amazonaws.com", "${Provider}:sub": ["${Subjects}"]}}
             }]}
           - Provider: !Select [1, !Split [":oidc-provider/", !Sub "${TrustedPrincipal}:oidc-provider/"]]
+            Subjects: !Join ['", "', !Split [",", !Ref OidcSubject]]
         - Version: "2012-10-17"
           Statement:
             # EKS Pod Identity tags its sessions, and the tags follow them through every role.

@@ -17,10 +17,16 @@ jobs:
     needs: ci
     strategy:
       matrix:
-        # The older Ubuntu gives a binary that also runs with an older C library.
-        runner: [ubuntu-22.04, ubuntu-22.04-arm, macos-15, macos-15-intel]
+        runner: [ubuntu-24.04, ubuntu-24.04-arm, macos-15, macos-15-intel]
     runs-on: ${{ matrix.runner }}
+    # A binary that is built with an older C library runs on more systems.
+    container: ${{ startsWith(matrix.runner, 'ubuntu') && 'amazonlinux:2023' || '' }}
     steps:
+      - if: runner.os == 'Linux'
+        run: |
+          dnf install -y gcc gzip tar
+          curl --proto '=https' --fail --silent --show-error https://sh.rustup.rs | sh -s -- -y --profile minimal
+          echo "$HOME/.cargo/bin" >>"$GITHUB_PATH"
       - uses: actions/checkout@v5
       - run: rustup toolchain install stable --profile minimal
       - run: cargo +stable build --release --locked
