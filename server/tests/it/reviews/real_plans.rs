@@ -57,9 +57,9 @@ async fn real_plans_are_reviewed() {
     assert_eq!(
         summaries(&both),
         [
-            "audit: Adds Findings in 2 accounts.",
             "logs: Removes Archive in 1 account, and destroys its data.",
             "logs: Removes Topic in 1 account.",
+            "audit: Adds Findings in 2 accounts.",
         ]
     );
 }
