@@ -216,7 +216,8 @@ fn describe_differences(releases: &[(&str, &Release)]) -> Vec<String> {
     if lines.is_empty() {
         let contexts = list(releases.iter().map(|(context, _)| context));
         lines.push(format!(
-            "The set has the same template and values in {contexts}."
+            "The set itself has the same template and values in {contexts}. An instance with \
+             overrides, or one that is behind, may have others."
         ));
     }
     let hidden_values = all_values.filter(|(_, value)| is_masked(value));

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::{Context, anyhow, ensure};
+use itertools::Itertools;
 use rollcall_core::assess::stackset::declarations::{Declaration, DeclaredTarget, NamedAccounts};
 use rollcall_core::assess::template::document::{self, Node};
 use rollcall_core::model::Region;
@@ -13,6 +14,8 @@ use super::text::{MAX_SETTINGS_BYTES, read_text};
 
 /// Customizations puts this before the name of each resource to name its set.
 pub const CUSTOMIZATIONS_PREFIX: &str = "CustomControlTower-";
+
+const POLICY_METHODS: [&str; 2] = ["scp", "rcp"];
 
 /// What a manifest says about StackSets.
 pub struct Manifest {
@@ -23,6 +26,10 @@ pub struct Manifest {
     pub sets: Vec<ManifestSet>,
     /// Whether it also has service control policies or the like.
     pub has_policies: bool,
+    /// The values of `deploy_method` that Customizations does not know.
+    pub unknown_methods: Vec<String>,
+    /// The account ids that have no quotes, and that YAML 1.1 takes for octal numbers.
+    pub octal_ids: Vec<String>,
 }
 
 /// A resource of a manifest that is deployed as a StackSet.
@@ -64,6 +71,8 @@ impl Manifest {
             deletes_sets: ["true", "yes", "on"].contains(&deletion.to_lowercase().as_str()),
             sets: Vec::new(),
             has_policies: has_old_policies,
+            unknown_methods: Vec::new(),
+            octal_ids: find_octal_ids(source),
         };
         for resource in resources.map(Node::items).unwrap_or_default() {
             let line = resource.line;
@@ -71,8 +80,10 @@ impl Manifest {
                 .with_context(|| format!("The resource on line {line} has no deploy_method."))?;
             if method.eq_ignore_ascii_case("stack_set") {
                 manifest.sets.push(ManifestSet::read(resource, &root)?);
-            } else {
+            } else if POLICY_METHODS.contains(&method.to_lowercase().as_str()) {
                 manifest.has_policies = true;
+            } else {
+                manifest.unknown_methods.push(method);
             }
         }
         Ok(manifest)
@@ -131,6 +142,17 @@ impl ManifestSet {
         }
         targets
     }
+}
+
+/// A parsed document does not say which texts had quotes, so this searches the source.
+fn find_octal_ids(source: &str) -> Vec<String> {
+    let without_comments = source.lines().filter_map(|line| line.split('#').next());
+    let words = without_comments.flat_map(|line| line.split([' ', ',', '[', ']', '{', '}']));
+    let octal_ids = words.filter(|word| {
+        let has_only_octal_digits = word.bytes().all(|byte| (b'0'..=b'7').contains(&byte));
+        word.len() == 12 && word.starts_with('0') && has_only_octal_digits
+    });
+    octal_ids.unique().map(str::to_owned).collect()
 }
 
 /// Reads a resource's regions. One that names none is deployed to the manifest's own region.

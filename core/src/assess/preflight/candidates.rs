@@ -28,6 +28,8 @@ pub struct Candidate {
     pub running_template: RunningTemplate,
     /// Whether the instance should have a stack, which has not been seen since its last deployment.
     pub is_stack_unseen: bool,
+    /// Whether the instance is current although its stack has been deleted.
+    pub is_stack_missing: bool,
     /// When the set's last update was created before the stack last changed. Stacks that differ in
     /// this may have fetched different files from the same `TemplateURL`.
     pub last_update_at: Option<Time>,
@@ -167,6 +169,7 @@ pub(super) fn new_candidate(place: Place) -> Candidate {
         may_be_edited: false,
         running_template: RunningTemplate::Nothing,
         is_stack_unseen: false,
+        is_stack_missing: false,
         last_update_at: None,
     }
 }
@@ -213,6 +216,7 @@ pub(super) fn existing_candidate(
             last_update_before(snapshot.inventories.stack_at(stack_ref).changed_at(), set)
         }),
         is_stack_unseen: stack.is_none() && stack_check == Some(StackCheck::Unverified),
+        is_stack_missing: stack_check == Some(StackCheck::Missing),
     }
 }
 

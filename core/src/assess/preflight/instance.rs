@@ -393,6 +393,10 @@ fn check_resources(effects: &Effects, certainty: Certainty, problems: &mut Probl
 }
 
 fn check_stack_status(candidate: &Candidate, inputs: &InstanceInputs, problems: &mut Problems) {
+    if candidate.step == Step::Update && candidate.is_stack_missing {
+        let detail = "Its stack was deleted, and an update may fail rather than create it again";
+        problems.add_undecided(Obstacle::StackNotUpdatable, detail.to_owned());
+    }
     let Some(stack) = inputs.surroundings.stack else {
         return;
     };

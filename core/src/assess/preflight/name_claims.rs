@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::candidates::Candidate;
+use super::candidates::{Candidate, Step};
 use super::examination::{Assumptions, Examination};
 use super::instance::Examiner;
 use super::prediction::Obstacle;
@@ -143,6 +143,8 @@ struct Claim<'a> {
     /// The index of the instance's candidate.
     index: usize,
     place: &'a Place,
+    /// Whether the instance gets a new stack, while any that it had there stays.
+    is_new_stack: bool,
     resource: &'a NamedResource,
     certainty: Certainty,
 }
@@ -175,6 +177,7 @@ impl<'a> NameConflicts<'a> {
                 let claim = Claim {
                     index,
                     place,
+                    is_new_stack: candidates[index].step == Step::Create,
                     resource,
                     certainty,
                 };
@@ -224,7 +227,7 @@ impl<'a> NameConflicts<'a> {
         let mut open_claims = Vec::new();
         for claim in claims {
             // The comparison of an instance's own templates has judged the names that it holds.
-            let is_own_stack = is_own_set && claim.place == holder.place;
+            let is_own_stack = is_own_set && claim.place == holder.place && !claim.is_new_stack;
             if is_own_stack || (is_given_up && self.is_certainly_before(holder.place, claim.place))
             {
                 open_claims.push(claim);

@@ -207,6 +207,9 @@ fn assemble_prediction(
     if let Some(data_loss) = describe_data_loss(&changes) {
         summary = format!("{summary} {data_loss}");
     }
+    for caution in &update.proposal.cautions {
+        summary = format!("{summary} {caution}");
+    }
     // Failures within the tolerance leave the operation's status at SUCCEEDED.
     let masked_failures = if verdict == PreflightVerdict::Partial {
         affected.blocked.len()

@@ -44,6 +44,8 @@ pub struct Proposal {
     pub instances_left_in_deleted_set: usize,
     /// A sentence or two about each part of the request that could not be resolved.
     pub doubts: Vec<String>,
+    /// A sentence about each thing outside the template that is likely to get in the way.
+    pub cautions: Vec<String>,
 }
 
 impl Proposal {
@@ -65,6 +67,7 @@ impl Proposal {
             alongside: Alongside::default(),
             instances_left_in_deleted_set: 0,
             doubts: Vec::new(),
+            cautions: Vec::new(),
         }
     }
 }

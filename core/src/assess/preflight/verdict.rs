@@ -74,7 +74,7 @@ pub fn conclude(
     if !update.proposal.doubts.is_empty() {
         return Conclusion {
             verdict: PreflightVerdict::Undecided,
-            summary: "No blocker was found, but some targets are not known; read the notes."
+            summary: "No blocker was found, but not everything could be decided; read the notes."
                 .to_owned(),
         };
     }

@@ -41,7 +41,7 @@ pub fn find_warnings(
         let has_value = update.new_set_value(name, Omitted::Keep).is_some()
             || update.proposal.unknown_parameters.contains(name);
         if resettable.contains(name) && update.proposal.changes_set {
-            warnings.push(default_ignored(name, parameter));
+            warnings.extend(default_ignored(name, parameter, update.proposal.omitted));
         } else if !has_value && parameter.get("Default").is_none() {
             warnings.push(parameter_missing(name, parameter));
         }
@@ -120,17 +120,34 @@ fn signal_not_awaited(server: &UnorderedServer) -> Warning {
     }
 }
 
-fn default_ignored(name: &str, parameter: &Node) -> Warning {
-    Warning {
+/// Returns `None` if the parameter is known to keep its value.
+fn default_ignored(name: &str, parameter: &Node, omitted: Option<Omitted>) -> Option<Warning> {
+    let message;
+    let remedy;
+    match omitted {
+        Some(Omitted::Keep) => return None,
+        Some(Omitted::Default) => {
+            message = format!(
+                "{name} is left out, so it is reset to its default, which is not the set's present \
+                 value."
+            );
+            remedy = "Pass the value that is meant.";
+        }
+        None => {
+            message = format!(
+                "{name} is left out, and its default is not the set's present value. \
+                 UsePreviousValue keeps the value; leaving it out of the call resets it."
+            );
+            remedy = "Pass the value that is meant, or UsePreviousValue.";
+        }
+    }
+    Some(Warning {
         kind: WarningKind::DefaultIgnored,
         logical_id: name.to_owned(),
         line: parameter.line,
-        message: format!(
-            "{name} is left out, and its default is not the set's present value. UsePreviousValue \
-             keeps the value; leaving it out of the call resets it."
-        ),
-        remedy: "Pass the value that is meant, or UsePreviousValue.".to_owned(),
-    }
+        message,
+        remedy: remedy.to_owned(),
+    })
 }
 
 fn parameter_missing(name: &str, parameter: &Node) -> Warning {

@@ -2,10 +2,11 @@
 
 use std::path::Path;
 
-use anyhow::{Context, anyhow};
+use anyhow::{Context, anyhow, bail};
 use itertools::Itertools;
 use rollcall_core::assess::preflight::{InstanceAction, Omitted};
 use rollcall_core::assess::template::node::{Content, Node};
+use rollcall_core::model::words::list;
 use rollcall_core::model::{Preferences, RegionConcurrency};
 
 use super::parameters::{Parameters, value_text};
@@ -23,6 +24,9 @@ pub fn plan_manifest(
     path: &Path,
     given: &GivenTemplates,
 ) -> anyhow::Result<PlannedDeployment> {
+    if let Some(method) = manifest.unknown_methods.first() {
+        bail!("There is no deploy_method {method:?}; write stack_set, scp or rcp.");
+    }
     let folder = path.parent().unwrap_or(Path::new(""));
     let mut deployment = PlannedDeployment::default();
     for set in &manifest.sets {
@@ -33,6 +37,13 @@ pub fn plan_manifest(
     if manifest.has_policies {
         let note = "The manifest's policies, such as service control policies, are not checked.";
         deployment.notes.push(note.to_owned());
+    }
+    if !manifest.octal_ids.is_empty() {
+        deployment.notes.push(format!(
+            "Put {} in quotes. Customizations may read that as an octal number, and then remove \
+             the account's instances. This report takes it for the id that it looks like.",
+            list(&manifest.octal_ids)
+        ));
     }
     Ok(deployment)
 }

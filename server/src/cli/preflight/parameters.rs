@@ -39,6 +39,8 @@ pub struct Parameters {
     pub values: BTreeMap<String, String>,
     /// The names of the parameters that keep their previous value.
     pub kept_names: Vec<String>,
+    /// The names of the values that were given as a word or a line, where nothing marks their end.
+    unquoted_names: Vec<String>,
 }
 
 /// Parses the arguments of `--parameters`, which are for `template`.
@@ -52,12 +54,10 @@ pub fn parse_parameters(arguments: &[String], template: &Template) -> anyhow::Re
         } else if !argument.contains('=') && Path::new(argument).is_file() {
             parameters.add_file(Path::new(argument))?;
         } else {
-            let mut of_word = Parameters::default();
-            of_word.add_word(argument)?;
-            of_word.refuse_joined_parameters(template)?;
             parameters.add_word(argument)?;
         }
     }
+    parameters.refuse_joined_parameters(template)?;
     Ok(parameters)
 }
 
@@ -127,6 +127,13 @@ impl Parameters {
 
     /// Adds one parameter in the shorthand of the AWS CLI, or as `Name=value`.
     fn add_word(&mut self, word: &str) -> anyhow::Result<()> {
+        let mut of_word = Self::default();
+        of_word.parse_word(word)?;
+        self.unquoted_names.extend(of_word.values.into_keys());
+        self.parse_word(word)
+    }
+
+    fn parse_word(&mut self, word: &str) -> anyhow::Result<()> {
         let first_name = &ASSIGNMENT.captures(word).context(USAGE)?["name"];
         if !FIELDS.contains(&first_name.to_lowercase().as_str()) {
             return self.add_assignment(word);
@@ -196,13 +203,13 @@ impl Parameters {
     /// Refuses a value that seems to hold another parameter, as when a script puts quotes around
     /// several. That other parameter would silently keep its old value.
     fn refuse_joined_parameters(&self, template: &Template) -> anyhow::Result<()> {
-        for (name, value) in &self.values {
-            for found in INNER_ASSIGNMENT.captures_iter(value) {
+        for name in &self.unquoted_names {
+            for found in INNER_ASSIGNMENT.captures_iter(&self.values[name]) {
                 let other = &found["name"];
                 ensure!(
                     template.parameter(other).is_none() && other != "ParameterKey",
-                    "The value of {name} has {other}= in it; give each parameter as a word of its \
-                     own. If that is really the value, give it in a file."
+                    "The value of {name} has {other}= in it; give each parameter as a word or a \
+                     line of its own. If that is really the value, give it in JSON."
                 );
             }
         }

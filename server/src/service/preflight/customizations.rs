@@ -5,10 +5,12 @@ use std::collections::BTreeSet;
 use rollcall_core::assess::blind_spots::Topic;
 use rollcall_core::assess::snapshot::Snapshot;
 use rollcall_core::assess::stackset::AssessedSet;
+use rollcall_core::model::words::list;
 use rollcall_core::model::{AccountId, OperationStatus, Region};
 
+use crate::service::lookup::find_one_account;
 use crate::service::viewer::Viewer;
-use crate::wire::PreflightRequest;
+use crate::wire::{InstanceChange, PreflightRequest};
 
 /// The accounts that have an instance of this set are those that Control Tower governs.
 const BASELINE_SET: &str = "AWSControlTowerBP-BASELINE-CONFIG";
@@ -88,6 +90,29 @@ pub fn find_accounts_of_ou(name: &str, snapshot: &Snapshot) -> Result<BTreeSet<A
     let accounts = directory.accounts().iter();
     let members = accounts.filter(|account| account.parent == *ou);
     Ok(members.map(|account| account.id.clone()).collect())
+}
+
+/// Says which of the accounts that a manifest names Customizations would leave out, if any.
+pub fn describe_ungoverned_accounts(
+    changes: &[InstanceChange],
+    snapshot: &Snapshot,
+) -> Option<String> {
+    let directory = &snapshot.directory;
+    let governed = find_governed_accounts(snapshot);
+    let names = changes.iter().flat_map(|change| &change.targets.accounts);
+    let ungoverned: Vec<&AccountId> = names
+        .filter_map(|name| find_one_account(directory, name).ok())
+        .map(|account| &account.id)
+        .filter(|id| !governed.contains(*id) && !directory.is_management(id))
+        .collect();
+    if ungoverned.is_empty() {
+        return None;
+    }
+    Some(format!(
+        "The manifest names {}, which has no instance of {BASELINE_SET}. Customizations leaves \
+         such an account out, and removes the instances that it has there.",
+        list(ungoverned)
+    ))
 }
 
 /// Returns the accounts that have Control Tower's baseline or, without that set, every member.

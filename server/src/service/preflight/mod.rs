@@ -4,6 +4,7 @@
 //! the update reaches, the templates that they and their nested stacks run, their parameter
 //! overrides, and the templates of other sets.
 
+mod cautions;
 mod check;
 mod children;
 mod customizations;

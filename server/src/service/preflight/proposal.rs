@@ -7,6 +7,7 @@ use rollcall_core::assess::stackset::rollout::InstanceState;
 use rollcall_core::assess::stackset::tolerance::validate;
 use rollcall_core::model::{Preferences, Text};
 
+use super::cautions::{describe_stray_overrides, find_cautions};
 use super::children::parse_proposed_children;
 use super::reach::{SetUpdate, UpdateReach};
 use crate::service::error::{Error, Result};
@@ -20,6 +21,10 @@ pub async fn build_proposal(
     reach: &UpdateReach<'_>,
     permit: &TemplatePermit,
 ) -> Result<Proposal> {
+    let cautions = match reach.set {
+        Some(set) => find_cautions(set, &request, &reach.candidates),
+        None => Vec::new(),
+    };
     let preferences: Option<Preferences> = request.preferences.map(Into::into);
     if let Some(preferences) = &preferences {
         validate(preferences).map_err(Error::BadRequest)?;
@@ -30,6 +35,10 @@ pub async fn build_proposal(
     };
     let template_bytes = text.len();
     let template = permit.parse_template(text).await?;
+    let mut doubts = reach.doubts.clone();
+    if let Some(changes) = &request.instances {
+        doubts.extend(describe_stray_overrides(changes, &template));
+    }
     let alongside = request.alongside.unwrap_or_default();
 
     let mut proposal = Proposal {
@@ -47,7 +56,8 @@ pub async fn build_proposal(
             added_exports: BTreeSet::from_iter(alongside.added_exports),
             removed_exports: BTreeSet::from_iter(alongside.removed_exports),
         },
-        doubts: reach.doubts.clone(),
+        doubts,
+        cautions,
         ..Proposal::new(template, template_bytes)
     };
     if request.assume_unchanged {

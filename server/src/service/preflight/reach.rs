@@ -6,7 +6,10 @@ use rollcall_core::assess::preflight::{Candidate, UpdateTargets, select_changed_
 use rollcall_core::assess::snapshot::Snapshot;
 use rollcall_core::assess::stackset::AssessedSet;
 
-use super::customizations::{describe_doubt_about_absence, is_unchanged};
+use super::cautions::describe_closed_accounts;
+use super::customizations::{
+    describe_doubt_about_absence, describe_ungoverned_accounts, is_unchanged,
+};
 use super::instance_targets::{parse_regions, resolve_instance_changes};
 use crate::fleet::Fleet;
 use crate::service::error::{Error, Result};
@@ -47,6 +50,10 @@ pub async fn find_update_reach<'a>(
     if let (None, Some(home_region)) = (set, &request.customizations_region) {
         doubts.extend(describe_doubt_about_absence(viewer, home_region));
     }
+    if let (Some(changes), Some(_)) = (&request.instances, &request.customizations_region) {
+        doubts.extend(describe_ungoverned_accounts(changes, snapshot));
+    }
+    doubts.extend(describe_closed_accounts(set, request, &snapshot.directory));
     let set_update = find_set_update(viewer, set, request).await;
 
     let candidates = match &request.instances {

@@ -1,6 +1,8 @@
 //! Tests what makes the check of one set pass or fail, and what its report says.
 
 use reqwest::Method;
+use rollcall::demo::rollout::OperationRequest;
+use rollcall::demo::world::{HOME_REGION, place_key};
 use serde_json::json;
 
 use super::scene::{LOGS_TEMPLATE, Scene};
@@ -103,7 +105,7 @@ async fn two_parameters_in_one_word_are_refused() {
         let command = ["preflight", "logs", "--direct", "--template", "next.yaml"];
         let arguments = [&command[..], &["--parameters", word]].concat();
         let refusal = scene.app.run(&arguments).await.expect_exit(2);
-        assert_contains(&refusal.stderr, "a word of its own");
+        assert_contains(&refusal.stderr, "a word or a line of its own");
     }
 }
 
@@ -188,4 +190,62 @@ async fn a_long_report_fits_into_a_comment() {
     assert!(report.len() < 65_536, "{}", report.len());
     assert_starts_with(&report, "### Preflight of logs fails: 800 to add");
     assert_contains(&report, "`--all`");
+}
+
+#[tokio::test]
+async fn two_parameters_on_one_line_of_a_file_are_refused() {
+    let scene = Scene::new("logs").await;
+    scene.app.write_file("values", "Owner=b Keep=false\n");
+
+    let output = review(&scene, LOGS_TEMPLATE, "--parameters file://values").await;
+
+    assert_contains(&output.expect_exit(2).stderr, "Keep=");
+}
+
+#[tokio::test]
+async fn an_instance_whose_stack_was_deleted_is_undecided() {
+    let scene = Scene::new("logs").await;
+    let place = place_key(&scene.accounts[0], HOME_REGION);
+    scene.aws.world().member_stack(scene.set, &place).status = "DELETE_COMPLETE";
+
+    let output = review(&scene, LOGS_TEMPLATE, "").await.expect_exit(3);
+    assert_contains(&output.stdout, "Its stack was deleted");
+
+    let arguments = ["account", &scene.accounts[0], "--direct"];
+    assert_contains(&scene.app.run(&arguments).await.stdout, "critical");
+}
+
+#[tokio::test]
+async fn a_failure_that_no_template_can_mend_and_a_running_operation_are_mentioned() {
+    let scene = Scene::new("logs").await;
+    let account = &scene.accounts[0];
+    let reason = format!(
+        "Account {account} should have 'AWSCloudFormationStackSetExecutionRole' role with trust \
+         relationship to Role 'AWSCloudFormationStackSetAdministrationRole'."
+    );
+    let update = OperationRequest::new("UPDATE").only(&scene.accounts);
+    let failing_update = update.failing(account, HOME_REGION, reason);
+    scene.aws.world().roll_out(scene.set, failing_update);
+
+    let report = review(&scene, LOGS_TEMPLATE, "").await.stdout;
+    assert_contains(&report, "1 instance failed last time");
+    assert_lacks(&report, "is running");
+
+    let elsewhere = OperationRequest::new("UPDATE").only(&scene.accounts[1..]);
+    scene.aws.world().begin_operation(scene.set, elsewhere);
+    let report = review(&scene, LOGS_TEMPLATE, "").await.stdout;
+    assert_contains(&report, "An operation is running");
+}
+
+#[tokio::test]
+async fn a_parameter_that_is_known_to_keep_its_value_gets_no_warning() {
+    let scene = Scene::new("logs").await;
+    let template = LOGS_TEMPLATE.replace("Owner: {", "Owner: {Default: b, ");
+
+    let kept = review(&scene, &template, "--omitted-parameters keep").await;
+    assert_lacks(&kept.stdout, "Owner is left out");
+
+    let flags = "--omitted-parameters default --parameters Keep=true";
+    let reset = review(&scene, &template, flags).await;
+    assert_contains(&reset.stdout, "Owner is left out, so it is reset");
 }

@@ -144,3 +144,46 @@ cloudformation_resources:
     assert_eq!(review["sets"][0]["name"], "CustomControlTower-logs");
     assert_eq!(review["sets"][0]["prediction"]["totals"]["destroy"], 2);
 }
+
+#[tokio::test]
+async fn a_named_account_that_control_tower_does_not_govern_is_undecided() {
+    let scene = new_scene().await;
+    let baseline = "AWSControlTowerBP-BASELINE-CONFIG";
+    let template = "Resources: {Topic: {Type: 'AWS::SNS::Topic'}}";
+    add_set(
+        &mut scene.aws.world(),
+        baseline,
+        template,
+        &scene.accounts[..1],
+    );
+    let both_accounts = format!("accounts: {:?}", scene.accounts);
+    let manifest = MANIFEST.replace("organizational_units: [Workloads]", &both_accounts);
+
+    let output = review(&scene, &manifest, &[]).await.expect_exit(3);
+
+    assert_contains(&output.stdout, &scene.accounts[1]);
+}
+
+#[tokio::test]
+async fn a_misspelt_deploy_method_is_refused() {
+    let scene = new_scene().await;
+
+    let output = review(&scene, &MANIFEST.replace("stack_set", "stackset"), &[]).await;
+
+    assert_contains(&output.expect_exit(2).stderr, "stackset");
+}
+
+#[tokio::test]
+async fn an_account_id_that_yaml_takes_for_an_octal_number_gets_a_warning() {
+    let scene = new_scene().await;
+    for (id, is_octal) in [("012345670123", true), ("'012345670123'", false)] {
+        let targets = format!("[Workloads], accounts: [{id}]");
+        let output = review(&scene, &MANIFEST.replace("[Workloads]", &targets), &[]).await;
+        assert_eq!(
+            output.stdout.contains("octal"),
+            is_octal,
+            "{}",
+            output.stdout
+        );
+    }
+}

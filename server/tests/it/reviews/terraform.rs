@@ -208,3 +208,69 @@ async fn a_file_that_is_no_plan_is_refused() {
         assert_contains(&refusal.stderr, complaint);
     }
 }
+
+#[tokio::test]
+async fn moving_an_account_is_undecided_since_automatic_deployments_follow() {
+    let scene = Scene::new("logs").await;
+    let before = json!({"id": scene.accounts[0], "parent_id": "ou-old"});
+    let after = json!({"id": scene.accounts[0], "parent_id": "ou-new"});
+    let account = "aws_organizations_account";
+
+    let moved = resource_change(account, &["update"], before.clone(), after);
+    let output = review(&scene, &[moved]).await.expect_exit(3);
+    assert_contains(&output.stdout, "rollcall preview-move");
+
+    let retagged = resource_change(account, &["update"], before.clone(), before);
+    review(&scene, &[retagged]).await.expect_exit(0);
+}
+
+#[tokio::test]
+async fn a_retained_stack_still_holds_the_names_that_its_successor_needs() {
+    let scene = Scene::new("logs").await;
+    let mut instance = instance_in(&scene.accounts[0]);
+    instance["retain_stack"] = json!(true);
+    let replacement = resource_change(INSTANCE, &["delete", "create"], instance.clone(), instance);
+
+    let output = review(&scene, &[replacement]).await.expect_exit(1);
+
+    assert_contains(&output.stdout, "already_exists");
+}
+
+#[tokio::test]
+async fn an_instance_in_a_closed_account_can_be_removed_only_by_retaining_its_stack() {
+    let scene = Scene::new("logs").await;
+    scene.aws.world().account(&scene.accounts[0]).state = "SUSPENDED";
+    let mut instance = instance_in(&scene.accounts[0]);
+
+    let output = review(&scene, &[deletion_of(instance.clone())]).await;
+    assert_contains(&output.expect_exit(3).stdout, &scene.accounts[0]);
+
+    instance["retain_stack"] = json!(true);
+    review(&scene, &[deletion_of(instance)])
+        .await
+        .expect_exit(0);
+}
+
+#[tokio::test]
+async fn an_override_of_a_parameter_that_the_template_lacks_does_not_pass() {
+    let scene = Scene::new("logs").await;
+    let before = instance_in(&scene.accounts[0]);
+    let mut after = before.clone();
+    after["parameter_overrides"] = json!({"Kep": "false"});
+
+    let update = resource_change(INSTANCE, &["update"], before, after);
+    let output = review(&scene, &[update]).await.expect_exit(3);
+
+    assert_contains(&output.stdout, "no parameter Kep");
+}
+
+#[tokio::test]
+async fn an_account_alone_is_no_target_for_a_service_managed_set() {
+    let scene = Scene::new("logs").await;
+    let mut instance = instance_in(&scene.accounts[0]);
+    instance["stack_set_name"] = json!("baseline");
+
+    let output = review(&scene, &[deletion_of(instance)]).await;
+
+    assert_contains(&output.stdout, "service-managed set only through OUs");
+}

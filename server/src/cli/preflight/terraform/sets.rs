@@ -19,6 +19,7 @@ use crate::cli::template_file::TemplateFile;
 use crate::wire::{InstanceChange, PreflightRequest};
 
 const SET: &str = "aws_cloudformation_stack_set";
+const ACCOUNT_TYPES: [&str; 2] = ["aws_organizations_account", "awscc_organizations_account"];
 
 /// Reads the plan at `path`. The result also has the sets that do not change, without a request.
 pub fn plan_terraform(path: &Path, given: &GivenTemplates) -> anyhow::Result<PlannedDeployment> {
@@ -47,6 +48,12 @@ pub fn plan_terraform(path: &Path, given: &GivenTemplates) -> anyhow::Result<Pla
                 resource,
                 "manages a StackSet in a way that Rollcall cannot follow",
             );
+        } else if takes_account_out_of_ou(resource) {
+            planner.add_unreadable(
+                resource,
+                "takes an account out of its OU, and automatic deployments may then delete its \
+                 stacks; `rollcall preview-move` shows which",
+            );
         }
     }
 
@@ -72,6 +79,13 @@ fn has_set_of_another_kind(resource: &ResourceChange) -> bool {
             .iter()
             .any(|body| body.contains("AWS::CloudFormation::StackSet"));
     is_parent_of_set || resource.resource_type == "awscc_cloudformation_stack_set"
+}
+
+fn takes_account_out_of_ou(resource: &ResourceChange) -> bool {
+    let change = &resource.change;
+    let is_account = ACCOUNT_TYPES.contains(&resource.resource_type.as_str());
+    let is_moved = change.updates() && (change.edits("parent_id") || change.edits("parent_ids"));
+    is_account && (is_moved || change.deletes())
 }
 
 struct Planner<'a> {
