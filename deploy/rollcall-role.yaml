@@ -25,6 +25,11 @@ Parameters:
     Type: String
     Default: RollcallReader
     Description: Must match --role-name
+  EventsQueueArn:
+    Type: String
+    Default: ""
+    Description: Only with --events-queue-url. The output QueueArn of the hub for events
+    AllowedPattern: ^(arn:[a-z-]+:sqs:[a-z0-9-]+:[0-9]{12}:[\w.-]+)?$
 
 Rules:
   OidcStandsAlone:
@@ -37,6 +42,7 @@ Conditions:
   TrustsArn: !Equals [!Select [0, !Split [":", !Ref TrustedPrincipal]], arn]
   TrustsMore: !Not [!Equals [!Join ["", !Ref AlsoTrusted], ""]]
   TrustsOidc: !Not [!Equals [!Ref OidcSubject, ""]]
+  TakesEvents: !Not [!Equals [!Ref EventsQueueArn, ""]]
   RunsOnEc2: !Equals [!Select [0, !Split [".", !Ref TrustedPrincipal]], ec2]
 
 Resources:
@@ -111,6 +117,14 @@ Resources:
                 Condition:
                   StringEquals:
                     aws:ResourceOrgID: ${aws:PrincipalOrgID}
+              - !If
+                - TakesEvents
+                - Effect: Allow
+                  Resource: !Ref EventsQueueArn
+                  Action:
+                    - sqs:DeleteMessage
+                    - sqs:ReceiveMessage
+                - !Ref AWS::NoValue
 
   InstanceProfile:
     Type: AWS::IAM::InstanceProfile

@@ -16,6 +16,7 @@ pub mod demo;
 mod fleet;
 mod notify;
 mod service;
+mod single_flight;
 mod store;
 mod web;
 mod wire;

@@ -7,6 +7,7 @@
 mod access;
 mod affected_area;
 mod alert;
+mod events;
 mod extent;
 mod finding;
 mod fix;
@@ -25,6 +26,7 @@ mod subject;
 pub use access::*;
 pub use affected_area::*;
 pub use alert::*;
+pub use events::*;
 pub use extent::*;
 pub use finding::*;
 pub use fix::*;

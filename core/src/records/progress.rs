@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::events::EventsRecord;
 use super::route::RouteRule;
 use crate::model::Time;
 
@@ -25,6 +26,9 @@ pub struct CollectionProgress {
     /// The alert routes that were configured when alerts were last decided on. A route that is not
     /// in this list is new, and is notified only of later changes.
     pub routes: Vec<RouteRule>,
+    /// How well events are arriving, if the collector listens for them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub events: Option<EventsRecord>,
 }
 
 impl CollectionProgress {

@@ -2,7 +2,12 @@
 //!
 //! The session policy is built from this list, and a test checks the IAM templates against it.
 
+use std::time::Duration;
+
 use strum::VariantArray;
+
+/// The longest that SQS lets [`Api::ReceiveMessage`] wait for a message.
+pub const LONGEST_WAIT: Duration = Duration::from_secs(20);
 
 /// One action of an AWS API. A variant's name is the action's name at AWS.
 #[derive(
@@ -48,6 +53,8 @@ pub enum Api {
     GetTemplate,
     DescribeType,
     DescribeStackInstance,
+    ReceiveMessage,
+    DeleteMessageBatch,
 }
 
 /// The AWS service that an action belongs to. It is displayed as its prefix in IAM policies.
@@ -58,6 +65,7 @@ pub(super) enum AwsService {
     Account,
     Organizations,
     CloudFormation,
+    Sqs,
 }
 
 /// How fast one action may be called in one account and region.
@@ -78,6 +86,7 @@ impl Api {
             | Self::ListAccountsForParent
             | Self::ListTagsForResource
             | Self::ListDelegatedAdministrators => AwsService::Organizations,
+            Self::ReceiveMessage | Self::DeleteMessageBatch => AwsService::Sqs,
             _ => AwsService::CloudFormation,
         }
     }
@@ -113,7 +122,11 @@ impl Api {
 
     /// Returns the action as an IAM policy names it, such as `cloudformation:ListStackSets`.
     pub fn action(self) -> String {
-        format!("{}:{self}", self.service())
+        match self {
+            // IAM has no action for the batch.
+            Self::DeleteMessageBatch => "sqs:DeleteMessage".to_owned(),
+            _ => format!("{}:{self}", self.service()),
+        }
     }
 
     /// Returns a quota a little under the one that AWS publishes. CloudFormation publishes none.

@@ -25,6 +25,7 @@ use super::api::Api;
 use super::credential_cache::CredentialCache;
 use super::failure::{AwsFailure, FailureKind};
 use super::limiter::Limiter;
+use super::queue_url::EventsQueue;
 use super::regions;
 use super::request::CurrentCallCredentials;
 use super::truncation::RejectTruncatedAnswers;
@@ -66,6 +67,8 @@ pub struct AwsSettings {
     pub timeout: Duration,
     /// How many calls may be under way at once, over all accounts.
     pub max_in_flight: usize,
+    /// The queue that EventBridge feeds, if there is one.
+    pub events_queue: Option<EventsQueue>,
 }
 
 /// Where the calls go.
@@ -153,6 +156,13 @@ impl Aws {
         aws_sdk_cloudformation::Client::from_conf(config)
     }
 
+    pub(super) fn build_sqs_client(&self, region: &Region) -> aws_sdk_sqs::Client {
+        let config = aws_sdk_sqs::config::Builder::from(&self.sdk_config)
+            .region(aws_config::Region::new(region.to_string()))
+            .build();
+        aws_sdk_sqs::Client::from_conf(config)
+    }
+
     /// Returns the regions that every account of this partition has, and cannot switch off.
     pub fn default_regions(&self) -> Vec<Region> {
         regions::default_regions(&self.home_region)
@@ -160,7 +170,7 @@ impl Aws {
 
     /// Forgets what is remembered for only one pass: roles that were refused, and idle rate limits.
     pub fn prepare_for_pass(&self) {
-        self.credential_cache.forget_failures();
+        self.credential_cache.forget_unusable();
         self.limiter.remove_idle_pacers();
     }
 

@@ -1,7 +1,5 @@
 //! Remembers each principal's credentials, or the failure to get them, until they are due again.
 
-use std::collections::HashMap;
-use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
 use aws_credential_types::Credentials;
@@ -10,6 +8,7 @@ use parking_lot::Mutex;
 use rollcall_core::model::{AccountId, Text};
 
 use super::failure::{AwsFailure, FailureKind};
+use crate::single_flight::{Retention, SingleFlight};
 
 /// Credentials that state no expiry are taken to last this long.
 const DEFAULT_LIFETIME: Duration = Duration::from_mins(20);
@@ -30,7 +29,8 @@ pub(super) struct CredentialCache {
     pub process_provider: Option<SharedCredentialsProvider>,
     /// Who Rollcall is. This is `None` until [`super::Aws::identify`] has succeeded.
     pub caller: Mutex<Option<CallerIdentity>>,
-    slots: Mutex<HashMap<Principal, CredentialSlot>>,
+    /// Concurrent calls share one attempt, and so assume a role only once.
+    pub attempts: SingleFlight<Principal, CachedCredentials>,
 }
 
 /// Whose credentials sign a call.
@@ -51,11 +51,8 @@ pub(super) struct CallerIdentity {
     pub partition: Text,
 }
 
-/// One principal's entry. It stays locked while new credentials are obtained, so that concurrent
-/// calls assume a role only once.
-type CredentialSlot = Arc<tokio::sync::Mutex<Option<CachedCredentials>>>;
-
 /// The outcome of the latest attempt to obtain a principal's credentials.
+#[derive(Clone)]
 pub(super) struct CachedCredentials {
     pub outcome: Result<Credentials, AwsFailure>,
     valid_until: Instant,
@@ -66,39 +63,24 @@ impl CredentialCache {
         Self {
             process_provider,
             caller: Mutex::default(),
-            slots: Mutex::default(),
+            attempts: SingleFlight::new(Retention::UntilForgotten),
         }
     }
 
-    pub fn slot(&self, principal: &Principal) -> CredentialSlot {
-        let mut slots = self.slots.lock();
-        slots.entry(principal.clone()).or_default().clone()
-    }
-
-    /// Forgets every failure to get credentials, so that the next call tries again.
-    pub fn forget_failures(&self) {
-        self.slots
-            .lock()
-            .retain(|_, slot| is_in_use_or_has_credentials(slot));
+    /// Forgets every failure to get credentials, so that the next call tries again, and the
+    /// credentials that have expired.
+    pub fn forget_unusable(&self) {
+        self.attempts
+            .forget(|cached| cached.outcome.is_err() || !cached.is_valid());
     }
 
     /// Drops credentials that AWS has rejected, unless they have been renewed meanwhile.
     pub async fn discard(&self, principal: &Principal, rejected: &Credentials) {
-        let slot = self.slot(principal);
-        let mut entry = slot.lock().await;
-        if let Some(cached) = entry.as_ref()
-            && let Ok(credentials) = &cached.outcome
-            && credentials == rejected
-        {
-            *entry = None;
-        }
-    }
-}
-
-fn is_in_use_or_has_credentials(slot: &CredentialSlot) -> bool {
-    match slot.try_lock() {
-        Ok(entry) => entry.as_ref().is_some_and(|cached| cached.outcome.is_ok()),
-        Err(_in_use) => true,
+        self.attempts
+            .between_runs(principal, |latest| {
+                latest.take_if(|cached| cached.outcome.as_ref().ok() == Some(rejected));
+            })
+            .await;
     }
 }
 

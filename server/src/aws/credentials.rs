@@ -55,16 +55,17 @@ impl Aws {
         principal: &Principal,
         priority: Priority,
     ) -> Result<Credentials, AwsFailure> {
-        let slot = self.credential_cache.slot(principal);
-        let mut entry = slot.lock().await;
-        if let Some(cached) = entry.as_ref()
-            && cached.is_valid()
-        {
-            return cached.outcome.clone();
-        }
-        let outcome = self.obtain_credentials(principal, priority).await;
-        *entry = Some(CachedCredentials::new(outcome.clone()));
-        outcome
+        let attempts = &self.credential_cache.attempts;
+        let cached = attempts
+            .get_or_run(
+                principal.clone(),
+                CachedCredentials::is_valid,
+                async |_old| {
+                    CachedCredentials::new(self.obtain_credentials(principal, priority).await)
+                },
+            )
+            .await;
+        cached.outcome
     }
 
     /// Obtains new credentials. The future is boxed because it is recursive: assuming a role is
@@ -132,7 +133,8 @@ impl Aws {
         priority: Priority,
     ) -> Result<Credentials, AwsFailure> {
         let api = Api::AssumeRole;
-        let policy = role_kind.session_policy(partition_of(arn), &self.settings.role_name);
+        let queue = self.settings.events_queue.as_ref();
+        let policy = role_kind.session_policy(partition_of(arn), &self.settings.role_name, queue);
         let request = self
             .sts
             .assume_role()

@@ -7,7 +7,7 @@ use aws_smithy_runtime_api::client::result::SdkError;
 use aws_smithy_types::error::metadata::ProvideErrorMetadata;
 use rollcall_core::model::{PartialFailure, ReadFailure, ReadState, Time, words};
 
-use super::api::Api;
+use super::api::{Api, AwsService};
 use super::truncation::TruncatedAnswer;
 
 /// AWS's own message is shortened to this length.
@@ -131,7 +131,12 @@ impl AwsFailure {
     }
 
     /// Classifies an error that AWS itself sent.
-    fn from_error_code(api: Api, http_status: Option<u16>, code: &str, aws_message: &str) -> Self {
+    pub(super) fn from_error_code(
+        api: Api,
+        http_status: Option<u16>,
+        code: &str,
+        aws_message: &str,
+    ) -> Self {
         // After its first line, a signature error repeats the request, session token included.
         let first_line = aws_message.lines().next().unwrap_or_default();
         let reason = words::shorten(first_line.trim_end_matches('.'), MAX_MESSAGE_LENGTH);
@@ -213,6 +218,7 @@ fn classify(http_status: Option<u16>, code: &str, reason: &str) -> FailureKind {
         "Throttling"
         | "ThrottlingException"
         | "TooManyRequestsException"
+        | "RequestThrottled"
         | "RequestLimitExceeded" => FailureKind::Throttled,
         "ExpiredToken" | "ExpiredTokenException" | "RequestExpired" => FailureKind::Expired,
         "InvalidClientTokenId" | "UnrecognizedClientException" => FailureKind::UnknownToken,
@@ -256,6 +262,13 @@ fn advice_for(api: Api, kind: FailureKind, code: &str) -> &'static str {
         Api::ListRoots | Api::ListAccountsForParent | Api::ListOrganizationalUnitsForParent
     );
     match (kind, code) {
+        (FailureKind::Denied, _) if api.service() == AwsService::Sqs => {
+            " Pass the queue's ARN to the template of Rollcall's role, and the role's ARN to the \
+             template of the hub."
+        }
+        (_, "QueueDoesNotExist" | "AWS.SimpleQueueService.NonExistentQueue") => {
+            " Check --events-queue-url, and that the queue's policy names Rollcall's role."
+        }
         (FailureKind::Expired | FailureKind::UnknownToken, _) => {
             " Renew the AWS credentials that Rollcall runs with."
         }

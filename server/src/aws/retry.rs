@@ -5,7 +5,7 @@ use std::time::Duration;
 use aws_credential_types::Credentials;
 use rollcall_core::model::{Place, words};
 
-use super::api::Api;
+use super::api::{Api, AwsService, LONGEST_WAIT};
 use super::client::Aws;
 use super::credential_cache::Principal;
 use super::failure::{AwsFailure, FailureKind};
@@ -65,26 +65,46 @@ impl Aws {
         call: &Call<'_>,
         credentials: &Credentials,
     ) -> Result<ErasedAnswer, AwsFailure> {
+        // A wait for messages would hold a place among the calls in flight for all of its length.
+        // There is only ever one call to the queue at a time, so it needs no limit.
+        if call.api.service() == AwsService::Sqs {
+            let timeout = self.settings.timeout + LONGEST_WAIT;
+            return self.send_once(call, credentials, timeout).await;
+        }
+
         let permit = self
             .limiter
             .admit(call.place, call.api, call.priority)
             .await;
-        let request = send_with_credentials(credentials.clone(), (call.build_request)());
-        let outcome = match tokio::time::timeout(self.settings.timeout, request).await {
-            Ok(outcome) => outcome,
-            Err(_elapsed) => Err(timeout_failure(call.api, self.settings.timeout)),
-        };
-
-        let was_throttled =
-            matches!(&outcome, Err(failure) if failure.kind == FailureKind::Throttled);
-        self.count_attempt(call.api, was_throttled);
-        if was_throttled {
+        let outcome = self
+            .send_once(call, credentials, self.settings.timeout)
+            .await;
+        if is_throttled(&outcome) {
             permit.report_throttled();
         } else {
             permit.report_not_throttled();
         }
         outcome
     }
+
+    async fn send_once(
+        &self,
+        call: &Call<'_>,
+        credentials: &Credentials,
+        timeout: Duration,
+    ) -> Result<ErasedAnswer, AwsFailure> {
+        let request = send_with_credentials(credentials.clone(), (call.build_request)());
+        let outcome = match tokio::time::timeout(timeout, request).await {
+            Ok(outcome) => outcome,
+            Err(_elapsed) => Err(timeout_failure(call.api, timeout)),
+        };
+        self.count_attempt(call.api, is_throttled(&outcome));
+        outcome
+    }
+}
+
+fn is_throttled(outcome: &Result<ErasedAnswer, AwsFailure>) -> bool {
+    matches!(outcome, Err(failure) if failure.kind == FailureKind::Throttled)
 }
 
 fn timeout_failure(api: Api, timeout: Duration) -> AwsFailure {

@@ -1,12 +1,12 @@
 //! Reads StackSets, through the account and region that administers them.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use aws_sdk_cloudformation::{Client, types as sdk};
 use rollcall_core::model::{
-    AdminPlace, Definition, DetailedStatus, Instance, Operation, OperationResult, OuTarget, Place,
-    Region, ResourceDrift, SetId, SetSummary, Text,
+    AdminPlace, Definition, DetailedStatus, Instance, Moment, Operation, OperationResult, OuTarget,
+    Place, Region, ResourceDrift, SetId, SetSummary, Text,
 };
 
 use super::api::Api;
@@ -58,6 +58,8 @@ pub struct InstanceListing {
     pub instances: Vec<Instance>,
     /// The token to go on from, if the filter ended the listing before its last page.
     pub next_token: Option<String>,
+    /// When the first call was sent, after it had waited for the rate limit.
+    pub first_sent: Option<Moment>,
 }
 
 impl SetReader {
@@ -212,11 +214,13 @@ impl SetReader {
 
         let mut listing = InstanceListing::default();
         let mut converter = InstanceConverter::default();
+        let first_sent = OnceLock::new();
         self.session
             .for_each_page(
                 Api::ListStackInstances,
                 &self.region,
                 |token| {
+                    first_sent.get_or_init(Moment::now);
                     let token = token.or_else(|| first_token.clone());
                     request.clone().set_next_token(token).send()
                 },
@@ -233,6 +237,7 @@ impl SetReader {
                 },
             )
             .await?;
+        listing.first_sent = first_sent.into_inner();
         Ok(listing)
     }
 

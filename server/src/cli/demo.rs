@@ -100,6 +100,7 @@ fn aws_settings() -> AwsSettings {
         rate: 1000.0,
         timeout: MINUTE,
         max_in_flight: 32,
+        events_queue: None,
     }
 }
 

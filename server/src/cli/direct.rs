@@ -190,6 +190,7 @@ impl DirectReader {
         let directory = &viewer.fleet.snapshot.directory;
         places.retain(|place| viewer.settings().may_read(place, directory));
         read_members(&self.collector.reader, &Vec::from_iter(places), sets).await;
+        self.collector.scheduler.confirm_missing_stacks().await;
         self.collector.scheduler.publish_as_pass().await;
     }
 

@@ -3,13 +3,17 @@
 use super::exit::Exit;
 use super::output::print_verbatim;
 
-/// The CloudFormation templates of Rollcall's roles.
+/// The CloudFormation templates of Rollcall's roles, and of the route that events take.
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum Template {
     /// The role that Rollcall assumes in each account
     ReaderRole,
     /// The role that Rollcall itself runs with
     RollcallRole,
+    /// The bus and the queue that gather events
+    EventsHub,
+    /// The rule that sends the events of one account and region to the hub
+    EventsForwarder,
 }
 
 impl Template {
@@ -17,6 +21,8 @@ impl Template {
         match self {
             Self::ReaderRole => include_str!("../../../deploy/reader-role.yaml"),
             Self::RollcallRole => include_str!("../../../deploy/rollcall-role.yaml"),
+            Self::EventsHub => include_str!("../../../deploy/events-hub.yaml"),
+            Self::EventsForwarder => include_str!("../../../deploy/events-forwarder.yaml"),
         }
     }
 }
@@ -35,7 +41,7 @@ mod tests {
     use strum::VariantArray;
 
     use super::Template;
-    use crate::aws::{Api, RoleKind};
+    use crate::aws::{Api, QUEUE_CALLS, RoleKind};
 
     /// Returns the actions that a template grants, in order, apart from those for assuming a role.
     fn granted_read_actions(template: Template) -> Vec<&'static str> {
@@ -79,15 +85,14 @@ mod tests {
             granted_read_actions(Template::ReaderRole),
             RoleKind::Member.read_actions()
         );
-        assert_eq!(
-            granted_read_actions(Template::RollcallRole),
-            RoleKind::Caller.read_actions()
-        );
+        let mut caller_actions = RoleKind::Caller.read_actions();
+        caller_actions.extend(QUEUE_CALLS.map(Api::action));
+        assert_eq!(granted_read_actions(Template::RollcallRole), caller_actions);
     }
 
     #[test]
     fn every_role_in_the_chain_lets_session_tags_through() {
-        let session_policy = RoleKind::Caller.session_policy("aws", "RollcallReader");
+        let session_policy = RoleKind::Caller.session_policy("aws", "RollcallReader", None);
         assert_eq!(count_tag_session_grants(Template::RollcallRole.text()), 3);
         assert_eq!(count_tag_session_grants(Template::ReaderRole.text()), 1);
         assert_eq!(count_tag_session_grants(&session_policy), 1);

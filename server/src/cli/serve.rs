@@ -12,7 +12,7 @@ use super::exit::Exit;
 use super::server::{Server, bind};
 use super::signal::stop_signal;
 use crate::auth::{Authenticator, Oidc};
-use crate::aws::{Aws, Endpoint};
+use crate::aws::{Aws, AwsSettings, Endpoint};
 use crate::collect::CollectSettings;
 use crate::config::{AuthMode, FileSettings, ServingFlags, Settings, read_text};
 use crate::store::Store;
@@ -69,7 +69,11 @@ async fn serve(
     let oidc = serving.oidc_settings()?.map(Oidc::new).transpose()?;
     let webhooks = alerts.webhooks(&file_settings.routes, serving.public_url.clone())?;
 
-    let aws = Aws::new(reading.aws_settings(), endpoint).await?;
+    let aws_settings = AwsSettings {
+        events_queue: serving.events_queue_url.clone(),
+        ..reading.aws_settings()
+    };
+    let aws = Aws::new(aws_settings, endpoint).await?;
     let database_url = database::choose_url(&storage, &aws).await?;
     let route_rules = webhooks.iter().map(|webhook| webhook.rule.clone());
     let collect_settings = CollectSettings {

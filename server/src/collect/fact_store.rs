@@ -10,6 +10,7 @@ use rollcall_core::model::{
 use rollcall_core::records::{SeenTemplate, SeenTemplates, add_seen_template};
 use tokio::sync::Notify;
 
+use super::event_log::EventLog;
 use super::scope_key::ScopeKey;
 use crate::aws::AwsFailure;
 
@@ -25,6 +26,7 @@ pub struct FactStore {
     recorded: Notify,
     /// The id of the organization that the facts are about, once that is known.
     pub organization_id: Mutex<Option<Text>>,
+    pub event_log: EventLog,
 }
 
 /// The facts and the list of their changes, which share a lock so that they always agree.

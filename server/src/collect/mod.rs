@@ -1,10 +1,12 @@
 //! Keeps the fleet and the database current.
 //!
-//! Three parts work together. `schedule` decides when to read. `read` takes what is due from AWS
+//! Three parts work together. `schedule` decides when to read, from the clock and from events.
+//! `read` takes what is due from AWS
 //! into the fact store. `publish` judges the facts, commits the result to the database, and then
 //! makes it the published fleet, which is what requests read.
 
 mod collector;
+mod event_log;
 mod fact_store;
 mod publish;
 mod published_fleet;

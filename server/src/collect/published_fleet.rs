@@ -65,6 +65,10 @@ impl PublishedFleet {
         self.status.borrow().clone()
     }
 
+    pub(super) fn is_collecting(&self) -> bool {
+        self.status.borrow().progress.is_collecting
+    }
+
     pub fn watch_fleet(&self) -> watch::Receiver<Arc<Fleet>> {
         self.fleet.subscribe()
     }

@@ -192,6 +192,7 @@ impl ReadingFlags {
             rate: self.aws_rate,
             timeout: self.aws_timeout,
             max_in_flight: self.aws_concurrency.into(),
+            events_queue: None,
         }
     }
 

@@ -10,6 +10,7 @@ use url::Url;
 
 use super::values;
 use crate::auth::{Grant, OidcSettings, RoleMap};
+use crate::aws::EventsQueue;
 
 /// The flags of the web server.
 #[derive(Args)]
@@ -50,6 +51,14 @@ pub struct ServingFlags {
         value_parser = values::duration,
     )]
     pub sign_in_lifetime: Duration,
+    /// An SQS queue that EventBridge feeds, so that changes show within seconds
+    #[arg(
+        long,
+        env = "ROLLCALL_EVENTS_QUEUE_URL",
+        value_name = "URL",
+        value_parser = EventsQueue::parse,
+    )]
+    pub events_queue_url: Option<EventsQueue>,
     /// The OIDC provider's issuer URL
     #[arg(
         long,

@@ -117,7 +117,9 @@ impl Call {
             Err(error) => error.status,
         };
         let (content_type, body) = match self.service.as_str() {
-            "organizations" | "account" => ("application/x-amz-json-1.1", json_body(answer)),
+            "organizations" | "account" | "sqs" => {
+                ("application/x-amz-json-1.1", json_body(answer))
+            }
             _ => ("text/xml", xml_body(&self.action, answer)),
         };
         (status, [(CONTENT_TYPE, content_type)], body).into_response()

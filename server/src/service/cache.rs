@@ -23,8 +23,6 @@ pub enum Expiry {
     Never,
     /// This long after it was stored.
     AfterWrite(Duration),
-    /// This long after it was last used.
-    AfterIdle(Duration),
 }
 
 impl<Key, Value> TypedCache<Key, Value>
@@ -38,7 +36,6 @@ where
         let builder = match expiry {
             Expiry::Never => builder,
             Expiry::AfterWrite(lifetime) => builder.time_to_live(lifetime),
-            Expiry::AfterIdle(lifetime) => builder.time_to_idle(lifetime),
         };
         Self {
             entries: builder.build(),
@@ -53,16 +50,6 @@ where
 
     pub async fn insert(&self, key: Key, value: Value) {
         self.entries.insert(key, UntypedValue::new(value)).await;
-    }
-
-    /// Returns the value for `key`, first storing the default value if there is none.
-    pub async fn get_or_default(&self, key: Key) -> Arc<Value>
-    where
-        Value: Default,
-    {
-        // Boxing the future lets every value type share moka's code for this call.
-        let default = async { UntypedValue::new(Value::default()) }.boxed();
-        self.entries.get_with(key, default).await.downcast()
     }
 
     /// Returns the value for `key`, and runs `read` if there is none. Callers that ask for the same

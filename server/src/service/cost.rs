@@ -26,7 +26,7 @@ pub struct DailyCalls {
     pub polls: usize,
     /// What full passes take beyond an ordinary pass.
     pub full_passes: usize,
-    /// Assuming the reader role, which is done again in each account every hour.
+    /// Assuming the reader role, which lasts for an hour or until the next pass.
     pub roles: usize,
 }
 
@@ -60,7 +60,7 @@ impl DailyCalls {
             polls: per_day(set_lists, settings.poll_interval)
                 + per_day(sets, status.slowest_poll_interval),
             full_passes: per_day(full_pass_calls, settings.full_pass_interval),
-            roles: per_day(accounts, HOUR),
+            roles: per_day(accounts, pass_period.max(HOUR)),
         }
     }
 

@@ -30,6 +30,12 @@ pub fn status(viewer: &Viewer) -> wire::Status {
         database_ok: status.database_error.is_none(),
         reads_stacks: viewer.settings().reads_member_accounts,
         left_out: left_out.sentences(),
+        events: viewer.events().map(|events| wire::EventsStatus {
+            read: (&events.read).into(),
+            last_event_at: events.last_event_at,
+            announced_changes: events.announced_changes,
+            unannounced_changes: events.unannounced_changes,
+        }),
         version: env!("CARGO_PKG_VERSION").into(),
     }
 }

@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use rollcall_core::model::RevisionId;
-use rollcall_core::records::Role;
+use rollcall_core::records::{EventsRecord, Role};
 
 use super::details::Details;
 use super::gate::GateService;
@@ -65,6 +65,21 @@ impl Viewer {
     /// Returns how many accounts the present pass has read, and how many it has found so far.
     pub fn progress(&self) -> AccountProgress {
         self.service.collector.reader.pass_progress.accounts()
+    }
+
+    /// Returns how well events are arriving, or `None` if no queue is configured.
+    pub fn events(&self) -> Option<EventsRecord> {
+        let reader = &self.service.collector.reader;
+        reader.aws.settings.events_queue.as_ref()?;
+        // A process that does not collect shows what the collector has stored.
+        let record = reader.fact_store.event_log.to_record();
+        let record = record.or_else(|| self.published().status().progress.events);
+        Some(record.unwrap_or_default())
+    }
+
+    pub fn is_events_queue_failing(&self) -> bool {
+        self.events()
+            .is_some_and(|events| events.read.state.is_fault())
     }
 
     /// Returns how many attempts at this call were made since the process started, and how many of

@@ -39,8 +39,25 @@ pub struct Status {
     #[serde(default)]
     #[schema(required = true)]
     pub left_out: Vec<String>,
+    /// How well events are arriving. Null without `--events-queue-url`.
+    #[serde(default)]
+    #[schema(required = true)]
+    pub events: Option<EventsStatus>,
     /// The server's version of Rollcall.
     pub version: String,
+}
+
+/// The state of the queue of events. The counts begin anew when another process starts to collect.
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct EventsStatus {
+    /// How the latest attempt to take messages from the queue went.
+    pub read: Read,
+    /// When the latest event was taken from the queue. Null if there has been none.
+    pub last_event_at: Option<Time>,
+    /// How many of the changes that reads found had been announced by an event.
+    pub announced_changes: u64,
+    /// How many had not. If this keeps rising, events are being lost or are not forwarded.
+    pub unannounced_changes: u64,
 }
 
 /// The first release did not send `reads_stacks`, because it had no `--stacksets-only`.

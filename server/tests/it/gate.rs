@@ -8,7 +8,7 @@ use crate::support::app::App;
 use crate::support::aws::{Aws, Fault};
 use crate::support::json::text;
 use crate::support::wait::wait_until;
-use crate::support::worlds::{ALL_INSTANCES, BASELINE, masked_failure, small_world};
+use crate::support::worlds::{ALL_INSTANCES, BASELINE, masked_failure, small_world, workloads_ou};
 
 /// With this flag the poller stays out of the way, so only the gate's own reads see a change.
 const NO_POLLING: &str = "--poll-interval=1h";
@@ -143,4 +143,36 @@ async fn fail_a_rollout_while_stacks_are_read(aws: &Aws, account: &str) {
     .await;
     aws.world().roll_out(BASELINE, masked_failure(account));
     aws.recover();
+}
+
+#[tokio::test]
+async fn gates_on_rollouts_that_end_together_use_the_listings_of_the_poller() {
+    const SET_COUNT: usize = 10;
+    let (mut world, _) = small_world(1);
+    let workloads = workloads_ou(&world);
+    for number in 1..SET_COUNT {
+        let set = world.add_set(&format!("set-{number}"), &[&workloads], &[HOME_REGION]);
+        world.roll_out(set, OperationRequest::new("CREATE"));
+    }
+    let names: Vec<String> = world.sets.iter().map(|set| set.name.clone()).collect();
+    for set in 0..SET_COUNT {
+        world.begin_operation(set, OperationRequest::new("UPDATE"));
+    }
+    let aws = Aws::serve(world).await;
+    // At this rate, the poll of every set is waiting for its turn when the gates ask.
+    let app = App::serve_binary(&aws.url, &["--aws-rate", "2", "--poll-interval", "100ms"]).await;
+    wait_until("every set is being polled", async || {
+        aws.call_count("ListStackInstances") > SET_COUNT * 2
+    })
+    .await;
+
+    for set in 0..SET_COUNT {
+        aws.world().advance_operation(set, ALL_INSTANCES);
+    }
+    aws.reset_call_counts();
+    let results = join_all(names.iter().map(|name| app.gate_result(name, "wait=50"))).await;
+
+    assert_eq!(results, ["complete"; SET_COUNT]);
+    let listings = aws.call_count("ListStackInstances");
+    assert!(listings <= SET_COUNT * 3 / 2, "{listings} listings");
 }

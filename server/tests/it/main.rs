@@ -13,6 +13,7 @@ mod crowds;
 mod delegates;
 mod demo;
 mod direct;
+mod events;
 mod faults;
 mod foresight;
 mod formats;

@@ -1,4 +1,4 @@
-//! Runs all the checks in order, and makes those of the database, of sign-in and of alerts.
+//! Runs all the checks in order, and makes those of events, the database, sign-in and alerts.
 
 use anyhow::bail;
 use rollcall_core::assess::timeline::AlertMode;
@@ -7,6 +7,7 @@ use rollcall_core::model::words::count;
 use super::checklist::{Checklist, Mark};
 use super::organization::{ReachedOrganization, check_aws};
 use crate::auth::Oidc;
+use crate::aws::{AwsSettings, QueueReader};
 use crate::cli::database;
 use crate::cli::exit::Exit;
 use crate::cli::output::print_line;
@@ -27,8 +28,14 @@ pub async fn run(settings: Settings, file_settings: FileSettings) -> Exit {
     };
 
     let mut checklist = Checklist::default();
-    let aws_settings = settings.reading.aws_settings();
+    let aws_settings = AwsSettings {
+        events_queue: settings.serving.events_queue_url.clone(),
+        ..settings.reading.aws_settings()
+    };
     let organization = check_aws(&mut checklist, aws_settings, &collect_settings).await;
+    if let Some(organization) = &organization {
+        check_events_queue(&mut checklist, organization).await;
+    }
     let store = check_database(&mut checklist, &settings.storage, organization.as_ref()).await;
     let sign_in = check_sign_in(&settings.serving, store.as_ref()).await;
     checklist.add_result("sign-in", sign_in);
@@ -41,6 +48,19 @@ pub async fn run(settings: Settings, file_settings: FileSettings) -> Exit {
     } else {
         print_line("\nRollcall has what it needs.");
         Exit::Success
+    }
+}
+
+async fn check_events_queue(checklist: &mut Checklist, organization: &ReachedOrganization) {
+    let Some(queue) = QueueReader::new(&organization.aws) else {
+        return;
+    };
+    match queue.check_permissions().await {
+        Ok(()) => {
+            let text = "the queue can be read; Data freshness shows whether events reach it";
+            checklist.add(Mark::Ok, "events", text);
+        }
+        Err(failure) => checklist.add(Mark::Fail, "events", failure),
     }
 }
 

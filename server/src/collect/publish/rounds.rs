@@ -198,8 +198,8 @@ impl Publisher {
         }
     }
 
-    /// Records the end of the pass, if one has finished, and the alert routes that the findings
-    /// have just been held against. The progress is queued if that changes it.
+    /// Records the end of the pass, if one has finished, the alert routes that the findings
+    /// have just been held against, and the state of events. The progress is queued if that changes it.
     fn advance_progress(&self, state: &mut PublisherState, finished_pass: Option<FinishedPass>) {
         let progress_before = state.progress.clone();
         if let Some(pass) = finished_pass {
@@ -209,6 +209,7 @@ impl Publisher {
         if let AlertMode::Server { routes } = &self.settings.alert_mode {
             state.progress.routes.clone_from(routes);
         }
+        state.progress.events = self.fact_store.event_log.to_record();
         if state.progress != progress_before {
             state.queue_progress();
         }

@@ -12,7 +12,7 @@ use super::inventory::read_stacks;
 use super::plan::ReadPurpose;
 use super::reader::{Reader, Verification};
 use super::set_list::read_set_list;
-use super::stackset::lock_and_read_set;
+use super::stackset::read_set;
 use super::templates::{UnreadTemplates, read_member_templates};
 use super::tree::read_tree;
 use crate::aws::{AwsFailure, Priority};
@@ -83,7 +83,7 @@ async fn read_stacks_and_importers(reader: &Reader, place: &Place) {
 }
 
 async fn read_set_and_history(reader: &Arc<Reader>, listed: &ListedSet, directory: &Directory) {
-    lock_and_read_set(reader, listed, ReadPurpose::Pass).await;
+    read_set(reader, listed, ReadPurpose::Pass).await;
     explain_gaps(reader, listed, directory).await;
 }
 

@@ -10,8 +10,8 @@ use rollcall_core::assess::stackset::coverage::{self, Gap};
 use rollcall_core::model::{Action, ListedSet, Operation, OperationId, StackSet};
 
 use super::backfill::Backfill;
+use super::queue::{Depth, ReadKey};
 use super::reader::Reader;
-use super::single_flight::{ReadKey, Sharing};
 use crate::aws::{AwsFailure, Priority, SetReader};
 
 /// This many operations are read and then recorded together, so that little is lost if the search
@@ -23,8 +23,8 @@ const OPERATIONS_PER_BATCH: usize = 50;
 pub async fn explain_gaps(reader: &Reader, listed: &ListedSet, directory: &Directory) {
     let key = ReadKey::History(listed.summary.id.clone());
     reader
-        .single_flight
-        .run(key, Sharing::Allowed, || {
+        .queue
+        .run(key, Depth::Usual, || {
             search_history(reader, listed, directory)
         })
         .await;
@@ -50,11 +50,15 @@ async fn search_history(reader: &Reader, listed: &ListedSet, directory: &Directo
         let failure = read_details(&backfill, &mut batch, &gaps).await.err();
         let has_failed = failure.is_some();
 
-        // Without the lock, a read that is under way would overwrite the batch with its own copy.
-        let _set_lock = reader.set_locks.lock(&summary.id).await;
-        reader
-            .fact_store
-            .amend(&summary.id, |set| apply_details(set, batch, failure));
+        // A read of the set that is under way would overwrite the batch with its own copy.
+        let set_reads = &reader.queue.sets;
+        set_reads
+            .between_runs(&summary.id, |_latest| {
+                reader
+                    .fact_store
+                    .amend(&summary.id, |set| apply_details(set, batch, failure));
+            })
+            .await;
         if has_failed {
             return;
         }

@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use futures::{StreamExt, stream};
 use rollcall_core::model::{Inventory, Place, Text};
 
+use super::queue::{Depth, ReadKey};
 use super::reader::Reader;
-use super::single_flight::{ReadKey, Sharing};
 use crate::aws::{AwsFailure, PlaceReader, Priority};
 
 /// How many exports of one place are asked about at a time.
@@ -33,13 +33,13 @@ struct ImportersAnswer {
 /// Reads the importers of the selected exports into the place's inventory.
 pub async fn read_importers(reader: &Reader, place: &Place, selection: ImporterSelection) {
     let key = ReadKey::Importers(place.clone());
-    let sharing = match selection {
-        ImporterSelection::UnknownOrOld => Sharing::Allowed,
-        ImporterSelection::All => Sharing::Forbidden,
+    let depth = match selection {
+        ImporterSelection::UnknownOrOld => Depth::Usual,
+        ImporterSelection::All => Depth::Thorough,
     };
     reader
-        .single_flight
-        .run(key, sharing, || read_in_batches(reader, place, selection))
+        .queue
+        .run(key, depth, || read_in_batches(reader, place, selection))
         .await;
 }
 

@@ -10,8 +10,8 @@ use rollcall_core::model::{
 };
 
 use super::importers::{ImporterSelection, lacks_importers, read_importers};
+use super::queue::{Depth, ReadKey};
 use super::reader::Reader;
-use super::single_flight::{ReadKey, Sharing};
 use crate::aws::{AwsFailure, PlaceReader, Priority};
 
 /// Reads a place's stacks and exports into the fact store.
@@ -20,8 +20,8 @@ use crate::aws::{AwsFailure, PlaceReader, Priority};
 pub async fn read_stacks(reader: &Reader, place: &Place) {
     let key = ReadKey::Document(Scope::Inventory(place.clone()));
     reader
-        .single_flight
-        .run(key, Sharing::Allowed, || {
+        .queue
+        .run(key, Depth::Usual, || {
             read_and_record_inventory(reader, place)
         })
         .await;
@@ -62,9 +62,7 @@ async fn read_and_record_inventory(reader: &Reader, place: &Place) {
     let began = Moment::now();
     // Boxing keeps this future small while it waits for the permit, as very many do in a pass.
     let outcome = Box::pin(read_inventory(reader, place)).await;
-    reader
-        .fact_store
-        .record(place, began, outcome.map(Arc::new));
+    reader.record(place, began, outcome.map(Arc::new));
 }
 
 /// Lists the stacks, and adds what the listing does not say, mostly from the previous inventory.

@@ -10,6 +10,8 @@ pub enum ReadPurpose {
     Poll,
     /// A pass also tries again whatever failed last time.
     Pass,
+    /// An event may be about an operation that is not listed yet, so the instances are checked.
+    Event,
     /// A gate checks the instances whatever the operations say.
     Gate,
     /// A gate that judges the release reads the definition, which may change before any operation.
@@ -22,6 +24,14 @@ impl ReadPurpose {
     /// Whether a pipeline is waiting for the read.
     pub fn is_for_gate(self) -> bool {
         matches!(self, Self::Gate | Self::Release)
+    }
+
+    /// Whether a read for this purpose does all that a read for `other` would do.
+    pub fn covers(self, other: Self) -> bool {
+        match (self, other) {
+            (Self::Full, _) | (_, Self::Poll) => true,
+            _ => self == other,
+        }
     }
 }
 
@@ -110,8 +120,10 @@ fn choose_listing(situation: Situation) -> Listing {
         (Activity::Deploying, _) if is_large => Listing::Slice,
         (Activity::Deploying | Activity::Settling, _) => Listing::All,
         // Listing a large set takes longer than a request may, so the gate would never answer.
-        (Activity::Idle, ReadPurpose::Gate) if is_large => Listing::AllIfAnyDiffers,
-        (Activity::Idle, ReadPurpose::Gate) => Listing::All,
+        (Activity::Idle, ReadPurpose::Gate | ReadPurpose::Event) if is_large => {
+            Listing::AllIfAnyDiffers
+        }
+        (Activity::Idle, ReadPurpose::Gate | ReadPurpose::Event) => Listing::All,
         (Activity::Idle, _) => Listing::Nothing,
     }
 }
@@ -191,6 +203,13 @@ mod tests {
         check_listing(situation(Gate, Unchanged, Settling, BIG), All);
         check_listing(situation(Gate, Unchanged, Deploying, SMALL), All);
         check_listing(situation(Gate, Unchanged, Deploying, BIG), Nothing);
+    }
+
+    #[test]
+    fn an_event_checks_the_instances_and_lets_the_listing_of_a_deployment_go_on() {
+        check_listing(situation(Event, Unchanged, Idle, SMALL), All);
+        check_listing(situation(Event, Unchanged, Idle, BIG), AllIfAnyDiffers);
+        check_listing(situation(Event, Unchanged, Deploying, BIG), Slice);
     }
 
     #[test]

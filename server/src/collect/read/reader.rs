@@ -4,27 +4,27 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use parking_lot::Mutex;
-use rollcall_core::model::{RevisionId, SetId, Text, Time};
+use rollcall_core::model::{Moment, Observed, RevisionId, SetId, Text, Time};
 use rollcall_core::records::SeenTemplate;
 use tokio_util::sync::CancellationToken;
 
+use super::changes::Announced;
+use super::queue::ReadQueue;
 use super::region_limiter::RegionLimiter;
 use super::revision_finder::RevisionFinder;
-use super::set_locks::SetLocks;
-use super::single_flight::SingleFlight;
 use crate::aws::{Aws, AwsFailure, OrganizationIdentity};
+use crate::collect::event_log::FoundChange;
 use crate::collect::fact_store::FactStore;
 use crate::collect::settings::CollectSettings;
 
-/// The context of every read: where it reads from, where it records, and the locks that keep it
+/// The context of every read: where it reads from, where it records, and the queue that keeps it
 /// out of the way of other reads.
 pub struct Reader {
     pub aws: Arc<Aws>,
     pub settings: Arc<CollectSettings>,
     pub fact_store: Arc<FactStore>,
-    pub set_locks: SetLocks,
+    pub queue: ReadQueue,
     pub revision_finder: RevisionFinder,
-    pub(super) single_flight: SingleFlight,
     pub(super) region_limiter: RegionLimiter,
     pub pass_progress: PassProgress,
     /// Cancels the reads that were started with [`Self::spawn`].
@@ -60,9 +60,8 @@ impl Reader {
             aws,
             settings,
             fact_store,
-            set_locks: SetLocks::default(),
+            queue: ReadQueue::new(),
             revision_finder: RevisionFinder::default(),
-            single_flight: SingleFlight::default(),
             region_limiter: RegionLimiter::new(reads_per_region),
             pass_progress: PassProgress::default(),
             background_cancellation: Mutex::default(),
@@ -103,6 +102,34 @@ impl Reader {
         self.is_verified.load(Ordering::Relaxed)
     }
 
+    /// Records the outcome of a read, as the fact store does. If the read has found a change, this
+    /// also counts whether an event announced it.
+    pub(super) fn record<Key: Announced>(
+        &self,
+        key: &Key,
+        began: Moment,
+        outcome: Result<Arc<Key::Document>, AwsFailure>,
+    ) -> Observed<Key::Document> {
+        let fact_store = &self.fact_store;
+        let before = fact_store.get_or_register(key);
+        let after = fact_store.record(key, began, outcome);
+        if fact_store.event_log.is_listening()
+            && let Some(previous_read) = before.read.tried_instant
+            && let Some(old) = before.fresh_data()
+            && let Some(new) = after.fresh_data()
+            && Key::has_changed(old, new)
+            && let Some(source) = fact_store.view(|facts| key.event_source(facts))
+        {
+            let change = FoundChange {
+                scope: key.scope(),
+                source,
+                previous_read,
+            };
+            fact_store.event_log.record_change(change, Moment::now());
+        }
+        after
+    }
+
     /// Records a template of the set that is known to have existed `since` then, and returns its
     /// revision. The body is kept only if the settings allow that.
     pub(super) async fn record_template(
@@ -129,8 +156,9 @@ impl Reader {
         tokio::spawn(cancellation.run_until_cancelled_owned(read));
     }
 
-    /// Cancels every read that has been spawned so far. Later ones get a fresh token, and so run.
+    /// Cancels every read that is due or has been spawned. Later ones get a fresh token, and so run.
     pub fn stop_background_reads(&self) {
+        self.queue.clear();
         let mut cancellation = self.background_cancellation.lock();
         cancellation.cancel();
         *cancellation = CancellationToken::new();

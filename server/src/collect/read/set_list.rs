@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use rollcall_core::model::{AccountId, AdminPlace, Facts, Moment, Observed, Scope, SetSummary};
 
+use super::queue::{Depth, ReadKey};
 use super::reader::Reader;
 use crate::aws::{Priority, SetReader};
 use crate::collect::settings::{Administrators, CollectSettings};
@@ -16,14 +17,23 @@ pub async fn read_set_list(
     admin_place: &AdminPlace,
     priority: Priority,
 ) -> Observed<Vec<SetSummary>> {
+    let key = ReadKey::Document(Scope::SetList(admin_place.clone()));
+    reader
+        .queue
+        .run(key, Depth::Usual, || {
+            read_and_record_list(reader, admin_place, priority)
+        })
+        .await;
+    reader.fact_store.get_or_register(admin_place)
+}
+
+async fn read_and_record_list(reader: &Reader, admin_place: &AdminPlace, priority: Priority) {
     let old_list = reader.fact_store.get_or_register(admin_place);
     let began = Moment::now();
     let outcome = SetReader::new(&reader.aws, admin_place, priority)
         .list_sets()
         .await;
-    let new_list = reader
-        .fact_store
-        .record(admin_place, began, outcome.map(Arc::new));
+    let new_list = reader.record(admin_place, began, outcome.map(Arc::new));
 
     if let Some(old_summaries) = &old_list.data
         && old_list.data != new_list.data
@@ -32,7 +42,6 @@ pub async fn read_set_list(
             .fact_store
             .remove_scopes(|facts| no_longer_listed(old_summaries, facts));
     }
-    new_list
 }
 
 fn no_longer_listed(old_summaries: &[SetSummary], facts: &Facts) -> Vec<Scope> {

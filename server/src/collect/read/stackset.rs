@@ -8,22 +8,93 @@ use rollcall_core::model::{ListedSet, Moment, Operation, OperationId, Place, Sta
 
 use super::inventory::reread_known_places;
 use super::plan::ReadPurpose;
+use super::queue::{FinishedSetRead, ListingCursor};
 use super::reader::Reader;
-use super::set_locks::ListingCursor;
 use super::set_read::SetRead;
 use super::templates::{UnreadTemplates, read_member_templates};
 use crate::aws::{AwsFailure, Priority};
 
-/// Reads a set and records the outcome. The caller must hold the set's lock, which gives `cursor`.
+/// Makes sure that the fact store has the outcome of a read of the set that began after this call.
+pub async fn read_set(reader: &Arc<Reader>, listed: &ListedSet, purpose: ReadPurpose) {
+    let requested_at = Instant::now();
+    let set_reads = &reader.queue.sets;
+    set_reads
+        .get_or_run(
+            listed.summary.id.clone(),
+            |latest| latest.began.instant > requested_at && latest.purpose.covers(purpose),
+            |latest| read_and_record_set(reader, listed, purpose, latest),
+        )
+        .await;
+}
+
+/// Returns the set with operations and instances that were both read after `after`. Also returns
+/// when the earlier of those two reads began.
 ///
-/// If a deployment has ended since the last read, the places that it touched are read again in the
+/// Whatever another read has fetched since then is not fetched again.
+pub async fn read_set_for_gate(
+    reader: &Arc<Reader>,
+    listed: &ListedSet,
+    after: Instant,
+) -> (Moment, Result<Arc<StackSet>, AwsFailure>) {
+    let set_reads = &reader.queue.sets;
+    let read = set_reads
+        .get_or_run(
+            listed.summary.id.clone(),
+            |latest| latest.began.instant > after && has_listed_since(latest, after),
+            |latest| {
+                let purpose = match &latest {
+                    Some(latest)
+                        if has_listed_since(latest, after) && is_stored(reader, listed, latest) =>
+                    {
+                        // The instances are fresh, so only the operations remain to be checked.
+                        ReadPurpose::Poll
+                    }
+                    _ => ReadPurpose::Gate,
+                };
+                read_and_record_set(reader, listed, purpose, latest)
+            },
+        )
+        .await;
+
+    let began = match read.cursor.whole_listing_sent {
+        Some(sent) if sent.instant > after && sent.instant < read.began.instant => sent,
+        _ => read.began,
+    };
+    (began, read.outcome)
+}
+
+/// Whether the read succeeded, and its instances were all listed after `after`.
+fn has_listed_since(read: &FinishedSetRead, after: Instant) -> bool {
+    let sent = read.cursor.whole_listing_sent;
+    read.outcome.is_ok() && sent.is_some_and(|sent| sent.instant > after)
+}
+
+/// Whether the fact store still has the read's instances. A process that follows another replaces
+/// its facts with the stored ones, which may be older.
+fn is_stored(reader: &Reader, listed: &ListedSet, read: &FinishedSetRead) -> bool {
+    let stored = reader.fact_store.document_if_read_ok(&listed.summary.id);
+    match (stored, &read.outcome) {
+        (Some(stored), Ok(set)) => Arc::ptr_eq(&stored.instances, &set.instances),
+        _ => false,
+    }
+}
+
+/// Reads a set and records the outcome. `latest` is the read before this one.
+///
+/// If a deployment has ended since then, the places that it touched are read again in the
 /// background.
-pub async fn read_set(
+async fn read_and_record_set(
     reader: &Arc<Reader>,
     listed: &ListedSet,
     purpose: ReadPurpose,
-    cursor: &mut ListingCursor,
-) -> Result<Arc<StackSet>, AwsFailure> {
+    latest: Option<FinishedSetRead>,
+) -> FinishedSetRead {
+    let mut cursor = ListingCursor::default();
+    if let Some(latest) = latest
+        && is_stored(reader, listed, &latest)
+    {
+        cursor = latest.cursor;
+    }
     let id = &listed.summary.id;
     let stored = reader.fact_store.get_or_register(id);
     let began = Moment::now();
@@ -45,8 +116,8 @@ pub async fn read_set(
         priority,
         began,
     };
-    let outcome = read.run(cursor).await;
-    reader.fact_store.record(id, began, outcome.clone());
+    let outcome = read.run(&mut cursor).await;
+    reader.record(id, began, outcome.clone());
 
     if let Some(old) = &stored.data
         && let Ok(new) = &outcome
@@ -60,35 +131,12 @@ pub async fn read_set(
             ));
         }
     }
-    outcome
-}
-
-/// Waits until nobody else is reading the set, and then reads it.
-pub async fn lock_and_read_set(reader: &Arc<Reader>, listed: &ListedSet, purpose: ReadPurpose) {
-    let mut cursor = reader.set_locks.lock(&listed.summary.id).await;
-    // The outcome has been recorded in the fact store, which is where callers look for it.
-    let _ = read_set(reader, listed, purpose, &mut cursor).await;
-}
-
-/// Returns a read of the set that began after `after`, and when it began.
-///
-/// If another read has listed all instances since then, that one is returned, and AWS is not asked.
-pub async fn read_set_for_gate(
-    reader: &Arc<Reader>,
-    listed: &ListedSet,
-    after: Instant,
-) -> (Moment, Result<Arc<StackSet>, AwsFailure>) {
-    let id = &listed.summary.id;
-    let mut cursor = reader.set_locks.lock(id).await;
-    if let Some(listing_began) = cursor.last_full_listing
-        && listing_began.instant > after
-        && let Some(set) = reader.fact_store.document_if_read_ok(id)
-    {
-        return (listing_began, Ok(set));
+    FinishedSetRead {
+        began,
+        purpose,
+        outcome,
+        cursor,
     }
-    let began = Moment::now();
-    let outcome = read_set(reader, listed, ReadPurpose::Gate, &mut cursor).await;
-    (began, outcome)
 }
 
 /// Reads the stacks that a deployment has touched, and then whichever of their templates are

@@ -7,8 +7,8 @@ use futures::future::join_all;
 use rollcall_core::model::{AccountId, Organization, OwnerTags};
 
 use super::pending_reads::PendingReads;
+use super::queue::{Depth, ReadKey};
 use super::reader::Reader;
-use super::single_flight::{ReadKey, Sharing};
 use super::tree::has_account;
 use crate::aws::Priority;
 use crate::collect::scope_key::OrganizationKey;
@@ -32,16 +32,47 @@ pub async fn read_owner_tags(
     selection: TagSelection,
     pending_reads: &PendingReads,
 ) {
-    let sharing = match selection {
-        TagSelection::Unknown => Sharing::Allowed,
-        TagSelection::All => Sharing::Forbidden,
+    let depth = match selection {
+        TagSelection::Unknown => Depth::Usual,
+        TagSelection::All => Depth::Thorough,
     };
     reader
-        .single_flight
-        .run(ReadKey::OwnerTags, sharing, || {
+        .queue
+        .run(ReadKey::OwnerTags, depth, || {
             read_in_batches(reader, selection, pending_reads)
         })
         .await;
+}
+
+/// Reads the owner tag of one account into the tree.
+pub async fn read_owner_tag(reader: &Reader, account: &AccountId) {
+    let key = ReadKey::OwnerTag(account.clone());
+    reader
+        .queue
+        .run(key, Depth::Usual, || read_and_record_tag(reader, account))
+        .await;
+}
+
+async fn read_and_record_tag(reader: &Reader, account: &AccountId) {
+    let Some(tree) = reader.fact_store.document_if_read_ok(&OrganizationKey) else {
+        return;
+    };
+    let Some(known_tags) = &tree.owner_tags else {
+        return;
+    };
+    let session = reader.aws.session(&tree.caller, Priority::Routine);
+    let answer = session.read_account_tag(account, &known_tags.key).await;
+    reader.fact_store.amend(&OrganizationKey, |latest_tree| {
+        let Some(tags) = &mut latest_tree.owner_tags else {
+            return;
+        };
+        match answer {
+            Ok(value) => {
+                tags.values.insert(account.clone(), value);
+            }
+            Err(failure) => tags.error = Some(failure.into_partial(tags.error.as_ref())),
+        }
+    });
 }
 
 async fn read_in_batches(reader: &Reader, selection: TagSelection, pending_reads: &PendingReads) {

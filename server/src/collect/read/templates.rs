@@ -11,8 +11,8 @@ use rollcall_core::model::{
     Instance, Inventory, ListedSet, MemberTemplate, Place, SetId, Stack, StackId, StackSet,
 };
 
+use super::queue::{Depth, ReadKey};
 use super::reader::Reader;
-use super::single_flight::{ReadKey, Sharing};
 use crate::aws::{AwsFailure, PlaceReader, Priority, SetReader};
 
 /// The templates of this many stacks are read at a time, and then recorded together.
@@ -36,13 +36,13 @@ struct DueStack {
 /// Reads the templates that are needed to know which revision each of the set's stacks runs.
 pub async fn read_member_templates(reader: &Reader, listed: &ListedSet, unread: UnreadTemplates) {
     let key = ReadKey::Templates(listed.summary.id.clone());
-    let sharing = match unread {
-        UnreadTemplates::Retry => Sharing::Forbidden,
-        UnreadTemplates::Skip => Sharing::Allowed,
+    let depth = match unread {
+        UnreadTemplates::Retry => Depth::Thorough,
+        UnreadTemplates::Skip => Depth::Usual,
     };
     reader
-        .single_flight
-        .run(key, sharing, || read_in_batches(reader, listed, unread))
+        .queue
+        .run(key, depth, || read_in_batches(reader, listed, unread))
         .await;
 }
 

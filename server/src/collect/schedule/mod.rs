@@ -1,6 +1,8 @@
-//! Decides when to read: passes one after another, polls in between, and both only while this
-//! process holds the lease.
+//! Decides when to read: passes one after another, and polls and events in between. All of that
+//! happens only while this process holds the lease.
 
+mod cues;
+mod listener;
 mod poll;
 mod poll_intervals;
 mod scheduler;

@@ -1,36 +1,32 @@
-//! Polls the sets between passes: a running deployment closely, and idle sets as often as the rate
-//! limit allows.
+//! Makes polls due between passes, and starts the reads that polls and events have made due.
+//!
+//! A running deployment is polled closely, and idle sets as often as the rate limit allows.
 
-use std::collections::HashMap;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use rollcall_core::assess::stackset::AssessedSet;
-use rollcall_core::model::{AdminPlace, Facts, ListedSet, ReadState, Scope, StackSet, Time};
-use tokio::task::{AbortHandle, JoinSet};
+use rollcall_core::model::{Facts, ListedSet, ReadState, Scope, StackSet, Time};
 
 use super::poll_intervals::PollSchedule;
 use crate::aws::Priority;
 use crate::collect::published_fleet::PublishedFleet;
 use crate::collect::read::{
-    ReadPurpose, Reader, explain_gaps, read_set, read_set_list, watched_admin_places,
+    Cause, DueRead, ReadKey, ReadPurpose, Reader, explain_gaps, read_owner_tag, read_places,
+    read_set, read_set_list, watched_admin_places,
 };
 
-/// How often the poller checks what is due.
-const TICK: Duration = Duration::from_millis(200);
+/// How often the queue is checked for reads that are due.
+pub const TICK: Duration = Duration::from_millis(200);
 
-/// Starts a read of each set, and of each list of sets, whenever it is due.
+/// However many events there are, they cause no read this soon after the one before.
+const MIN_TIME_BETWEEN_EVENT_READS: Duration = Duration::from_secs(3);
+
+/// Starts each read when it is due, apart from those of the tree, which are the scheduler's.
 #[derive(Clone)]
 pub struct Poller {
     reader: Arc<Reader>,
     published: Arc<PublishedFleet>,
-}
-
-/// The polls that are under way. Dropping this aborts them.
-#[derive(Default)]
-struct RunningPolls {
-    tasks: JoinSet<()>,
-    by_scope: HashMap<Scope, AbortHandle>,
 }
 
 impl Poller {
@@ -40,93 +36,139 @@ impl Poller {
 
     /// Polls until the task is aborted.
     pub async fn run(self) {
-        let mut running = RunningPolls::default();
         loop {
             tokio::time::sleep(TICK).await;
-            running.forget_finished();
             // Nothing may be recorded until the credentials are known to be the organization's.
             if self.reader.is_verified() {
-                self.start_due_list_polls(&mut running);
-                self.start_due_set_polls(&mut running);
+                self.queue_polls();
+                self.start_due_reads();
             }
         }
     }
 
-    fn start_due_list_polls(&self, running: &mut RunningPolls) {
-        let interval = self.reader.settings.poll_interval;
+    fn queue_polls(&self) {
+        let settings = &self.reader.settings;
         for admin_place in watched_admin_places(&self.reader) {
-            let scope = Scope::SetList(admin_place.clone());
-            if !running.contains(&scope) && self.is_due(&scope, interval) {
-                running.spawn(scope, self.clone().poll_list(admin_place));
-            }
+            self.queue_poll_if_due(Scope::SetList(admin_place), settings.poll_interval);
         }
-    }
 
-    fn start_due_set_polls(&self, running: &mut RunningPolls) {
         let fleet = self.published.fleet();
         let rate = self.reader.aws.settings.rate;
-        let schedule = PollSchedule::new(&fleet, &self.reader.settings, rate, Time::now());
+        let schedule = PollSchedule::new(&fleet, settings, rate, Time::now());
         self.published
             .update_status(|status| status.slowest_poll_interval = schedule.slowest_interval);
-
         for (set, interval) in schedule.sets {
-            let scope = Scope::StackSet(set.summary.id.clone());
-            if !running.contains(&scope) && self.is_due(&scope, interval) {
-                running.spawn(scope, self.clone().poll_set(set.to_listed_set()));
+            self.queue_poll_if_due(Scope::StackSet(set.summary.id.clone()), interval);
+        }
+    }
+
+    fn queue_poll_if_due(&self, scope: Scope, interval: Duration) {
+        let key = ReadKey::Document(scope.clone());
+        // If the scope is being read, that read serves as this poll.
+        if self.reader.queue.is_busy(&key) {
+            return;
+        }
+        let is_pass_running = self.published.is_collecting();
+        let is_due = self
+            .reader
+            .fact_store
+            .view(|facts| is_poll_due(facts, &scope, interval, is_pass_running));
+        if is_due {
+            let cause = Cause::Poll;
+            self.reader
+                .queue
+                .make_due(DueRead { key, cause }, Instant::now());
+        }
+    }
+
+    fn start_due_reads(&self) {
+        let due_reads = self.reader.queue.take_due(|read| {
+            let is_of_tree = read.key == ReadKey::Document(Scope::Organization);
+            !is_of_tree && !is_too_soon(&self.reader, read)
+        });
+        if due_reads.is_empty() {
+            return;
+        }
+
+        let listed_sets = self.reader.fact_store.view(Facts::listed_sets);
+        for DueRead { key, cause } in due_reads {
+            let reader = self.reader.clone();
+            match key {
+                ReadKey::Document(Scope::StackSet(id)) => {
+                    // The set may have gone since, and reading it would bring it back.
+                    if let Some(listed) = listed_sets.get(&id) {
+                        self.reader
+                            .spawn(self.clone().read_set(listed.clone(), cause));
+                    }
+                }
+                ReadKey::Document(scope) if !self.may_still_read(&scope) => {}
+                ReadKey::Document(Scope::SetList(admin_place)) => self.reader.spawn(async move {
+                    read_set_list(&reader, &admin_place, Priority::Routine).await;
+                }),
+                ReadKey::Document(Scope::Inventory(place)) => self.reader.spawn(async move {
+                    read_places(&reader, vec![place]).await;
+                }),
+                ReadKey::OwnerTag(account) => self.reader.spawn(async move {
+                    read_owner_tag(&reader, &account).await;
+                }),
+                other => tracing::error!(key = ?other, "this read cannot be started by itself"),
             }
         }
     }
 
-    fn is_due(&self, scope: &Scope, interval: Duration) -> bool {
-        let is_pass_running = self.published.status().progress.is_collecting;
-        self.reader
-            .fact_store
-            .view(|facts| is_poll_due(facts, scope, interval, is_pass_running))
-    }
-
-    async fn poll_list(self, admin_place: AdminPlace) {
-        read_set_list(&self.reader, &admin_place, Priority::Routine).await;
-    }
-
-    async fn poll_set(self, listed: ListedSet) {
-        let id = &listed.summary.id;
-        let fleet = self.published.fleet();
-        // If a pass or a gate is reading the set, that read serves as this poll.
-        let Some(mut cursor) = self.reader.set_locks.try_lock(id) else {
-            return;
-        };
-        // The fleet lags behind the facts. Reading a set that has since gone would bring it back.
-        if !self.is_still_listed(&listed) {
-            return;
+    /// A scope may have gone since its read became due. And until the end of the first pass, the
+    /// facts may still hold a place that the settings now exclude.
+    fn may_still_read(&self, scope: &Scope) -> bool {
+        let directory = &self.published.fleet().snapshot.directory;
+        if let Scope::Inventory(place) = scope
+            && directory.account(&place.account).is_some()
+            && !self.reader.settings.may_read(place, directory)
+        {
+            return false;
         }
+        let fact_store = &self.reader.fact_store;
+        fact_store.view(|facts| facts.get(scope).is_some())
+    }
+
+    /// Reads the set, and then its history if that may explain a missing instance.
+    async fn read_set(self, listed: ListedSet, cause: Cause) {
+        let purpose = match cause {
+            Cause::Poll => ReadPurpose::Poll,
+            Cause::Event | Cause::SecondLook => ReadPurpose::Event,
+        };
+        read_set(&self.reader, &listed, purpose).await;
+
         // A failure has been recorded in the fact store, so there is no more to do about it here.
-        let Ok(set) = read_set(&self.reader, &listed, ReadPurpose::Poll, &mut cursor).await else {
+        let id = &listed.summary.id;
+        let Some(set) = self.reader.fact_store.document_if_read_ok(id) else {
             return;
         };
-
+        let fleet = self.published.fleet();
         let is_coverage_known = fleet
             .snapshot
             .set(id)
             .is_some_and(|assessed| has_known_coverage(assessed, &set));
+        let directory = fleet.snapshot.directory.clone();
+        // The search can take long, and must not keep an old fleet in memory.
+        drop(fleet);
         if !is_coverage_known && set.details_error.is_none() && set.active_deployment().is_none() {
-            let reader = self.reader.clone();
-            let directory = fleet.snapshot.directory.clone();
-            self.reader
-                .spawn(async move { explain_gaps(&reader, &listed, &directory).await });
+            explain_gaps(&self.reader, &listed, &directory).await;
         }
     }
+}
 
-    fn is_still_listed(&self, listed: &ListedSet) -> bool {
-        let list = self
-            .reader
-            .fact_store
-            .view(|facts| facts.set_lists.get(&listed.admin_place)?.data.clone());
-        list.is_some_and(|summaries| {
-            summaries
-                .iter()
-                .any(|summary| summary.id == listed.summary.id)
-        })
+/// Whether an event asks for a scope that has only just been read.
+pub fn is_too_soon(reader: &Reader, read: &DueRead) -> bool {
+    let ReadKey::Document(scope) = &read.key else {
+        return false;
+    };
+    if read.cause == Cause::Poll {
+        return false;
     }
+    let last_tried = reader
+        .fact_store
+        .view(|facts| facts.get(scope)?.read().tried_instant);
+    last_tried.is_some_and(|last_tried| last_tried.elapsed() < MIN_TIME_BETWEEN_EVENT_READS)
 }
 
 fn is_poll_due(facts: &Facts, scope: &Scope, interval: Duration, is_pass_running: bool) -> bool {
@@ -151,21 +193,4 @@ fn has_known_coverage(assessed: &AssessedSet, set: &Arc<StackSet>) -> bool {
     let assessed_document = assessed.observed.data.as_ref();
     let is_same_document = assessed_document.is_some_and(|document| Arc::ptr_eq(document, set));
     is_same_document && assessed.verdict.coverage.why_unknown.is_none()
-}
-
-impl RunningPolls {
-    fn contains(&self, scope: &Scope) -> bool {
-        self.by_scope.contains_key(scope)
-    }
-
-    fn spawn(&mut self, scope: Scope, poll: impl Future<Output = ()> + Send + 'static) {
-        let task = self.tasks.spawn(poll);
-        self.by_scope.insert(scope, task);
-    }
-
-    fn forget_finished(&mut self) {
-        // A `JoinSet` keeps a finished task until it is joined.
-        while self.tasks.try_join_next().is_some() {}
-        self.by_scope.retain(|_, task| !task.is_finished());
-    }
 }

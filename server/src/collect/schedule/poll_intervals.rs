@@ -6,12 +6,17 @@ use std::time::Duration;
 use rollcall_core::assess::stackset::AssessedSet;
 use rollcall_core::model::{AdminPlace, DAY, Time};
 
+use crate::collect::read::is_settling;
 use crate::collect::settings::CollectSettings;
 use crate::fleet::Fleet;
 
+/// A set whose instances have yet to show the end of its operation is polled at least this often.
+/// No event tells when they have caught up.
+const SETTLING_POLL_INTERVAL: Duration = Duration::from_secs(30);
+
 /// How often to poll each of a fleet's sets.
 pub struct PollSchedule<'a> {
-    /// Each set with its interval, shortest interval first.
+    /// Each set with its interval.
     pub sets: Vec<(&'a AssessedSet, Duration)>,
     /// The longest interval that any administrator's idle sets get.
     pub slowest_interval: Duration,
@@ -45,6 +50,8 @@ impl<'a> PollSchedule<'a> {
             let intervals = &intervals_by_place[&set.admin_place];
             let interval = if set.active_deployment().is_some() {
                 settings.deployment_poll_interval()
+            } else if set.data().is_some_and(|data| is_settling(data, now)) {
+                intervals.recent.min(SETTLING_POLL_INTERVAL)
             } else if is_recently_active(set, now) {
                 intervals.recent
             } else {
@@ -52,7 +59,6 @@ impl<'a> PollSchedule<'a> {
             };
             sets.push((set, interval));
         }
-        sets.sort_by_key(|(_, interval)| *interval);
 
         let idle_intervals = intervals_by_place.values().map(|intervals| intervals.idle);
         let slowest_interval = idle_intervals.max().unwrap_or(settings.poll_interval);

@@ -13,12 +13,14 @@ use rollcall_core::model::{Scope, Time, words};
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 
-use super::poll::Poller;
+use super::listener::listen;
+use super::poll::{Poller, TICK, is_too_soon};
+use crate::aws::QueueReader;
 use crate::collect::publish::{LEASE_DURATION, Publisher};
 use crate::collect::published_fleet::PublishedFleet;
 use crate::collect::read::{
-    PassOptions, PendingReads, ReadPurpose, Reader, Thoroughness, WrongOrganization,
-    lock_and_read_set, read_everything,
+    PassOptions, PendingReads, ReadKey, ReadPurpose, Reader, Thoroughness, WrongOrganization,
+    read_everything, read_set,
 };
 use crate::fleet::Fleet;
 
@@ -98,6 +100,10 @@ impl Scheduler {
         let mut tasks = self.spawn_leader_tasks();
         let poller = Poller::new(self.reader.clone(), self.published.clone());
         tasks.spawn(poller.run());
+        if let Some(queue) = QueueReader::new(&self.reader.aws) {
+            self.reader.fact_store.event_log.start();
+            tasks.spawn(listen(self.reader.clone(), queue));
+        }
 
         // The only task that ends by itself is the one that keeps the lease. When any task ends,
         // the pass that is running is dropped.
@@ -110,6 +116,7 @@ impl Scheduler {
         }
         tasks.shutdown().await;
         self.reader.stop_background_reads();
+        self.reader.fact_store.event_log.stop();
         self.publisher.set_leading(false).await;
         Ok(())
     }
@@ -174,9 +181,47 @@ impl Scheduler {
             }
             min_thoroughness = Thoroughness::Scheduled;
 
-            // A request for a refresh cuts the pause short.
-            let pause = self.pause_between_passes();
-            let _ = timeout(pause, self.published.wait_for_refresh_request()).await;
+            if let Err(wrong_organization) = self.follow_tree_until_next_pass().await {
+                return wrong_organization;
+            }
+        }
+    }
+
+    /// Waits until the next pass is due, and reads the tree whenever an event asks for that.
+    ///
+    /// A read of the tree removes what is no longer in it, so it must not run beside a pass.
+    async fn follow_tree_until_next_pass(&self) -> Result<(), WrongOrganization> {
+        let pause_began = Instant::now();
+        let mut pause = self.pause_between_passes();
+        let mut last_read_duration = Duration::ZERO;
+        loop {
+            tokio::select! {
+                () = sleep(pause.saturating_sub(pause_began.elapsed())) => return Ok(()),
+                () = self.published.wait_for_refresh_request() => return Ok(()),
+                () = self.wait_until_tree_is_due(last_read_duration) => {}
+            }
+            let started = Instant::now();
+            self.read_organization(Thoroughness::Tree).await?;
+            last_read_duration = started.elapsed();
+            // If the read has failed, the next pass comes sooner.
+            self.publisher.publish().await;
+            pause = self.pause_between_passes();
+        }
+    }
+
+    /// The whole organization shares one quota for the calls that read the tree. Waiting for as
+    /// long as the last read took leaves half of it to others, however many events there are.
+    async fn wait_until_tree_is_due(&self, last_read_duration: Duration) {
+        sleep(last_read_duration).await;
+        loop {
+            let due_reads = self.reader.queue.take_due(|read| {
+                read.key == ReadKey::Document(Scope::Organization)
+                    && !is_too_soon(&self.reader, read)
+            });
+            if !due_reads.is_empty() {
+                return;
+            }
+            sleep(TICK).await;
         }
     }
 
@@ -226,8 +271,6 @@ impl Scheduler {
             self.wait_for_essential_reads(&pending_reads).await?;
         }
 
-        // It takes the verdicts on what was just read to know which stacks seem to be missing.
-        self.publisher.publish().await;
         self.confirm_missing_stacks().await;
         self.publisher.end_pass(began_at, thoroughness).await;
         log_pass(&self.published.fleet(), started.elapsed());
@@ -266,9 +309,11 @@ impl Scheduler {
         &self,
         thoroughness: Thoroughness,
     ) -> Result<PendingReads, WrongOrganization> {
+        // A read of the tree alone gives no empty place its turn.
+        let step = u64::from(thoroughness != Thoroughness::Tree);
         let options = PassOptions {
             thoroughness,
-            number: self.passes_begun.fetch_add(1, Ordering::Relaxed),
+            number: self.passes_begun.fetch_add(step, Ordering::Relaxed),
             last_pass_ended_at: self.published.status().progress.pass_ended_at,
             blind_scopes: self.scopes_with_blind_spots(),
         };
@@ -309,7 +354,9 @@ impl Scheduler {
 
     /// Reads once more the sets that seem to lack a stack. A stack is called missing only if its
     /// set was read after its account was.
-    async fn confirm_missing_stacks(&self) {
+    pub async fn confirm_missing_stacks(&self) {
+        // It takes the verdicts on what was just read to know which stacks seem to be missing.
+        self.publisher.publish().await;
         let fleet = self.published.fleet();
         let mut sets_to_read = Vec::new();
         for set in &fleet.snapshot.sets {
@@ -323,7 +370,7 @@ impl Scheduler {
         }
         let reads = sets_to_read
             .iter()
-            .map(|listed| lock_and_read_set(&self.reader, listed, ReadPurpose::Poll));
+            .map(|listed| read_set(&self.reader, listed, ReadPurpose::Poll));
         // A set that is slow to read is left to the poller.
         let _ = timeout(CONFIRMATION_TIMEOUT, join_all(reads)).await;
     }

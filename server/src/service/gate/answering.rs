@@ -12,7 +12,6 @@ use tokio::time::{Instant, sleep_until, timeout_at};
 
 use super::claim::Claims;
 use super::judging::RolloutJudge;
-use super::key::GateKey;
 use super::read::GateAttempt;
 use super::request::{GateCriteria, GateRequest};
 use super::shared_reads::{SharedReads, Timed};
@@ -35,8 +34,9 @@ pub struct GateService {
     published: Arc<PublishedFleet>,
     judge: Arc<RolloutJudge>,
     claims: Claims,
-    set_reads: SharedReads<GateAttempt>,
-    list_reads: SharedReads<SetListing>,
+    set_reads: SharedReads<(SetId, GateCriteria), GateAttempt>,
+    /// The lists of all administrators are read together, so there is only one key.
+    list_reads: SharedReads<(), SetListing>,
 }
 
 /// How well the lists of sets could be read.
@@ -204,7 +204,7 @@ impl GateService {
         criteria: &GateCriteria,
         fresh_after: Instant,
     ) -> Option<Timed<GateAttempt>> {
-        let key = GateKey::Set(listed.summary.id.clone(), criteria.clone());
+        let key = (listed.summary.id.clone(), criteria.clone());
         let judge = self.judge.clone();
         let listed = listed.clone();
         let criteria = criteria.clone();
@@ -221,9 +221,7 @@ impl GateService {
             let value = read_watched_lists(&reader, &published).await;
             Timed { began, value }
         };
-        let shared = self
-            .list_reads
-            .get_or_read(GateKey::SetLists, fresh_after, read);
+        let shared = self.list_reads.get_or_read((), fresh_after, read);
         match shared.await {
             Some(listing) => listing.value,
             None => SetListing::Incomplete,

@@ -22,8 +22,8 @@ use super::request::GateCriteria;
 use crate::aws::{ACCOUNTS_PER_PAGE, Aws, AwsFailure};
 use crate::collect::PublishedFleet;
 use crate::collect::read::{
-    LARGE_SET_INSTANCES, ReadPurpose, Reader, UnreadTemplates, explain_gaps, lock_and_read_set,
-    read_member_templates, read_places, read_tree,
+    LARGE_SET_INSTANCES, ReadPurpose, Reader, UnreadTemplates, explain_gaps, read_member_templates,
+    read_places, read_set, read_tree,
 };
 
 /// A tree with more pages than this takes longer to read than a request may.
@@ -73,7 +73,7 @@ impl EvidenceReader<'_> {
 
         if self.criteria.has_requirements() {
             // Those reads may have taken a while, and the set may have been deployed again since.
-            lock_and_read_set(self.reader, self.listed, ReadPurpose::Poll).await;
+            read_set(self.reader, self.listed, ReadPurpose::Poll).await;
             set = self.stored_set();
         }
 

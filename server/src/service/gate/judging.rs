@@ -22,9 +22,7 @@ use super::shared_reads::Timed;
 use super::shortfall::Shortfall;
 use crate::aws::{AwsFailure, Priority, SetReader};
 use crate::collect::PublishedFleet;
-use crate::collect::read::{
-    LARGE_SET_INSTANCES, ReadPurpose, Reader, lock_and_read_set, read_set_for_gate,
-};
+use crate::collect::read::{LARGE_SET_INSTANCES, ReadPurpose, Reader, read_set, read_set_for_gate};
 use crate::wire::GateOperation;
 
 /// The results of at most this many deployments are read, to find one in the judged accounts.
@@ -61,7 +59,7 @@ impl RolloutJudge {
             fresh_after: fresh_after.into(),
         };
         if criteria.required.contains(&Requirement::Current) {
-            lock_and_read_set(&self.reader, listed, ReadPurpose::Release).await;
+            read_set(&self.reader, listed, ReadPurpose::Release).await;
         }
 
         let began;

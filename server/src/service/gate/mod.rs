@@ -13,7 +13,6 @@ mod claim;
 mod evidence;
 mod failed_stacks;
 mod judging;
-mod key;
 mod operations;
 mod read;
 mod release;

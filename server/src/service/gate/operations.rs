@@ -9,10 +9,10 @@ use itertools::Itertools;
 use rollcall_core::assess::stackset::gate::{AccountFilter, judge_operation};
 use rollcall_core::assess::stackset::rollout::{Counts, RolloutState};
 use rollcall_core::model::{
-    ListedSet, Operation, OperationReport, OperationResult, RegionTally, ResultStatus, SetId,
+    ListedSet, Operation, OperationId, OperationReport, OperationResult, RegionTally, ResultStatus,
+    SetId,
 };
 
-use super::key::GateKey;
 use super::read::GateRead;
 use super::request::GateCriteria;
 use crate::aws::{FailureKind, Priority, SetReader};
@@ -28,13 +28,21 @@ pub struct OperationReader {
     published: Arc<PublishedFleet>,
     /// The verdicts on large operations that have ended. They cannot change, and their results take
     /// longer to read than a request may.
-    settled_operations: TypedCache<GateKey, SettledOperation>,
+    settled_operations: TypedCache<ResultsKey, SettledOperation>,
 }
 
 /// The verdict on an operation, and the operation as AWS described it then.
 struct SettledOperation {
     operation: Operation,
     read: GateRead,
+}
+
+/// Names the results of one operation, in the accounts that the filter includes.
+#[derive(PartialEq, Eq, Hash)]
+struct ResultsKey {
+    set: SetId,
+    operation: OperationId,
+    account_filter: AccountFilter,
 }
 
 impl OperationReader {
@@ -73,7 +81,7 @@ impl OperationReader {
             let read = GateRead::new(RolloutState::InProgress, counts, Vec::new());
             return Ok(read.with_operation(&operation, 0));
         }
-        let key = GateKey::OperationResults {
+        let key = ResultsKey {
             set: set_id.clone(),
             operation: operation.id.clone(),
             account_filter: account_filter.clone(),

@@ -19,9 +19,7 @@ use super::read::GateRead;
 use super::release::{Delivery, DeliveryCheck};
 use super::request::GateCriteria;
 use crate::collect::PublishedFleet;
-use crate::collect::read::{
-    LARGE_SET_INSTANCES, ReadPurpose, Reader, lock_and_read_set, read_set_for_gate,
-};
+use crate::collect::read::{LARGE_SET_INSTANCES, ReadPurpose, Reader, read_set, read_set_for_gate};
 
 /// How long to wait for a read of the set that serves only a note.
 const NOTE_TIMEOUT: Duration = Duration::from_secs(5);
@@ -187,7 +185,7 @@ impl RequirementCheck<'_> {
         if is_large {
             return SetFreshness::AsLastPolled;
         }
-        let read = lock_and_read_set(self.reader, self.listed, ReadPurpose::Poll);
+        let read = read_set(self.reader, self.listed, ReadPurpose::Poll);
         match tokio::time::timeout(NOTE_TIMEOUT, read).await {
             Ok(()) => SetFreshness::Fresh,
             Err(_) => SetFreshness::AsLastPolled,

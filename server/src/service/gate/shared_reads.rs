@@ -1,22 +1,17 @@
-//! Shares a read between callers, each of whom needs it to have begun after they asked.
-//!
-//! Joining the read that is under way would not do, since it may have begun too early. Instead
-//! callers queue for a lock. Each then takes the latest result if that read began late enough, and
-//! otherwise makes the next read, which serves everybody who queued behind it.
+//! Shares a read between the gate's callers, each of whom needs it to have begun after they asked.
 
+use std::hash::Hash;
+use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::sync::Mutex;
 use tokio::time::Instant;
 
-use super::key::GateKey;
-use crate::service::cache::{Expiry, TypedCache};
+use crate::single_flight::{Retention, SingleFlight};
 
 /// However many callers there are, reads of one thing begin at least this far apart.
 const MIN_READ_INTERVAL: Duration = Duration::from_secs(1);
-const CACHE_CAPACITY: u64 = 4096;
-/// The latest read of something is forgotten once nobody has asked for it for this long.
-const IDLE_LIFETIME: Duration = Duration::from_secs(120);
+/// A read is kept for this long after its end, for a caller that comes back with a claim.
+const LIFETIME: Duration = Duration::from_secs(120);
 
 /// A value, and when the read that it comes from began.
 #[derive(Clone)]
@@ -26,15 +21,24 @@ pub struct Timed<Value> {
 }
 
 /// The latest read of each key.
-pub struct SharedReads<Value> {
-    /// An entry is locked while its next read is under way.
-    latest: TypedCache<GateKey, Mutex<Option<Timed<Value>>>>,
+pub struct SharedReads<Key, Value> {
+    reads: Arc<SingleFlight<Key, FinishedRead<Value>>>,
 }
 
-impl<Value: Clone + Send + 'static> SharedReads<Value> {
+#[derive(Clone)]
+struct FinishedRead<Value> {
+    result: Timed<Value>,
+    ended: Instant,
+}
+
+impl<Key, Value> SharedReads<Key, Value>
+where
+    Key: Clone + Eq + Hash + Send + Sync + 'static,
+    Value: Clone + Send + 'static,
+{
     pub fn new() -> Self {
         Self {
-            latest: TypedCache::new(CACHE_CAPACITY, Expiry::AfterIdle(IDLE_LIFETIME)),
+            reads: Arc::new(SingleFlight::new(Retention::UntilForgotten)),
         }
     }
 
@@ -45,23 +49,34 @@ impl<Value: Clone + Send + 'static> SharedReads<Value> {
     /// that task panics or is cancelled.
     pub async fn get_or_read(
         &self,
-        key: GateKey,
+        key: Key,
         fresh_after: Instant,
         read: impl Future<Output = Timed<Value>> + Send + 'static,
     ) -> Option<Timed<Value>> {
-        let entry = self.latest.get_or_default(key).await;
+        self.reads.forget(|read| read.ended.elapsed() > LIFETIME);
+        let reads = self.reads.clone();
         let task = tokio::spawn(async move {
-            let mut latest = entry.lock().await;
-            if let Some(previous) = latest.clone() {
-                if previous.began > fresh_after {
-                    return previous;
-                }
-                tokio::time::sleep_until(previous.began + MIN_READ_INTERVAL).await;
-            }
-            let fresh = read.await;
-            *latest = Some(fresh.clone());
-            fresh
+            reads
+                .get_or_run(
+                    key,
+                    |latest| latest.result.began > fresh_after,
+                    |latest| read_after_pause(read, latest.map(|latest| latest.result.began)),
+                )
+                .await
         });
-        task.await.ok()
+        Some(task.await.ok()?.result)
+    }
+}
+
+async fn read_after_pause<Value>(
+    read: impl Future<Output = Timed<Value>>,
+    previous_began: Option<Instant>,
+) -> FinishedRead<Value> {
+    if let Some(previous_began) = previous_began {
+        tokio::time::sleep_until(previous_began + MIN_READ_INTERVAL).await;
+    }
+    FinishedRead {
+        result: read.await,
+        ended: Instant::now(),
     }
 }

@@ -7,7 +7,7 @@ use axum::response::IntoResponse;
 use itertools::iproduct;
 use rollcall_core::assess::blind_spots::Topic;
 use rollcall_core::assess::stackset::rollout::InstanceState;
-use rollcall_core::records::{FindingKind, Severity};
+use rollcall_core::records::{EventsRecord, FindingKind, Severity};
 use strum::VariantArray;
 
 use super::registry::{Labels, Metrics, one_if, one_label, with_label};
@@ -47,9 +47,26 @@ pub async fn show(viewer: Viewer) -> Result<impl IntoResponse> {
     let passes = metrics.add_counter("passes", "Passes finished");
     passes.set(&Labels::new(), status.passes);
     add_aws_calls(&mut metrics, &viewer);
+    if let Some(events) = viewer.events() {
+        add_events(&mut metrics, &events);
+    }
 
     let headers = [(CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")];
     Ok((headers, metrics.encode()?))
+}
+
+fn add_events(metrics: &mut Metrics, events: &EventsRecord) {
+    metrics.add_single_gauge(
+        "events_queue_up",
+        "1 while the queue of events can be read",
+        one_if(events.read.is_ok()),
+    );
+    // This is a gauge, because an event that arrives late takes its change off the count.
+    metrics.add_single_gauge(
+        "unannounced_changes",
+        "Changes that no event announced, since the collector started",
+        events.unannounced_changes as f64,
+    );
 }
 
 /// The labels of one series of the `findings` metric.

@@ -5,6 +5,7 @@ use axum::Form;
 use axum::response::Redirect;
 use rollcall_core::assess::findings::CLOSED_REGION_ADVICE;
 use rollcall_core::model::PASSES_PER_EMPTY_PLACE_READ;
+use rollcall_core::records::{EventSource, EventsRecord};
 use serde::Deserialize;
 use strum::VariantArray;
 
@@ -30,6 +31,8 @@ struct ReadsPage<'a> {
     excluded_accounts: usize,
     daily_calls: DailyCalls,
     calls_since_start: usize,
+    /// How well events are arriving, or `None` if no queue is configured.
+    events: Option<EventsRecord>,
     /// The alert routes, or `None` if the database cannot be read.
     routes: Option<Vec<RouteState>>,
 }
@@ -47,6 +50,7 @@ pub async fn show(context: PageContext) -> PageResult {
         excluded_accounts: count_excluded_accounts(viewer),
         daily_calls: DailyCalls::estimate(viewer),
         calls_since_start: count_calls(viewer),
+        events: viewer.events(),
         routes,
     })
 }

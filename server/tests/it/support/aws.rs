@@ -12,9 +12,10 @@ use axum::response::{Html, IntoResponse, Response};
 use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
 use rollcall::demo::wire::{Call, ErrorAnswer};
 use rollcall::demo::world::World;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::network::serve_router;
+use super::queue::Queue;
 use super::worlds::small_world;
 
 /// The prefix that every action has. Pass it to [`Aws::fail`] to make all calls fail.
@@ -22,6 +23,8 @@ pub const EVERY_ACTION: &str = "";
 
 /// The name under which throttled calls are counted, besides the name of their action.
 pub const THROTTLED: &str = "Throttled";
+
+const QUEUE_CHECK_INTERVAL: Duration = Duration::from_millis(20);
 
 /// A simulated AWS. It goes on serving until the test ends, even if this value is dropped.
 pub struct Aws {
@@ -65,6 +68,7 @@ impl Aws {
     pub async fn serve(world: World) -> Self {
         let simulator = Arc::new(Mutex::new(Simulator {
             world,
+            queue: Queue::default(),
             call_counts: BTreeMap::new(),
             fault: None,
             failing_prefixes: Vec::new(),
@@ -86,6 +90,16 @@ impl Aws {
     /// Locks the organization. No call is answered while the guard lives.
     pub fn world(&self) -> MappedMutexGuard<'_, World> {
         MutexGuard::map(self.simulator.lock(), |simulator| &mut simulator.world)
+    }
+
+    /// Locks the queue of events.
+    pub fn queue(&self) -> MappedMutexGuard<'_, Queue> {
+        MutexGuard::map(self.simulator.lock(), |simulator| &mut simulator.queue)
+    }
+
+    /// Puts an event into the queue.
+    pub fn announce(&self, event: &Value) {
+        self.queue().send(event.to_string());
     }
 
     /// Makes every action whose name begins with `prefix` fail. This replaces any earlier fault.
@@ -129,6 +143,7 @@ impl Aws {
 /// The state that the test and the HTTP handler share.
 struct Simulator {
     world: World,
+    queue: Queue,
     call_counts: BTreeMap<String, usize>,
     fault: Option<Fault>,
     /// The fault applies to the actions whose names begin with one of these.
@@ -150,6 +165,9 @@ async fn handle_call(
     body: String,
 ) -> Response {
     let call = Call::parse(&headers, &body).unwrap();
+    if call.service == "sqs" && simulator.lock().fault_for(&call).is_none() {
+        return answer_queue_call(&simulator, &call, &body).await;
+    }
     let reply = simulator.lock().reply_to(&call);
     match reply {
         Reply::Whole(response) => response,
@@ -158,7 +176,25 @@ async fn handle_call(
     }
 }
 
+/// Answers as soon as there is a message, or the call's wait is over, or a fault has begun.
+async fn answer_queue_call(simulator: &Mutex<Simulator>, call: &Call, body: &str) -> Response {
+    let request: Value = serde_json::from_str(body).unwrap();
+    let wait = Duration::from_secs(request["WaitTimeSeconds"].as_u64().unwrap_or(0));
+    let started = Instant::now();
+    while started.elapsed() < wait && !simulator.lock().has_news_for(call) {
+        tokio::time::sleep(QUEUE_CHECK_INTERVAL).await;
+    }
+
+    let mut simulator = simulator.lock();
+    simulator.count(&call.action);
+    call.encode(Ok(simulator.queue.answer(&call.action, &request)))
+}
+
 impl Simulator {
+    fn has_news_for(&self, call: &Call) -> bool {
+        self.queue.has_visible_message() || self.fault_for(call).is_some()
+    }
+
     fn reply_to(&mut self, call: &Call) -> Reply {
         self.count(&call.action);
         let Some(fault) = self.fault_for(call) else {

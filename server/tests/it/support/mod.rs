@@ -10,6 +10,7 @@ pub mod link;
 pub mod moto;
 pub mod network;
 pub mod process;
+pub mod queue;
 pub mod receiver;
 pub mod wait;
 pub mod worlds;

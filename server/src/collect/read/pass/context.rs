@@ -10,8 +10,8 @@ use tokio::sync::oneshot;
 use super::options::{PassOptions, Thoroughness};
 use crate::aws::OrganizationIdentity;
 use crate::collect::read::pending_reads::{Importance, PendingReads};
+use crate::collect::read::queue::ReadKey;
 use crate::collect::read::reader::Reader;
-use crate::collect::read::single_flight::ReadKey;
 use crate::collect::scope_key::ScopeKey;
 
 /// One pass. Each of its tasks holds an `Arc` of it, so it lasts until its last straggler ends.
@@ -82,7 +82,7 @@ impl Pass {
     /// A refresh cannot make do with a running read, because it promises one that begins after the
     /// request.
     fn may_leave_to_running_read(&self, key: &ReadKey) -> bool {
-        !self.is_refresh_or_full() && self.reader.single_flight.is_running(key)
+        !self.is_refresh_or_full() && self.reader.queue.is_busy(key)
     }
 
     /// Registers the scope, and returns whether to try reading it.

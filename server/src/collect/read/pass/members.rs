@@ -9,10 +9,11 @@ use rollcall_core::assess::organization::Directory;
 use rollcall_core::model::{AccountId, Facts, PASSES_PER_EMPTY_PLACE_READ, Place};
 
 use super::context::Pass;
+use super::options::Thoroughness;
 use crate::collect::read::importers::{ImporterSelection, read_importers};
 use crate::collect::read::inventory::read_stacks;
 use crate::collect::read::pending_reads::Importance;
-use crate::collect::read::single_flight::ReadKey;
+use crate::collect::read::queue::ReadKey;
 
 impl Pass {
     /// Returns the accounts whose stacks the settings allow to be read.
@@ -32,6 +33,9 @@ impl Pass {
         if !self.claim(account) {
             return;
         }
+        if self.options.thoroughness == Thoroughness::Tree && self.has_been_entered(account) {
+            return;
+        }
         self.reader.pass_progress.count_account_found();
         // The places are registered at once, so that the account counts as unread and not as empty.
         for region in self.known_regions(account) {
@@ -43,6 +47,16 @@ impl Pass {
             Importance::Essential,
             self.clone().read_account(account.clone()),
         );
+    }
+
+    fn has_been_entered(&self, account: &AccountId) -> bool {
+        self.reader.fact_store.view(|facts| {
+            let first_place = facts
+                .inventories
+                .range(Place::lower_bound_of(account)..)
+                .next();
+            first_place.is_some_and(|(place, _inventory)| place.account == *account)
+        })
     }
 
     async fn read_account(self: Arc<Self>, account: AccountId) {

@@ -18,7 +18,11 @@ pub struct PassOptions {
 /// How much a pass reads. Each level includes the ones before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Thoroughness {
-    /// The pass reads empty places in turns, and leaves closed regions alone.
+    /// The pass reads the tree and checks the sets, since a change in the tree leads to
+    /// deployments. It enters only the accounts that are new, and does not count as a pass.
+    Tree,
+    /// The pass also reads the known accounts. It reads empty places in turns, and leaves closed
+    /// regions alone.
     Scheduled,
     /// The pass also reads every empty place, and tries disabled and denied regions again.
     Refresh,
@@ -29,6 +33,6 @@ pub enum Thoroughness {
 impl Thoroughness {
     /// Whether the pass promises to read or try every scope.
     pub fn is_refresh_or_full(self) -> bool {
-        self != Self::Scheduled
+        self >= Self::Refresh
     }
 }

@@ -9,11 +9,11 @@ use rollcall_core::model::{Account, Facts, ListedSet, Moment, Organization, OuId
 
 use super::context::Pass;
 use super::members::empty_places_with_instances;
-use super::options::PassOptions;
+use super::options::{PassOptions, Thoroughness};
 use crate::aws::{AwsFailure, OrganizationIdentity};
 use crate::collect::read::pending_reads::{Importance, PendingReads, QUIET_TIMEOUT};
+use crate::collect::read::queue::ReadKey;
 use crate::collect::read::reader::{Reader, Verification, WrongOrganization};
-use crate::collect::read::single_flight::ReadKey;
 use crate::collect::read::tags::{TagSelection, carry_over_owner_tags, read_owner_tags};
 use crate::collect::read::templates::{UnreadTemplates, read_member_templates};
 use crate::collect::read::tree::{has_account, read_tree};
@@ -28,8 +28,10 @@ pub async fn read_everything(
 ) -> Result<PendingReads, WrongOrganization> {
     let began = Moment::now();
     reader.aws.prepare_for_pass();
-    reader.set_locks.remove_unused();
-    reader.pass_progress.reset();
+    reader.queue.forget_finished();
+    if options.thoroughness != Thoroughness::Tree {
+        reader.pass_progress.reset();
+    }
 
     let stored_tree = reader.fact_store.get_or_register(&OrganizationKey).data;
     let mut organizations_failure = None;
@@ -101,10 +103,7 @@ impl Pass {
                 self.reader.fact_store.register(&admin_place);
             }
         }
-        let observed_tree = self
-            .reader
-            .fact_store
-            .record(&OrganizationKey, began, outcome);
+        let observed_tree = self.reader.record(&OrganizationKey, began, outcome);
 
         // 3. Start what needs the whole tree. If the walk failed, this is the last good tree.
         let directory = observed_tree

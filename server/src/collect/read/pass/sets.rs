@@ -13,10 +13,9 @@ use crate::aws::Priority;
 use crate::collect::read::history::explain_gaps;
 use crate::collect::read::pending_reads::Importance;
 use crate::collect::read::plan::ReadPurpose;
+use crate::collect::read::queue::ReadKey;
 use crate::collect::read::set_list::read_set_list;
-use crate::collect::read::single_flight::{ReadKey, Sharing};
-use crate::collect::read::stackset::lock_and_read_set;
-use crate::collect::scope_key::ScopeKey;
+use crate::collect::read::stackset::read_set;
 use crate::collect::settings::Administrator;
 
 /// How many sets of one list are read at a time. This is enough to keep the administrator's rate
@@ -87,21 +86,13 @@ impl Pass {
     /// Reads one list of sets, and then the sets in it.
     async fn read_admin_place(self: &Arc<Self>, admin_place: AdminPlace) {
         if self.is_worth_trying(&admin_place) && !self.may_leave_to_straggler(&admin_place) {
-            let key = ReadKey::Document(admin_place.scope());
-            self.reader
-                .single_flight
-                .run(key, Sharing::Allowed, || self.read_list(&admin_place))
-                .await;
+            read_set_list(&self.reader, &admin_place, Priority::Routine).await;
         }
         // If the list was skipped or has failed, the sets in its last good version are read.
         let sets = self.claim_sets_listed_at(&admin_place);
         stream::iter(sets)
             .for_each_concurrent(SETS_AT_ONCE, |listed| self.start_set(listed).wait())
             .await;
-    }
-
-    async fn read_list(&self, admin_place: &AdminPlace) {
-        read_set_list(&self.reader, admin_place, Priority::Routine).await;
     }
 
     /// Takes on the sets in one list that are still to be read. Several administrators can list the
@@ -142,17 +133,6 @@ impl Pass {
         } else {
             ReadPurpose::Pass
         };
-        let sharing = if self.is_full() {
-            Sharing::Forbidden
-        } else {
-            Sharing::Allowed
-        };
-        let key = ReadKey::Document(listed.summary.id.scope());
-        self.reader
-            .single_flight
-            .run(key, sharing, || {
-                lock_and_read_set(&self.reader, &listed, purpose)
-            })
-            .await;
+        read_set(&self.reader, &listed, purpose).await;
     }
 }

@@ -4,14 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
-use rollcall_core::model::{
-    DetailedStatus, Instance, Moment, OperationId, Place, SetId, StackSet, Time,
-};
+use rollcall_core::model::{DetailedStatus, Instance, OperationId, Place, SetId, StackSet, Time};
 
 use crate::aws::{AwsFailure, FailureKind, InstanceFilter, SetReader};
 use crate::collect::read::operations::{OperationLister, merge_operations};
 use crate::collect::read::plan::Listing;
-use crate::collect::read::set_locks::ListingCursor;
+use crate::collect::read::queue::ListingCursor;
 
 /// How many pages of a large, deploying set one read lists.
 const PAGES_PER_SLICE: usize = 6;
@@ -41,8 +39,6 @@ pub struct InstanceLister<'a> {
     pub id: &'a SetId,
     /// The set as it was stored before this read.
     pub old: &'a StackSet,
-    /// When the read began.
-    pub began: Moment,
 }
 
 impl InstanceLister<'_> {
@@ -72,23 +68,24 @@ impl InstanceLister<'_> {
         cursor: &mut ListingCursor,
     ) -> Result<(), AwsFailure> {
         cursor.next_page = None;
-        set.instances = self.list_all().await?;
+        set.instances = self.list_all(cursor).await?;
         let have_instances_changed = !Arc::ptr_eq(&set.instances, &self.old.instances);
         if have_instances_changed {
             // The list of operations lags, and an operation may begin while the instances are
             // listed. Missing it would make a rollout that has only just started look partial.
             self.add_operations_that_instances_name(set).await?;
-            self.find_operation_behind_open_instances(set).await?;
+            self.find_operation_behind_open_instances(set, cursor)
+                .await?;
         }
-        cursor.last_full_listing = Some(self.began);
         Ok(())
     }
 
-    async fn list_all(&self) -> Result<Arc<Vec<Instance>>, AwsFailure> {
+    async fn list_all(&self, cursor: &mut ListingCursor) -> Result<Arc<Vec<Instance>>, AwsFailure> {
         let listing = self
             .set_reader
             .list_instances(self.id, InstanceFilter::All)
             .await?;
+        cursor.whole_listing_sent = listing.first_sent;
         Ok(sort_and_share(listing.instances, &self.old.instances))
     }
 
@@ -186,6 +183,7 @@ impl InstanceLister<'_> {
     async fn find_operation_behind_open_instances(
         &self,
         set: &mut StackSet,
+        cursor: &mut ListingCursor,
     ) -> Result<(), AwsFailure> {
         if set.active_deployment().is_some() || !set.instances.iter().any(is_open) {
             return Ok(());
@@ -195,7 +193,7 @@ impl InstanceLister<'_> {
         // If the new operation has already ended, the instances were listed while it ran.
         let has_new_operation = set.operations.len() > count_before;
         if has_new_operation && set.active_deployment().is_none() {
-            set.instances = self.list_all().await?;
+            set.instances = self.list_all(cursor).await?;
         }
         Ok(())
     }

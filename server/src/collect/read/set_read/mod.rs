@@ -7,4 +7,5 @@ mod instances;
 mod steps;
 mod validations;
 
+pub use instances::is_settling;
 pub use steps::SetRead;

@@ -18,8 +18,8 @@ use crate::collect::read::operations::{OperationLister, have_same_states, last_p
 use crate::collect::read::plan::{
     Activity, OperationsComparison, ReadPurpose, Situation, plan_read,
 };
+use crate::collect::read::queue::ListingCursor;
 use crate::collect::read::reader::Reader;
-use crate::collect::read::set_locks::ListingCursor;
 
 /// One read of one set.
 pub struct SetRead<'a> {
@@ -64,7 +64,6 @@ impl SetRead<'_> {
         };
         if plan.records_operations_first {
             self.reader
-                .fact_store
                 .record(id, self.began, Ok(Arc::new(set.clone())));
         }
 
@@ -82,7 +81,6 @@ impl SetRead<'_> {
             operation_lister: self.operation_lister(&set_reader),
             id,
             old: &old,
-            began: self.began,
         };
         instance_lister
             .update(plan.listing, &mut set, cursor)

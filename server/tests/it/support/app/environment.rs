@@ -83,6 +83,10 @@ impl App {
     }
 
     /// Returns the path of a file in the app's folder.
+    pub fn variable(&self, name: &str) -> &str {
+        &self.environment[name]
+    }
+
     pub fn file_path(&self, name: &str) -> PathBuf {
         self.folder.path().join(name)
     }
