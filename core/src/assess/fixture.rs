@@ -112,7 +112,7 @@ impl World {
     /// Replaces the account's inventory with one that has these stacks and no exports.
     pub fn set_stacks(&mut self, account: usize, stacks: Vec<Stack>) {
         let inventory = Inventory {
-            stacks,
+            stacks: stacks.into(),
             ..Inventory::default()
         };
         self.set_inventory(account, inventory);
@@ -120,7 +120,7 @@ impl World {
 
     /// Replaces the account's inventory, as if it had just been read.
     pub fn set_inventory(&mut self, account: usize, mut inventory: Inventory) {
-        inventory.stacks.sort_by(|a, b| a.name.cmp(&b.name));
+        inventory.stacks_mut().sort_by(|a, b| a.name.cmp(&b.name));
         self.inventories
             .insert(place(account), freshly_read(inventory));
     }
@@ -285,7 +285,7 @@ pub fn stack(name: &str, status: &str) -> Stack {
         deleted_at: None,
         resumed_after: None,
         root_id: None,
-        parameters: Vec::new(),
+        parameters: Vec::new().into(),
         drift: Drift::default(),
         refusal: None,
         is_protected: None,

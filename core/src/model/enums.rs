@@ -14,7 +14,7 @@ macro_rules! aws_enum {
             $($variant,)+
             #[serde(untagged)]
             #[strum(default)]
-            Other($crate::model::Text),
+            Other($crate::model::SharedText),
         }
 
         impl From<&str> for $name {

@@ -4,12 +4,12 @@ use std::borrow::Borrow;
 use std::fmt;
 use std::ops::Deref;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 use sha2::{Digest, Sha256};
 
-use super::text::Text;
+use super::text::{SharedText, Text};
 
-/// Declares a wrapper around `Text` that is serialized as a plain string and dereferences to `str`.
+/// Declares a wrapper around a string that is serialized as a plain string and dereferences to `str`.
 macro_rules! identifier {
     ($(#[$meta:meta])* $name:ident) => {
         $(#[$meta])*
@@ -17,7 +17,7 @@ macro_rules! identifier {
         #[derive(Serialize, Deserialize, utoipa::ToSchema)]
         #[serde(transparent)]
         #[schema(value_type = String)]
-        pub struct $name(Text);
+        pub struct $name(SharedText);
 
         impl From<&str> for $name {
             fn from(text: &str) -> Self {
@@ -33,7 +33,7 @@ macro_rules! identifier {
 
         impl From<Text> for $name {
             fn from(text: Text) -> Self {
-                Self(text)
+                Self(text.into())
             }
         }
 
@@ -190,6 +190,81 @@ impl Place {
 impl fmt::Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} in {}", self.account, self.region)
+    }
+}
+
+/// A stack's name. It is stored as a plain string.
+///
+/// The name is a part of the stack's ARN, so this holds the ARN's text and takes no room of its own.
+#[derive(Clone, Deserialize)]
+#[serde(transparent)]
+pub struct StackName(SharedText);
+
+impl StackName {
+    pub fn new(name: &str, stack_id: &StackId) -> Self {
+        if stack_name_in(stack_id) == name {
+            Self(stack_id.0.clone())
+        } else {
+            Self(name.into())
+        }
+    }
+
+    pub fn as_str(&self) -> &str {
+        stack_name_in(&self.0)
+    }
+
+    pub fn to_text(&self) -> Text {
+        self.as_str().into()
+    }
+}
+
+impl From<&str> for StackName {
+    fn from(name: &str) -> Self {
+        Self(name.into())
+    }
+}
+
+impl Deref for StackName {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        self.as_str()
+    }
+}
+
+impl PartialEq for StackName {
+    fn eq(&self, other: &Self) -> bool {
+        self.0 == other.0 || self.as_str() == other.as_str()
+    }
+}
+
+impl PartialEq<Text> for StackName {
+    fn eq(&self, other: &Text) -> bool {
+        self.as_str() == other.as_str()
+    }
+}
+
+impl PartialEq<&str> for StackName {
+    fn eq(&self, other: &&str) -> bool {
+        self.as_str() == *other
+    }
+}
+
+impl fmt::Debug for StackName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Debug::fmt(self.as_str(), f)
+    }
+}
+
+impl fmt::Display for StackName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.as_str())
+    }
+}
+
+impl Serialize for StackName {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.as_str())
     }
 }
 

@@ -1,19 +1,24 @@
 //! The stacks and exports of one account and region.
 
-use serde::{Deserialize, Serialize};
+use std::sync::Arc;
+
+use serde::{Deserialize, Deserializer, Serialize};
 
 use super::drift::Drift;
 use super::enums::aws_enum;
-use super::ids::{RevisionId, StackId, stack_name_in};
+use super::ids::{RevisionId, StackId, StackName, stack_name_in};
 use super::read::{Observed, PartialFailure};
-use super::text::Text;
+use super::text::{Shared, SharedText, Text};
 use super::time::Time;
 
 /// The stacks and exports that one read found in one place.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Inventory {
     /// The stacks that have not been deleted, sorted by name.
-    pub stacks: Vec<Stack>,
+    ///
+    /// They stay shared when the inventory is copied in order to add its importers.
+    #[serde(deserialize_with = "deserialize_stacks")]
+    pub stacks: Arc<Vec<Stack>>,
     /// The exports, sorted by name.
     pub exports: Vec<Export>,
     /// Why some export's importers are unknown.
@@ -21,14 +26,31 @@ pub struct Inventory {
     pub importers_error: Option<PartialFailure>,
 }
 
+/// Loads the stacks, and lets each name share the text of its ARN again.
+fn deserialize_stacks<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Arc<Vec<Stack>>, D::Error> {
+    let mut stacks = Vec::<Stack>::deserialize(deserializer)?;
+    for stack in &mut stacks {
+        stack.name = StackName::new(&stack.name, &stack.id);
+    }
+    stacks.shrink_to_fit();
+    Ok(Arc::new(stacks))
+}
+
 impl Inventory {
+    /// Returns the stacks for editing. They are copied first if another inventory shares them.
+    pub fn stacks_mut(&mut self) -> &mut Vec<Stack> {
+        Arc::make_mut(&mut self.stacks)
+    }
+
     /// Whether no stack was created, changed or deleted between the two reads. A stack has to be
     /// updated to add or drop an import, so lists of importers stay valid while this is true.
     pub fn has_same_stacks_as(&self, other: &Self) -> bool {
         if self.stacks.len() != other.stacks.len() {
             return false;
         }
-        let mut pairs = self.stacks.iter().zip(&other.stacks);
+        let mut pairs = self.stacks.iter().zip(other.stacks.iter());
         pairs.all(|(stack, other_stack)| stack.is_same_version_as(other_stack))
     }
 
@@ -64,11 +86,11 @@ impl Inventory {
 pub struct Stack {
     /// The stack's ARN.
     pub id: StackId,
-    pub name: Text,
+    pub name: StackName,
     pub status: StackStatus,
     /// AWS's explanation of `status`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub reason: Option<Text>,
+    pub reason: Option<SharedText>,
     pub created_at: Time,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub updated_at: Option<Time>,
@@ -84,7 +106,7 @@ pub struct Stack {
     pub root_id: Option<StackId>,
     /// The name and the value of each parameter.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub parameters: Vec<(Text, Text)>,
+    pub parameters: Shared<Vec<(Text, Text)>>,
     #[serde(default, skip_serializing_if = "Drift::is_unchecked")]
     pub drift: Drift,
     /// Whether the latest update rolled back because of an export. AWS reports that only in the
@@ -131,7 +153,7 @@ aws_enum!(StackStatus {
 #[serde(rename_all = "snake_case")]
 pub enum ExportRollbackCause {
     /// CloudFormation refused to change or remove the export with this name.
-    OverExport(Text),
+    OverExport(SharedText),
     /// The stack rolled back for another reason.
     NotOverExport,
     /// The events could not be read.

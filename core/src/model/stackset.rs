@@ -11,7 +11,7 @@ use super::ids::{AccountId, OperationId, OuId, Place, Region, RevisionId, SetId,
 use super::operation::Operation;
 use super::read::PartialFailure;
 use super::release_history::{EarlierFailure, ReleaseOrigin};
-use super::text::Text;
+use super::text::{SharedText, Text};
 use super::time::Time;
 use super::validation::ValidationDetail;
 
@@ -118,6 +118,13 @@ impl StackSet {
         active.min_by_key(|operation| operation.is_queued())
     }
 
+    /// Returns the latest time at which any deployment of the set ended.
+    pub fn last_deployment_end(&self) -> Option<Time> {
+        self.deployments()
+            .filter_map(|deployment| deployment.ended_at)
+            .max()
+    }
+
     /// Whether every deployment among `listed` is one of this set's known operations.
     pub fn knows_every_deployment_in(&self, listed: &[Operation]) -> bool {
         let mut deployments = listed.iter().filter(|operation| operation.is_deployment());
@@ -206,7 +213,7 @@ pub struct Instance {
     pub detailed_status: Option<DetailedStatus>,
     /// AWS's explanation of the status.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub reason: Option<Text>,
+    pub reason: Option<SharedText>,
     /// The ARN of the instance's stack, if it has one.
     pub stack_id: Option<StackId>,
     /// The OU that was targeted, which need not be the account's parent.

@@ -5,6 +5,7 @@ use std::ops::{Add, Sub};
 use std::str::FromStr;
 use std::time::{Duration, Instant};
 
+use nonmax::NonMaxI64;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 pub const MINUTE: Duration = Duration::from_secs(60);
@@ -14,21 +15,27 @@ pub const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 /// A time in UTC, to the millisecond, written as RFC 3339.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, utoipa::ToSchema)]
 #[schema(value_type = String, format = DateTime)]
-pub struct Time(i64);
+pub struct Time(
+    // Leaving out the largest number lets an `Option<Time>` take no more room than a `Time`.
+    NonMaxI64,
+);
 
 impl Time {
     pub fn now() -> Self {
-        Self(jiff::Timestamp::now().as_millisecond())
+        Self::from_millis(jiff::Timestamp::now().as_millisecond())
     }
 
     /// Returns the time that is `millis` milliseconds after the Unix epoch.
     pub const fn from_millis(millis: i64) -> Self {
-        Self(millis)
+        match NonMaxI64::new(millis) {
+            Some(millis) => Self(millis),
+            None => Self(NonMaxI64::MAX),
+        }
     }
 
     /// Returns the milliseconds since the Unix epoch.
     pub const fn millis(self) -> i64 {
-        self.0
+        self.0.get()
     }
 
     /// Parses a time that a person typed or a form sent. That is RFC 3339, or a date with or
@@ -43,7 +50,7 @@ impl Time {
     fn parse_without_offset(text: &str) -> Option<Self> {
         let date_time: jiff::civil::DateTime = text.parse().ok()?;
         let timestamp = jiff::tz::Offset::UTC.to_timestamp(date_time).ok()?;
-        Some(Self(timestamp.as_millisecond()))
+        Some(Self::from_millis(timestamp.as_millisecond()))
     }
 
     /// Formats the date alone, such as `3 March 2026`.
@@ -63,7 +70,7 @@ impl Time {
 
     /// Returns how long after `earlier` this time is, or zero if it is not after it.
     pub fn since(self, earlier: Self) -> Duration {
-        let millis = self.0.saturating_sub(earlier.0);
+        let millis = self.millis().saturating_sub(earlier.millis());
         Duration::from_millis(u64::try_from(millis).unwrap_or(0))
     }
 
@@ -75,7 +82,7 @@ impl Time {
     }
 
     fn timestamp(self) -> jiff::Timestamp {
-        jiff::Timestamp::from_millisecond(self.0).unwrap_or(jiff::Timestamp::MAX)
+        jiff::Timestamp::from_millisecond(self.millis()).unwrap_or(jiff::Timestamp::MAX)
     }
 }
 
@@ -106,7 +113,7 @@ impl Add<Duration> for Time {
     type Output = Self;
 
     fn add(self, duration: Duration) -> Self {
-        Self(self.0.saturating_add(saturating_millis(duration)))
+        Self::from_millis(self.millis().saturating_add(saturating_millis(duration)))
     }
 }
 
@@ -114,7 +121,7 @@ impl Sub<Duration> for Time {
     type Output = Self;
 
     fn sub(self, duration: Duration) -> Self {
-        Self(self.0.saturating_sub(saturating_millis(duration)))
+        Self::from_millis(self.millis().saturating_sub(saturating_millis(duration)))
     }
 }
 
@@ -129,7 +136,7 @@ impl FromStr for Time {
 
     fn from_str(text: &str) -> Result<Self, String> {
         match text.parse::<jiff::Timestamp>() {
-            Ok(timestamp) => Ok(Self(timestamp.as_millisecond())),
+            Ok(timestamp) => Ok(Self::from_millis(timestamp.as_millisecond())),
             Err(_) => Err(format!(
                 "{text:?} is not an RFC 3339 time; write it like 2026-03-01T14:05:00Z"
             )),

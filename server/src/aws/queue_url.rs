@@ -71,7 +71,6 @@ fn region_in_host(host: &str) -> Option<Region> {
     host.split('.').find_map(|label| Region::parse(label).ok())
 }
 
-
 #[cfg(test)]
 mod tests {
     use super::*;

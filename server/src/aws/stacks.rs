@@ -310,7 +310,7 @@ impl PlaceReader {
 /// Sorts the stacks and the exports by name, and keeps one of each name. Of two stacks with the
 /// same name, the newer one is kept.
 fn sort_and_deduplicate(inventory: &mut Inventory) {
-    let stacks = &mut inventory.stacks;
+    let stacks = inventory.stacks_mut();
     stacks.sort_by(|a, b| a.name.cmp(&b.name).then(b.created_at.cmp(&a.created_at)));
     stacks.dedup_by(|a, b| a.name == b.name);
     stacks.shrink_to_fit();
@@ -318,4 +318,5 @@ fn sort_and_deduplicate(inventory: &mut Inventory) {
     let exports = &mut inventory.exports;
     exports.sort_by(|a, b| a.name.cmp(&b.name));
     exports.dedup_by(|a, b| a.name == b.name);
+    exports.shrink_to_fit();
 }

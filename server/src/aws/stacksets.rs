@@ -13,7 +13,6 @@ use super::api::Api;
 use super::client::Aws;
 use super::convert;
 use super::convert::fields::required;
-use super::convert::instance::InstanceConverter;
 use super::failure::AwsFailure;
 use super::limiter::Priority;
 use super::session::Session;
@@ -213,7 +212,6 @@ impl SetReader {
         }
 
         let mut listing = InstanceListing::default();
-        let mut converter = InstanceConverter::default();
         let first_sent = OnceLock::new();
         self.session
             .for_each_page(
@@ -226,7 +224,9 @@ impl SetReader {
                 },
                 |page| {
                     for summary in page.summaries.unwrap_or_default() {
-                        listing.instances.push(converter.convert(summary)?);
+                        listing
+                            .instances
+                            .push(convert::instance::instance(summary)?);
                     }
                     listing.next_token = page.next_token.filter(|token| !token.is_empty());
                     pages_left -= 1;

@@ -181,6 +181,9 @@ impl Fleet {
 
 /// Whether an index that was built for `old` is also right for `new`.
 fn can_share_index(old: &Snapshot, new: &Snapshot) -> bool {
-    // A snapshot gets new links whenever any instance, stack or account differs.
-    Arc::ptr_eq(&old.links, &new.links) && old.blind_spots == new.blind_spots
+    // A snapshot gets new links whenever any instance, stack or account differs, and new
+    // inventories whenever the time of a read does.
+    Arc::ptr_eq(&old.links, &new.links)
+        && Arc::ptr_eq(&old.inventories, &new.inventories)
+        && old.blind_spots == new.blind_spots
 }

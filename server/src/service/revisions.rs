@@ -1,11 +1,8 @@
 //! A set's revisions, and which instances run each.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
 
 use rollcall_core::assess::stackset::AssessedSet;
-use rollcall_core::assess::stackset::rollout::InstanceState;
-use rollcall_core::model::{AccountId, RevisionId};
 use rollcall_core::records::StoredText;
 
 use super::releases::Releases;
@@ -29,41 +26,24 @@ impl Revisions {
     }
 }
 
-/// The instances that run one revision.
-#[derive(Default)]
-struct RevisionUsage<'a> {
-    instances: usize,
-    accounts: BTreeSet<&'a AccountId>,
-}
-
 /// Lists the set's present revision, those that are stored, and those that its instances run.
 pub fn list_revisions(set: &AssessedSet, releases: &Releases) -> Revisions {
     let stored_revisions = &releases.stored_revisions;
     let present = set.present_revision();
 
     // The stored revisions and the present one are listed even if no instance runs them.
-    let mut usages: BTreeMap<&RevisionId, RevisionUsage> = BTreeMap::new();
+    let mut usages = set.revision_usage().by_revision.clone();
     let stored_ids = stored_revisions.iter().map(|stored| &stored.id);
     for id in stored_ids.chain(present) {
-        usages.insert(id, RevisionUsage::default());
+        usages.entry(id.clone()).or_default();
     }
-    let mut unknown = 0;
-    for index in set.indexes_where(|state| state != InstanceState::Skipped) {
-        let instance = &set.instances()[index];
-        if let Some(id) = &set.members.revisions[index] {
-            let usage = usages.entry(id).or_default();
-            usage.instances += 1;
-            usage.accounts.insert(&instance.place.account);
-        } else if instance.stack_id.is_some() {
-            unknown += 1;
-        }
-    }
+    let unknown = set.revision_usage().unknown;
 
     let is_set_unread = !set.rollout().is_confirmed();
     let way_back = releases.earlier.way_back();
 
     let mut rows = Vec::new();
-    for (id, usage) in usages {
+    for (id, usage) in &usages {
         let stored = stored_revisions.iter().find(|stored| stored.id == *id);
         let completion = stored.and_then(|stored| stored.completion.as_ref());
         let is_present = present == Some(id);
@@ -75,7 +55,7 @@ pub fn list_revisions(set: &AssessedSet, releases: &Releases) -> Revisions {
             is_count_complete: unknown == 0 && !is_set_unread,
             may_be_damaged: has_doubtful_text && !is_present,
             instances: usage.instances,
-            accounts: usage.accounts.len(),
+            accounts: usage.accounts,
             first_seen_at: stored.map(|stored| stored.first_seen_at),
             complete_at: completion.map(|completion| completion.at),
             is_way_back: way_back.is_some_and(|release| release.details.revision == *id),

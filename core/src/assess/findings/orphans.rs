@@ -181,7 +181,7 @@ fn is_safe_to_delete(snapshot: &Snapshot, orphan: &Orphan) -> bool {
     let are_exports_unused = inventory
         .exports()
         .iter()
-        .filter(|export| export.stack_name == stack.name)
+        .filter(|export| stack.name == export.stack_name)
         .all(|export| snapshot.export_state(inventory, export) == ExportState::Unpinned);
     let is_protected = stack.is_protected == Some(true);
     are_exports_unused && !is_protected && snapshot.inventory_completeness(inventory).is_complete()

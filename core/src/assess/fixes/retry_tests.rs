@@ -61,7 +61,7 @@ fn network(stack_values: &[&str]) -> World {
     world.set.definition.parameters = [("Cidr".into(), "10.0.0.0/16".into())].into();
     for (account, &value) in (1..).zip(stack_values) {
         let mut member = stack("member", "CREATE_COMPLETE");
-        member.parameters = vec![("Cidr".into(), value.into())];
+        member.parameters = vec![("Cidr".into(), value.into())].into();
         world.set_stacks(account, vec![member]);
     }
     world

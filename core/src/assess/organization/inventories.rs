@@ -1,10 +1,11 @@
 //! The inventories of all places that Rollcall reads. They are kept in one list, so that other
 //! structures can refer to a place, a stack or an export cheaply by index.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 
-use crate::model::{AccountId, Export, Inventory, Observed, Place, Stack, is_same_document};
+use crate::model::{AccountId, Export, Inventory, Observed, Place, Stack, Time, is_same_document};
 
 /// The inventory of every place that Rollcall reads.
 #[derive(Debug, Default)]
@@ -31,17 +32,20 @@ impl Inventories {
         }
     }
 
-    /// Whether `new` would build the same list from `observed_by_place`, so that this one can be
-    /// reused. Documents are compared by address.
-    pub fn is_up_to_date_with(
+    /// Says how `observed_by_place` differs from these inventories. Documents are compared by
+    /// address.
+    pub fn compare_with(
         &self,
         observed_by_place: &BTreeMap<Place, Observed<Inventory>>,
-    ) -> bool {
+    ) -> InventoriesChange {
         if self.all.len() != observed_by_place.len() {
-            return false;
+            return InventoriesChange::Contents;
         }
-        let mut pairs = self.all.iter().zip(observed_by_place);
-        pairs.all(|(inventory, (place, observed))| inventory.is_same_as(place, observed))
+        let mut change = InventoriesChange::Nothing;
+        for (inventory, (place, observed)) in self.all.iter().zip(observed_by_place) {
+            change = change.max(inventory.compare_with(place, observed));
+        }
+        change
     }
 
     /// Returns the inventory index of `place`, or `None` if Rollcall does not read that place.
@@ -135,10 +139,56 @@ impl PlaceInventory {
         self.data().map_or(&[], |data| &data.exports)
     }
 
-    fn is_same_as(&self, place: &Place, observed: &Observed<Inventory>) -> bool {
-        self.place == *place
-            && self.observed.read == observed.read
-            && is_same_document(&self.observed.data, &observed.data)
+    fn compare_with(&self, place: &Place, observed: &Observed<Inventory>) -> InventoriesChange {
+        let old_read = &self.observed.read;
+        let new_read = &observed.read;
+        if self.place != *place
+            || !is_same_document(&self.observed.data, &observed.data)
+            || old_read.state != new_read.state
+        {
+            return InventoriesChange::Contents;
+        }
+        if old_read == new_read {
+            return InventoriesChange::Nothing;
+        }
+        match (old_read.last_success_at, new_read.last_success_at) {
+            (old, new) if old == new => InventoriesChange::ReadTimes {
+                since: Reverse(END_OF_TIME),
+            },
+            // The clock may have been set back, so either time may be the earlier one.
+            (Some(old), Some(new)) => InventoriesChange::ReadTimes {
+                since: Reverse(old.min(new)),
+            },
+            _ => InventoriesChange::Contents,
+        }
+    }
+}
+
+const END_OF_TIME: Time = Time::from_millis(i64::MAX);
+
+/// How the inventories have changed. A greater value stands for a greater change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum InventoriesChange {
+    Nothing,
+    /// Some places were read again, with the same outcome. Each of the successful reads, the old
+    /// ones included, began at `since` or later.
+    ReadTimes {
+        since: Reverse<Time>,
+    },
+    Contents,
+}
+
+impl InventoriesChange {
+    /// Whether the change could alter what the stacks say about a set. `last_deployment_end` is the
+    /// set's. A read counts only if it is later than a deployment, so its time matters until then.
+    pub fn may_affect_set(self, last_deployment_end: Option<Time>) -> bool {
+        match self {
+            Self::Nothing => false,
+            Self::ReadTimes {
+                since: Reverse(since),
+            } => last_deployment_end.is_some_and(|end| since < end),
+            Self::Contents => true,
+        }
     }
 }
 

@@ -11,7 +11,7 @@ mod team_rules;
 mod teams;
 
 pub use directory::Directory;
-pub use inventories::{ExportRef, Inventories, PlaceInventory, StackRef};
+pub use inventories::{ExportRef, Inventories, InventoriesChange, PlaceInventory, StackRef};
 pub use place_filter::PlaceFilter;
 pub use stack_environment::{StackEnvironment, parameter_value};
 pub use stage_rules::StageRule;

@@ -30,7 +30,7 @@ impl StackEnvironment<'_> {
             "AWS::Region" => Some(Text::new(&*self.place.region)),
             "AWS::Partition" => Some(self.partition.clone()),
             "AWS::URLSuffix" => url_suffix(self.partition).map(Text::new),
-            "AWS::StackName" => self.stack.map(|stack| stack.name.clone()),
+            "AWS::StackName" => self.stack.map(|stack| stack.name.to_text()),
             "AWS::StackId" => self.stack.map(|stack| Text::new(stack.id.as_str())),
             _ => None,
         };

@@ -91,7 +91,7 @@ impl ExportChecker<'_> {
         };
         let own_stack = self.inputs.surroundings.stack;
         let importers = export.all_importers().unwrap_or_default();
-        !own_stack.is_some_and(|stack| importers.contains(&stack.name))
+        !own_stack.is_some_and(|stack| importers.contains(&stack.name.to_text()))
     }
 
     /// Whether a stack belongs to a set that changes in the same deployment.

@@ -58,7 +58,7 @@ impl InstanceInputs<'_> {
             return Vec::new();
         };
         let mut names = Vec::new();
-        for (name, _) in &stack.parameters {
+        for (name, _) in stack.parameters.iter() {
             let stack_value = self.stack_value(name);
             let is_still_declared = self.update.proposal.template.parameter(name).is_some();
             let makes_a_difference = stack_value != self.update.new_set_value(name, self.omitted);

@@ -110,7 +110,7 @@ fn has_parameters_unlike_set(
         return false;
     };
     let (_, stack) = snapshot.inventories.stack(stack_ref);
-    for (name, stack_value) in &stack.parameters {
+    for (name, stack_value) in stack.parameters.iter() {
         if let Some(set_value) = present.parameters.get(name)
             && set_value != stack_value
         {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::links::Links;
 use super::verdicts::Snapshot;
 use crate::assess::blind_spots::{BlindSpots, CoverageDoubt, SetDoubts, Topic};
-use crate::assess::organization::{Directory, Inventories};
+use crate::assess::organization::{Directory, Inventories, InventoriesChange};
 use crate::assess::stackset::coverage::CoverageObstacle;
 use crate::assess::stackset::declarations::Declarations;
 use crate::assess::stackset::members::Members;
@@ -22,8 +22,9 @@ impl Snapshot {
     ///
     /// - the directory depends on the tree, and everything else is rebuilt when that changes;
     /// - a set's verdict depends on the set's document and its permission model;
-    /// - a set's members depend on its verdict and on all inventories;
-    /// - the links depend on all inventories and on the members of all sets.
+    /// - a set's members depend on its verdict and on all inventories, but on the time of a read
+    ///   only while that may be from before one of the set's deployments;
+    /// - the links depend on the contents of all inventories, and on the members of all sets.
     ///
     /// The blind spots are always found afresh.
     pub fn new(facts: &Facts, declarations: &Declarations, previous: Option<&Self>) -> Self {
@@ -33,11 +34,15 @@ impl Snapshot {
             None => Arc::new(build_directory(facts, declarations)),
         };
 
-        let previous_with_same_inventories = previous_with_same_tree
-            .filter(|old| old.inventories.is_up_to_date_with(&facts.inventories));
-        let inventories = match previous_with_same_inventories {
-            Some(old) => old.inventories.clone(),
-            None => Arc::new(Inventories::new(&facts.inventories)),
+        let inventories_change = match previous_with_same_tree {
+            Some(old) => old.inventories.compare_with(&facts.inventories),
+            None => InventoriesChange::Contents,
+        };
+        let inventories = match previous_with_same_tree {
+            Some(old) if inventories_change == InventoriesChange::Nothing => {
+                old.inventories.clone()
+            }
+            _ => Arc::new(Inventories::new(&facts.inventories)),
         };
 
         let listed_sets = facts.listed_sets();
@@ -55,7 +60,7 @@ impl Snapshot {
             previous_sets: previous_with_same_tree
                 .map(Self::sets_by_id)
                 .unwrap_or_default(),
-            has_same_inventories: previous_with_same_inventories.is_some(),
+            inventories_change,
         };
         let judged_sets: Vec<JudgedSet> = listed_sets
             .into_values()
@@ -70,8 +75,13 @@ impl Snapshot {
             .map(|judged| judged.finish(&directory, &blind_spots))
             .collect();
 
-        let links = match previous_with_same_inventories {
-            Some(old) if old.has_same_members_as(&sets) => old.links.clone(),
+        let links = match previous_with_same_tree {
+            Some(old)
+                if inventories_change != InventoriesChange::Contents
+                    && old.has_same_members_as(&sets) =>
+            {
+                old.links.clone()
+            }
             _ => Arc::new(Links::new(&sets, &inventories)),
         };
 
@@ -125,8 +135,7 @@ struct SetJudge<'a> {
     inventories: &'a Inventories,
     /// The sets of the previous snapshot. It is empty if the tree has changed since.
     previous_sets: HashMap<&'a SetId, &'a AssessedSet>,
-    /// Whether all inventories are as they were in the previous snapshot.
-    has_same_inventories: bool,
+    inventories_change: InventoriesChange,
 }
 
 impl SetJudge<'_> {
@@ -146,8 +155,11 @@ impl SetJudge<'_> {
                 self.declarations,
             )),
         };
+        let last_deployment_end = set.and_then(StackSet::last_deployment_end);
         let members = match unchanged {
-            Some(old) if self.has_same_inventories => old.members.clone(),
+            Some(old) if !self.inventories_change.may_affect_set(last_deployment_end) => {
+                old.members.clone()
+            }
             _ => Arc::new(self.check_members(set, &verdict)),
         };
         JudgedSet {

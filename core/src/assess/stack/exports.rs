@@ -208,7 +208,7 @@ mod tests {
         let mut child = stack("child", "CREATE_COMPLETE");
         child.root_id = Some(root.id.clone());
         let inventory = Inventory {
-            stacks: vec![stack("app", "CREATE_COMPLETE"), child, root],
+            stacks: vec![stack("app", "CREATE_COMPLETE"), child, root].into(),
             exports: vec![export("vpc", "child", Some(&["app"]))],
             ..Inventory::default()
         };

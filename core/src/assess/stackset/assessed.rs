@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::attribution::FailureAttribution;
 use super::condition::TargetCondition;
 use super::coverage::CoverageState;
-use super::members::{Members, StackCheck};
+use super::members::{Members, RevisionUsage, StackCheck};
 use super::rollout::{InstanceState, RolloutState, account_count, is_main_rollout, last_rollout};
 use super::target::{SetTarget, TargetInSet};
 use super::verdict::Verdict;
@@ -258,8 +258,8 @@ impl AssessedSet {
     fn instance_target(&self, index: usize) -> SetTarget<'_> {
         let instance = &self.instances()[index];
         let reason = match self.earlier_failure_at(index) {
-            Some(failure) => &failure.reason,
-            None => &instance.reason,
+            Some(failure) => failure.reason.as_deref(),
+            None => instance.reason.as_deref(),
         };
         SetTarget {
             place: &instance.place,
@@ -267,8 +267,20 @@ impl AssessedSet {
             condition: self.instance_condition(index),
             check: self.members.checks[index],
             revision: self.members.revisions[index].as_deref(),
-            reason: reason.as_deref(),
+            reason,
         }
+    }
+
+    /// Returns how many instances and accounts run each revision.
+    pub fn revision_usage(&self) -> &RevisionUsage {
+        let members = &self.members;
+        members.revision_usage.get_or_init(|| {
+            RevisionUsage::new(
+                self.instances(),
+                &self.verdict.instance_states,
+                &members.revisions,
+            )
+        })
     }
 
     /// Returns the failure of the instance that AWS no longer shows, if there is one.
@@ -311,7 +323,7 @@ impl AssessedSet {
             return Vec::new();
         };
         let mut differences = Vec::new();
-        for (name, value) in &inventories.stack_at(stack_ref).parameters {
+        for (name, value) in inventories.stack_at(stack_ref).parameters.iter() {
             let Some(set_value) = set.definition.parameters.get(name) else {
                 continue;
             };

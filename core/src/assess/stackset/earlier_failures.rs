@@ -41,7 +41,7 @@ impl<'a> FailureTracker<'a> {
                 tracker.add(EarlierFailure {
                     place: instance.place.clone(),
                     deployment: deployment.map(|operation| operation.id.clone()),
-                    reason: instance.reason.clone(),
+                    reason: instance.reason.as_deref().map(Into::into),
                 });
             }
         }

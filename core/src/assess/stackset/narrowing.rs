@@ -173,6 +173,7 @@ impl<'a> SetNarrower<'a> {
             last_seen_broken,
             outliers: kept_outliers.cloned().collect(),
             overrides: whole.overrides.clone(),
+            ..Members::default()
         }
     }
 

@@ -43,6 +43,11 @@ pub fn text(value: Option<impl AsRef<str>>) -> Option<Text> {
     value.map(Text::new).filter(|text| !text.is_empty())
 }
 
+/// Converts optional text as [`text`] does, to one of the model's ids or to shared text.
+pub fn non_empty<T: From<String>>(value: Option<String>) -> Option<T> {
+    value.filter(|value| !value.is_empty()).map(T::from)
+}
+
 /// Converts optional text for a field of the model that is empty when AWS gives no value.
 pub fn text_or_empty(value: Option<impl AsRef<str>>) -> Text {
     text(value).unwrap_or_default()
@@ -69,8 +74,6 @@ pub fn parameters(parameters: Option<Vec<sdk::Parameter>>) -> Vec<(Text, Text)> 
         }
     }
     pairs.sort();
-    // The list stays in memory for every stack of the organization.
-    pairs.shrink_to_fit();
     pairs
 }
 

@@ -1,10 +1,10 @@
 //! Converts stacks, their exports and their events.
 
 use aws_sdk_cloudformation::types as sdk;
-use rollcall_core::model::{Drift, Export, Inventory, Stack, StackEvent, StackId, Text};
+use rollcall_core::model::{Drift, Export, Inventory, Stack, StackEvent, StackId, StackName, Text};
 
 use super::drift;
-use super::fields::{parameters, required, text, text_or_empty, time};
+use super::fields::{non_empty, parameters, required, text, text_or_empty, time};
 use crate::aws::api::Api;
 use crate::aws::failure::AwsFailure;
 
@@ -32,18 +32,19 @@ pub fn add_to_inventory(inventory: &mut Inventory, stack: sdk::Stack) -> Result<
         Some(check) => drift::summary(check.stack_drift_status, check.last_check_timestamp),
         None => Drift::default(),
     };
-    inventory.stacks.push(Stack {
-        id: required(api, stack.stack_id, "a stack id")?.into(),
-        name,
+    let id: StackId = required(api, stack.stack_id, "a stack id")?.into();
+    inventory.stacks_mut().push(Stack {
+        name: StackName::new(&name, &id),
+        id,
         status: status.into(),
-        reason: text(stack.stack_status_reason),
+        reason: non_empty(stack.stack_status_reason),
         created_at: required(api, stack.creation_time.and_then(time), "a creation time")?,
         updated_at: stack.last_updated_time.and_then(time),
         deleted_at: stack.deletion_time.and_then(time),
         root_id: text(stack.root_id)
             .or(text(stack.parent_id))
             .map(StackId::from),
-        parameters: parameters(stack.parameters),
+        parameters: parameters(stack.parameters).into(),
         drift,
         is_protected: stack.enable_termination_protection,
         // The collector fills these in, from other calls and from its previous read.

@@ -71,7 +71,7 @@ async fn read_inventory(reader: &Reader, place: &Place) -> Result<Inventory, Aws
     let mut inventory = place_reader.read_inventory().await?;
 
     let stored = reader.fact_store.get_or_register(place);
-    for stack in &mut inventory.stacks {
+    for stack in inventory.stacks_mut() {
         // What is stored of the stack holds only if no operation has begun on it since.
         let earlier = find_stored_stack(&stored, stack)
             .filter(|earlier| earlier.changed_at() == stack.changed_at());
@@ -136,7 +136,7 @@ async fn read_refusal(place_reader: &PlaceReader, stack: &Stack) -> ExportRollba
         if let Some(reason) = event.reason
             && is_export_refusal(&reason)
         {
-            return ExportRollbackCause::OverExport(reason);
+            return ExportRollbackCause::OverExport(reason.into());
         }
         if begins_operation {
             break;
@@ -169,7 +169,7 @@ fn carry_over_importers(inventory: &mut Inventory, stored: &Observed<Inventory>)
 
 /// Gives each stack that has not changed the template revision that is stored for it.
 fn carry_over_templates(inventory: &mut Inventory, stored: &Observed<Inventory>) {
-    for stack in &mut inventory.stacks {
+    for stack in inventory.stacks_mut() {
         if let Some(earlier) = find_stored_stack(stored, stack)
             && earlier.is_same_version_as(stack)
         {

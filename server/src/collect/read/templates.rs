@@ -147,7 +147,7 @@ async fn record_template(
         Err(_) => MemberTemplate::Unread,
     };
     reader.fact_store.amend(&due.place, |inventory| {
-        let mut stacks = inventory.stacks.iter_mut();
+        let mut stacks = inventory.stacks_mut().iter_mut();
         if let Some(stack) = stacks.find(|stack| stack.is_same_version_as(&due.stack)) {
             stack.template = Some(template);
         }

@@ -41,7 +41,8 @@ pub fn mixed_world() -> World {
         stacks: vec![
             stack("app", "DELETE_FAILED"),
             stack("member", "CREATE_COMPLETE"),
-        ],
+        ]
+        .into(),
         exports: vec![
             export("queue", "app", None),
             export("vpc", "member", Some(&["app"])),

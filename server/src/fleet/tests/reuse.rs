@@ -97,7 +97,7 @@ fn apply_edit(world: &mut World, edit: WorldEdit, number: usize) {
         }
         WorldEdit::AddPinnedExport => {
             let inventory = Inventory {
-                stacks: vec![stack("member", "CREATE_COMPLETE")],
+                stacks: vec![stack("member", "CREATE_COMPLETE")].into(),
                 exports: vec![export("vpc", "member", Some(&["app"]))],
                 ..Inventory::default()
             };

@@ -53,10 +53,7 @@ fn is_due(facts: &Facts, set: &StackSet, place: &Place) -> bool {
     let Some(inventory) = facts.inventories.get(place) else {
         return false;
     };
-    let end_times = set
-        .deployments()
-        .filter_map(|deployment| deployment.ended_at);
-    let Some(last_end) = end_times.max() else {
+    let Some(last_end) = set.last_deployment_end() else {
         return false;
     };
     inventory.read.is_ok() && !inventory.read.has_succeeded_since(last_end)

@@ -61,11 +61,11 @@ pub async fn show(context: PageContext, Path(path): Path<StackPath>) -> PageResu
     let mut exports = Vec::new();
     let mut imports = Vec::new();
     for export in inventory.exports() {
-        if export.stack_name == stack.name {
+        if stack.name == export.stack_name {
             exports.push(export);
         }
         if let Some(importers) = &export.importers
-            && importers.contains(&stack.name)
+            && importers.contains(&stack.name.to_text())
         {
             imports.push(export);
         }

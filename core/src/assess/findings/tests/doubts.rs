@@ -68,7 +68,7 @@ fn with_outlier(first_value: &str) -> World {
     for number in 1..=20 {
         let value = if number == 1 { first_value } else { "usual" };
         let member = Stack {
-            parameters: vec![("Size".into(), value.into())],
+            parameters: vec![("Size".into(), value.into())].into(),
             ..stack("member", "CREATE_COMPLETE")
         };
         world.set_stacks(number, vec![member]);

@@ -14,7 +14,7 @@ fn with_export(exporter: &str, importers: Option<&[&str]>) -> World {
 
     let stacks = ["app", "member", "vpc"].map(|name| stack(name, "CREATE_COMPLETE"));
     let inventory = Inventory {
-        stacks: stacks.into(),
+        stacks: Vec::from(stacks).into(),
         exports: vec![export("id", exporter, importers)],
         ..Inventory::default()
     };

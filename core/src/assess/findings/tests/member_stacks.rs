@@ -32,7 +32,7 @@ fn with_sizes(account_count: usize, first_size: &str) -> World {
             "small"
         };
         let member = Stack {
-            parameters: vec![("Size".into(), size.into())],
+            parameters: vec![("Size".into(), size.into())].into(),
             ..stack("member", "CREATE_COMPLETE")
         };
         world.set_stacks(account_number, vec![member]);

@@ -50,7 +50,7 @@ fn world_with_stages(stages: &[&str]) -> World {
     world.set.definition.parameters = BTreeMap::from([("Stage".into(), "本番".into())]);
     for (number, &stage) in (1..).zip(stages) {
         let member = Stack {
-            parameters: vec![("Stage".into(), stage.into())],
+            parameters: vec![("Stage".into(), stage.into())].into(),
             ..stack("member", "CREATE_COMPLETE")
         };
         world.set_stacks(number, vec![member]);

@@ -120,7 +120,7 @@ fn deployed_parameters() -> Vec<(Text, Text)> {
 /// Returns the set's stack, `member`, and a stack `app` that imports from it.
 fn deployed_inventory() -> Inventory {
     let member = Stack {
-        parameters: deployed_parameters(),
+        parameters: deployed_parameters().into(),
         ..stack("member", "CREATE_COMPLETE")
     };
     let pinned_export = Export {
@@ -128,7 +128,7 @@ fn deployed_inventory() -> Inventory {
         ..export("dev-subnet", "member", Some(&["app"]))
     };
     Inventory {
-        stacks: vec![stack("app", "CREATE_COMPLETE"), member],
+        stacks: vec![stack("app", "CREATE_COMPLETE"), member].into(),
         exports: vec![pinned_export, export("use1-zone", "app", Some(&[]))],
         ..Inventory::default()
     }

@@ -153,11 +153,11 @@ impl Update {
             let mut parameters = self.present.parameters.clone();
             parameters.extend(overrides.clone());
             let member = Stack {
-                parameters: parameters.into_iter().collect(),
+                parameters: Vec::from_iter(parameters).into(),
                 ..stack("member", "CREATE_COMPLETE")
             };
             let inventory = Inventory {
-                stacks: vec![member],
+                stacks: vec![member].into(),
                 ..Inventory::default()
             };
             let place = &instance.place;

@@ -67,7 +67,7 @@ impl Scene {
             ..instance(1, REGION, "CURRENT", "SUCCEEDED")
         };
         self.set(name).instances = Arc::new(vec![instance]);
-        self.inventory.stacks.push(member);
+        self.inventory.stacks_mut().push(member);
     }
 
     fn add_export(&mut self, name: &str, exporter: &str, importers: &[&str]) {
@@ -281,7 +281,7 @@ fn a_stack_that_was_deleted_by_hand_is_not_destroyed() {
     scene.add_leaving("backup");
     assert_certain(&scene.row("backup"), Destroyed);
 
-    scene.inventory.stacks.clear();
+    scene.inventory.stacks_mut().clear();
     assert!(scene.preview().consequences.is_empty());
     assert_contains(&scene.notes(), "backup has no stack in us-east-1");
 }
@@ -290,7 +290,7 @@ fn a_stack_that_was_deleted_by_hand_is_not_destroyed() {
 fn a_stack_that_was_never_created_is_not_destroyed() {
     let mut scene = Scene::new();
     scene.add_leaving("backup");
-    scene.inventory.stacks.clear();
+    scene.inventory.stacks_mut().clear();
     *scene.instance("backup") = Instance {
         stack_id: None,
         ..instance(1, REGION, "OUTDATED", "CANCELLED")
@@ -302,7 +302,7 @@ fn a_stack_that_was_never_created_is_not_destroyed() {
 fn a_stack_may_exist_if_it_was_deployed_after_the_account_was_read() {
     let mut scene = Scene::new();
     scene.add_leaving("backup");
-    scene.inventory.stacks.clear();
+    scene.inventory.stacks_mut().clear();
     scene.set("backup").operations = vec![operation("CREATE", "SUCCEEDED")];
     scene.inventory_read = LatestRead::succeeded(NOW - HOUR);
     assert_uncertain(&scene.row("backup"), Destroyed, "whether its stack exists");

@@ -1,9 +1,11 @@
 //! Collects the result of comparing every instance of a set with its stack.
 
 use std::collections::BTreeMap;
+use std::sync::OnceLock;
 
 use super::outliers::{Outlier, find_outliers};
 use super::overrides::OverridesInUse;
+use super::revision_usage::RevisionUsage;
 use super::stack_check::{StackCheck, StackChecker};
 use crate::assess::organization::{Directory, Inventories, StackRef};
 use crate::assess::stackset::rollout::InstanceState;
@@ -28,6 +30,8 @@ pub struct Members {
     pub outliers: Vec<Outlier>,
     /// The parameters for which current stacks have another value than the set.
     pub overrides: OverridesInUse,
+    /// This is filled in when it is first needed, and then serves every request.
+    pub revision_usage: OnceLock<RevisionUsage>,
 }
 
 impl Members {
@@ -44,7 +48,12 @@ impl Members {
         directory: &Directory,
     ) -> Self {
         let checker = StackChecker::new(set, inventories);
-        let mut members = Self::default();
+        let mut members = Self {
+            stacks: Vec::with_capacity(states.len()),
+            checks: Vec::with_capacity(states.len()),
+            revisions: Vec::with_capacity(states.len()),
+            ..Self::default()
+        };
         for (index, (instance, &state)) in set.instances.iter().zip(states).enumerate() {
             let evidence = checker.gather_evidence(instance);
             let check = if state == InstanceState::Current {

@@ -6,6 +6,7 @@
 mod comparison;
 mod outliers;
 mod overrides;
+mod revision_usage;
 mod stack_check;
 #[cfg(test)]
 mod tests;
@@ -13,4 +14,5 @@ mod tests;
 pub use comparison::Members;
 pub use outliers::{Outlier, USUAL_VALUE_PERCENT, find_minority, find_outliers};
 pub use overrides::{OverriddenParameter, OverridesInUse};
+pub use revision_usage::RevisionUsage;
 pub use stack_check::StackCheck;

@@ -110,7 +110,7 @@ fn group_values<'a>(
         let place = &inventory.place;
         let region = &place.region;
         let account = directory.account(&place.account);
-        for (parameter, value) in &stack.parameters {
+        for (parameter, value) in stack.parameters.iter() {
             if is_masked(value) {
                 continue;
             }

@@ -34,7 +34,7 @@ impl OverridesInUse {
         let mut overrides = Self::default();
         for stack in stacks {
             overrides.compared_stacks += 1;
-            for (name, value) in &stack.parameters {
+            for (name, value) in stack.parameters.iter() {
                 if let Some(set_value) = definition.parameters.get(name)
                     && value != set_value
                     && !is_masked(value)

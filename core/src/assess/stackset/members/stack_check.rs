@@ -62,14 +62,13 @@ impl<'a> StackChecker<'a> {
             .deployments()
             .filter(|operation| operation.action == Action::Update)
             .find(|update| is_main_rollout(update, accounts));
-        let end_times = set.deployments().filter_map(|operation| operation.ended_at);
         Self {
             set,
             inventories,
             attribution: FailureAttribution::new(set),
             revision_source: RevisionSource::new(set),
             is_deploying: set.active_deployment().is_some(),
-            last_deployment_end: end_times.max(),
+            last_deployment_end: set.last_deployment_end(),
             last_wide_update,
         }
     }

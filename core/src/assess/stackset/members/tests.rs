@@ -1,8 +1,12 @@
 //! Tests the comparison of instances with their stacks.
 
+use std::sync::Arc;
+
 use super::{Outlier, StackCheck};
 use crate::assess::fixture::*;
-use crate::model::{HOUR, LatestRead, MINUTE, Operation, ReadState, Stack, Time};
+use crate::assess::snapshot::Snapshot;
+use crate::assess::stackset::declarations::Declarations;
+use crate::model::{HOUR, Instance, LatestRead, MINUTE, Operation, ReadState, Stack, Time};
 
 /// Returns the check of the first instance.
 fn check(world: &World) -> Option<StackCheck> {
@@ -116,7 +120,7 @@ fn a_value_that_is_common_elsewhere_can_still_stand_out_in_its_ou() {
     for number in 1..=20 {
         let stage = if number < 10 { "prod" } else { "dev" };
         let mut member_stack = healthy_stack();
-        member_stack.parameters = vec![("Stage".into(), stage.into())];
+        member_stack.parameters = vec![("Stage".into(), stage.into())].into();
         world.set_stacks(number, vec![member_stack]);
 
         let parent = if number <= 10 { "ou-work" } else { "r-root" };
@@ -129,4 +133,40 @@ fn a_value_that_is_common_elsewhere_can_still_stand_out_in_its_ou() {
         usual: "prod".into(),
     };
     assert_eq!(world.snapshot().sets[0].members.outliers, [expected]);
+}
+
+#[test]
+fn another_read_of_the_same_stacks_is_judged_again_only_if_its_time_could_matter() {
+    let mut facts = deployed_world(vec![healthy_stack()]).facts();
+    let mut judge_read_at = |time: Time, previous: Option<&Snapshot>| {
+        facts.inventories.get_mut(&place(1)).unwrap().read = LatestRead::succeeded(time);
+        Snapshot::new(&facts, &Declarations::default(), previous)
+    };
+
+    let before_deployment = judge_read_at(NOW - HOUR, None);
+    assert_eq!(
+        before_deployment.sets[0].members.checks,
+        [Some(StackCheck::Unverified)]
+    );
+
+    let after_deployment = judge_read_at(NOW, Some(&before_deployment));
+    let members = &after_deployment.sets[0].members;
+    assert_eq!(members.checks, [Some(StackCheck::Ok)]);
+
+    let later = judge_read_at(NOW + HOUR, Some(&after_deployment));
+    assert!(Arc::ptr_eq(&later.sets[0].members, members));
+    assert!(Arc::ptr_eq(&later.links, &after_deployment.links));
+
+    let with_clock_set_back = judge_read_at(NOW - HOUR, Some(&later));
+    assert_eq!(
+        with_clock_set_back.sets[0].members.checks,
+        [Some(StackCheck::Unverified)]
+    );
+}
+
+/// A large organization has a million of each, so every byte here is a megabyte there.
+#[test]
+fn instances_and_stacks_stay_small() {
+    assert!(size_of::<Instance>() <= 104, "{}", size_of::<Instance>());
+    assert!(size_of::<Stack>() <= 152, "{}", size_of::<Stack>());
 }

@@ -153,7 +153,9 @@ impl<'a> StacksOnRevision<'a> {
     /// Returns the names of the parameters. Every stack of one revision has the same ones.
     fn names(&self) -> impl Iterator<Item = &'a Text> + use<'a> {
         let first_stack = self.stacks.first().map(|&(_, stack)| stack);
-        let parameters = first_stack.into_iter().flat_map(|stack| &stack.parameters);
+        let parameters = first_stack
+            .into_iter()
+            .flat_map(|stack| stack.parameters.iter());
         parameters.map(|(name, _)| name)
     }
 }

@@ -34,7 +34,7 @@ fn export_imported_by(importers: Option<&[&str]>) -> World {
     let mut world = World::from_instances(&[CURRENT, CURRENT]);
     for account_number in [1, 2] {
         let inventory = Inventory {
-            stacks: vec![stack("member", "CREATE_COMPLETE")],
+            stacks: vec![stack("member", "CREATE_COMPLETE")].into(),
             exports: vec![export("vpc", "member", importers)],
             ..Inventory::default()
         };

@@ -143,7 +143,7 @@ fn failures_so_far(set: &AssessedSet, operation: &Operation) -> Vec<OperationRes
             failures.push(OperationResult {
                 place: instance.place.clone(),
                 status: ResultStatus::Failed,
-                reason: instance.reason.clone(),
+                reason: instance.reason.as_deref().map(Into::into),
                 gate_reason: None,
             });
         }
