@@ -123,6 +123,10 @@ impl CollectSettings {
         account.is_some_and(|account| self.may_enter(account, directory))
     }
 
+    pub fn excludes_any_account(&self) -> bool {
+        !self.exclude_accounts.is_empty() || !self.exclude_ous.is_empty()
+    }
+
     fn is_included(&self, account: &Account, lineage: &[OuId]) -> bool {
         let is_excluded = self.exclude_accounts.contains(&account.id)
             || lineage.iter().any(|ou| self.exclude_ous.contains(ou));

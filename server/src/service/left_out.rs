@@ -7,7 +7,7 @@
 use std::collections::BTreeSet;
 
 use rollcall_core::assess::organization::PlaceFilter;
-use rollcall_core::assess::snapshot::account::closed_regions;
+use rollcall_core::assess::snapshot::account::is_closed_and_left_out;
 use rollcall_core::model::Region;
 use rollcall_core::model::words::{count, list};
 
@@ -33,23 +33,33 @@ impl LeftOut {
             left_out.is_stacksets_only = true;
             return left_out;
         }
-        for account in directory.accounts() {
-            if !account.is_usable() || !filter.matches_account(&account.id, directory) {
-                continue;
-            }
-            if !settings.may_enter(account, directory) {
-                left_out.excluded_accounts.push(account.name.to_string());
-                continue;
-            }
-            let mut regions = closed_regions(&fleet.snapshot, &account.id);
-            if let Some(wanted) = &filter.region {
-                regions.retain(|region| region == wanted);
-            }
-            if !regions.is_empty() {
-                left_out.accounts_with_closed_regions += 1;
-                left_out.closed_regions.extend(regions);
+        if settings.excludes_any_account() {
+            for account in directory.accounts() {
+                if account.is_usable()
+                    && filter.matches_account(&account.id, directory)
+                    && !settings.may_enter(account, directory)
+                {
+                    left_out.excluded_accounts.push(account.name.to_string());
+                }
             }
         }
+
+        let mut accounts = Vec::new();
+        for inventory in &fleet.snapshot.inventories.all {
+            let place = &inventory.place;
+            if is_closed_and_left_out(&fleet.snapshot, inventory)
+                && filter.matches(place, directory)
+                && directory
+                    .account(&place.account)
+                    .is_some_and(|account| settings.may_enter(account, directory))
+            {
+                accounts.push(&place.account);
+                left_out.closed_regions.insert(place.region.clone());
+            }
+        }
+        // The inventories are sorted by account.
+        accounts.dedup();
+        left_out.accounts_with_closed_regions = accounts.len();
         left_out
     }
 

@@ -5,26 +5,9 @@ use std::cmp::Reverse;
 use rollcall_core::assess::stackset::AssessedSet;
 use rollcall_core::records::StoredText;
 
+use super::overview_cache::Revisions;
 use super::releases::Releases;
 use crate::wire::Revision;
-
-/// The revisions that a set has, or has had.
-#[derive(Default)]
-pub struct Revisions {
-    /// The present revision first, and then the others, newest first.
-    pub rows: Vec<Revision>,
-    /// How many instances have a stack whose revision is not known.
-    pub unknown: usize,
-    /// Whether the set's latest read has failed, or is overdue or still to come.
-    pub is_set_unread: bool,
-}
-
-impl Revisions {
-    /// Counts the reasons why more instances may run a revision than its row says.
-    pub fn unread(&self) -> usize {
-        self.unknown + usize::from(self.is_set_unread)
-    }
-}
 
 /// Lists the set's present revision, those that are stored, and those that its instances run.
 pub fn list_revisions(set: &AssessedSet, releases: &Releases) -> Revisions {

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::details::Details;
 use super::gate::GateService;
+use super::overview_cache::OverviewCache;
 use super::parsed_templates::ParsedTemplates;
 use super::template_pool::TemplatePool;
 use crate::collect::Collector;
@@ -20,6 +21,7 @@ pub struct Service {
     pub(super) details: Details,
     pub(super) template_pool: TemplatePool,
     pub(super) parsed_templates: ParsedTemplates,
+    pub(super) set_overviews: OverviewCache,
 }
 
 impl Service {
@@ -30,6 +32,7 @@ impl Service {
             details: Details::new(aws.clone()),
             template_pool: TemplatePool::new(aws.clone()),
             parsed_templates: ParsedTemplates::default(),
+            set_overviews: OverviewCache::new(),
             collector,
             store,
             deliveries,

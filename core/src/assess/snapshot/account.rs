@@ -4,7 +4,7 @@ use super::account_findings::AccountFindings;
 use super::links::SetLinks;
 use super::verdicts::Snapshot;
 use crate::assess::blind_spots::{BlindSpot, Topic};
-use crate::assess::organization::StackRef;
+use crate::assess::organization::{PlaceInventory, StackRef};
 use crate::assess::stack::health::Health;
 use crate::assess::stack::nested::has_busy_root;
 use crate::assess::stackset::AssessedSet;
@@ -127,10 +127,15 @@ impl<'a> AccountReport<'a> {
 pub fn closed_regions(snapshot: &Snapshot, account: &AccountId) -> Vec<Region> {
     let inventories = snapshot.inventories.in_account(account).iter();
     inventories
-        .filter(|inventory| inventory.observed.read.state == ReadState::RegionDenied)
-        .filter(|inventory| snapshot.inventory_completeness(inventory).is_complete())
+        .filter(|inventory| is_closed_and_left_out(snapshot, inventory))
         .map(|inventory| inventory.place.region.clone())
         .collect()
+}
+
+/// Whether the place is in one of its account's [`closed_regions`].
+pub fn is_closed_and_left_out(snapshot: &Snapshot, inventory: &PlaceInventory) -> bool {
+    inventory.observed.read.state == ReadState::RegionDenied
+        && snapshot.inventory_completeness(inventory).is_complete()
 }
 
 /// Finds the account's stuck stacks that are nested or belong to a set.

@@ -39,7 +39,11 @@ pub async fn read_importers(reader: &Reader, place: &Place, selection: ImporterS
     };
     reader
         .queue
-        .run(key, depth, || read_in_batches(reader, place, selection))
+        .run(key, depth, async || {
+            // In a first pass, nearly every place waits here. Boxing keeps each of those small.
+            let _permit = reader.importers_limiter.acquire(&place.region).await;
+            Box::pin(read_in_batches(reader, place, selection)).await;
+        })
         .await;
 }
 

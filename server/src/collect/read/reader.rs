@@ -26,6 +26,8 @@ pub struct Reader {
     pub queue: ReadQueue,
     pub revision_finder: RevisionFinder,
     pub(super) region_limiter: RegionLimiter,
+    /// Limits for how many places the importers are being read at a time.
+    pub(super) importers_limiter: RegionLimiter,
     pub pass_progress: PassProgress,
     /// Cancels the reads that were started with [`Self::spawn`].
     background_cancellation: Mutex<CancellationToken>,
@@ -63,6 +65,7 @@ impl Reader {
             queue: ReadQueue::new(),
             revision_finder: RevisionFinder::default(),
             region_limiter: RegionLimiter::new(reads_per_region),
+            importers_limiter: RegionLimiter::new(reads_per_region),
             pass_progress: PassProgress::default(),
             background_cancellation: Mutex::default(),
             is_verified: AtomicBool::new(false),
@@ -153,7 +156,8 @@ impl Reader {
     /// or [`Self::stop_background_reads`] is called.
     pub fn spawn(&self, read: impl Future<Output = ()> + Send + 'static) {
         let cancellation = self.background_cancellation.lock().clone();
-        tokio::spawn(cancellation.run_until_cancelled_owned(read));
+        // A future that wraps another has room for it twice, unless that one is boxed.
+        tokio::spawn(cancellation.run_until_cancelled_owned(Box::pin(read)));
     }
 
     /// Cancels every read that is due or has been spawned. Later ones get a fresh token, and so run.

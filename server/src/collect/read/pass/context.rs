@@ -42,6 +42,7 @@ impl Pass {
         // The read is registered before its task starts, so that the pass cannot end in between.
         let pending = self.pending_reads.register(importance);
         let (ended_sender, ended_receiver) = oneshot::channel();
+        let read = Box::pin(read);
         self.reader.spawn(async move {
             read.await;
             // These are also dropped if the task is cancelled.

@@ -6,7 +6,7 @@ use axum::response::{IntoResponse, Redirect, Response};
 use rollcall_core::assess::stackset::AssessedSet;
 use rollcall_core::model::Time;
 
-use crate::service::{Error, Result, find_set};
+use crate::service::{Error, Result, find_set, set_overview};
 use crate::store::HistoryFilter;
 use crate::web::links::link;
 use crate::web::pages::context::PageContext;
@@ -44,7 +44,8 @@ pub async fn show(context: PageContext, Path(set_key): Path<String>) -> Result<R
         ..HistoryFilter::default()
     };
     let table = EventTable::load(&context, &filter).await?;
-    let revisions = RevisionList::load_all(&context, set).await;
+    let overview = set_overview(&context.viewer, set).await;
+    let revisions = RevisionList::all(&context, set, &overview);
     let page = render(&SetHistoryPage {
         context: &context,
         set,

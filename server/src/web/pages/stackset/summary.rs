@@ -3,7 +3,6 @@
 use askama::Template;
 use axum::extract::Path;
 use rollcall_core::assess::fixes::Fix;
-use rollcall_core::assess::fixes::set::SetFixes;
 use rollcall_core::assess::organization::PlaceFilter;
 use rollcall_core::assess::reasons::causes::Cause;
 use rollcall_core::assess::stackset::AssessedSet;
@@ -12,7 +11,7 @@ use rollcall_core::model::Operation;
 use rollcall_core::records::Severity;
 
 use crate::fleet::{Sort, TargetColumn, TargetQuery};
-use crate::service::{find_set, lists};
+use crate::service::{find_set, lists, set_overview};
 use crate::web::links::link;
 use crate::web::pages::context::PageContext;
 use crate::web::pages::render::{PageResult, render};
@@ -22,7 +21,6 @@ use crate::web::pages::widgets::{
     ToleranceTable, first_items, unfold_first_alarm,
 };
 
-const MAX_CAUSES: usize = 5;
 const MAX_TARGETS_BEHIND: usize = 10;
 
 #[derive(Template)]
@@ -55,7 +53,7 @@ pub async fn show(context: PageContext, Path(set_key): Path<String>) -> PageResu
     };
     let everywhere = PlaceFilter::default();
     let behind = lists::targets(context.fleet(), set_index, &everywhere, &behind_worst_first).rows;
-    let revisions = RevisionList::load_relevant(&context, set).await;
+    let overview = set_overview(&context.viewer, set).await;
 
     let mut findings = FindingCard::for_subject(&context, &set.summary.id);
     // The causes further down explain failed instances, but not cancelled ones.
@@ -67,13 +65,18 @@ pub async fn show(context: PageContext, Path(set_key): Path<String>) -> PageResu
     render(&SummaryPage {
         context: &context,
         set,
-        stages: StageStrip::new(&context, set),
+        stages: StageStrip::with_stages(&context, set, overview.stages.clone()),
         unverified_stacks: set.members.indexes_with_check(StackCheck::Unverified).len(),
         is_grid_first: is_grid_first(&context, set),
         grid: GridTable::new(&context, set_index),
         findings,
-        causes: causes_with_fixes(&context, set),
-        revisions,
+        causes: set
+            .verdict
+            .causes
+            .iter()
+            .zip(overview.fixes.clone())
+            .collect(),
+        revisions: RevisionList::relevant(&context, set, &overview),
         tolerance_operation: tolerance_operation(set),
         planner_href: link("/plan", &[("set", &set.summary.id)]),
         behind_table: TargetTable::new(&context, set, first_items(&behind, MAX_TARGETS_BEHIND)),
@@ -91,17 +94,6 @@ fn is_grid_first(context: &PageContext, set: &AssessedSet) -> bool {
     let mut findings = context.fleet().findings_on(&set.summary.id);
     let has_problem = findings.any(|open| open.finding.severity != Severity::Info);
     set.active_deployment().is_some() || !has_problem
-}
-
-fn causes_with_fixes<'a>(context: &'a PageContext, set: &'a AssessedSet) -> Vec<(&'a Cause, Fix)> {
-    let fixes = SetFixes {
-        set,
-        snapshot: context.snapshot(),
-    };
-    let causes = set.verdict.causes.iter().take(MAX_CAUSES);
-    causes
-        .map(|cause| (cause, fixes.for_cause(cause)))
-        .collect()
 }
 
 /// Returns the operation that masked failures, if its results are known, and otherwise the main

@@ -4,7 +4,7 @@ use askama::Template;
 use askama::filters::HtmlSafe;
 use rollcall_core::assess::stackset::AssessedSet;
 
-use crate::service::{ReleaseDetail, Releases, Revisions, list_revisions};
+use crate::service::{Revisions, SetOverview};
 use crate::web::pages::context::PageContext;
 use crate::web::pages::ui;
 use crate::wire::Release;
@@ -28,17 +28,17 @@ pub struct RevisionList<'a> {
 impl HtmlSafe for RevisionList<'_> {}
 
 impl<'a> RevisionList<'a> {
-    /// Loads every revision and release of a set.
-    pub async fn load_all(context: &'a PageContext, set: &'a AssessedSet) -> Self {
+    /// Lists every revision and release of a set.
+    pub fn all(context: &'a PageContext, set: &'a AssessedSet, overview: &SetOverview) -> Self {
         let mut list = Self::empty(context, set);
-        let Some(releases) = load_releases(context, set).await else {
+        let Some(history) = &overview.history else {
             list.is_unavailable = true;
             return list;
         };
 
-        list.revisions = list_revisions(set, &releases);
+        list.revisions = history.revisions.clone();
         list.is_shown = !list.revisions.rows.is_empty();
-        for release in releases.rows_without_commands() {
+        for release in history.releases.iter().cloned() {
             if release.is_present {
                 list.present_release = Some(release);
             } else {
@@ -48,14 +48,18 @@ impl<'a> RevisionList<'a> {
         list
     }
 
-    /// Loads what matters while a set has not reached every account: the way back, the present
+    /// Lists what matters while a set has not reached every account: the way back, the present
     /// revision, and those that instances run. The revisions are shown only if there are several,
     /// or if some instances may run another.
-    pub async fn load_relevant(context: &'a PageContext, set: &'a AssessedSet) -> Self {
+    pub fn relevant(
+        context: &'a PageContext,
+        set: &'a AssessedSet,
+        overview: &SetOverview,
+    ) -> Self {
         if !set.is_behind_anywhere() {
             return Self::empty(context, set);
         }
-        let mut list = Self::load_all(context, set).await;
+        let mut list = Self::all(context, set, overview);
         list.earlier_releases.retain(|release| release.is_way_back);
         let revisions = &mut list.revisions;
         revisions
@@ -81,15 +85,4 @@ impl<'a> RevisionList<'a> {
         let set_id = &self.set.summary.id;
         format!("/api/v1/stacksets/{set_id}/revisions/{revision_id}/template")
     }
-}
-
-/// Returns `None` while the database is down, since the rest of the page does not need it.
-async fn load_releases<'a>(context: &'a PageContext, set: &'a AssessedSet) -> Option<Releases<'a>> {
-    if context.status.database_error.is_some() {
-        return None;
-    }
-    let listed = Releases::load(&context.viewer, set, ReleaseDetail::Names).await;
-    listed
-        .inspect_err(|error| tracing::warn!(?error, "a page could not list a set's revisions"))
-        .ok()
 }

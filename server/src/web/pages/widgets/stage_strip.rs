@@ -25,10 +25,14 @@ impl HtmlSafe for StageStrip<'_> {}
 impl<'a> StageStrip<'a> {
     pub fn new(context: &'a PageContext, set: &'a AssessedSet) -> Self {
         let progress = set.stages(&context.snapshot().directory);
+        Self::with_stages(context, set, progress.iter().map(Stage::from).collect())
+    }
+
+    pub fn with_stages(context: &'a PageContext, set: &'a AssessedSet, stages: Vec<Stage>) -> Self {
         Self {
             context,
             set,
-            stages: progress.iter().map(Stage::from).collect(),
+            stages,
             is_brief: false,
         }
     }
