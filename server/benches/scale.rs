@@ -17,6 +17,8 @@ mod support;
 mod collection;
 #[path = "scale/direct.rs"]
 mod direct;
+#[path = "scale/events.rs"]
+mod events;
 #[path = "scale/growth.rs"]
 mod growth;
 #[path = "scale/measure.rs"]
@@ -34,6 +36,9 @@ async fn main() {
         .unwrap_or(DEFAULT_ACCOUNT_COUNT);
     if is_selected("collection") {
         collection::measure_collection(account_count).await;
+    }
+    if is_selected("events") {
+        events::measure_events().await;
     }
     if is_selected("idle") {
         growth::measure_idle_passes().await;

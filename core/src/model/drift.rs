@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::enums::aws_enum;
 use super::time::Time;
+use super::unknown_status::UnknownStatus;
 
 /// The result of the last drift check, as AWS has stored it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -32,7 +33,7 @@ impl Drift {
 
 aws_enum!(
     /// Whether the real resources still match their template.
-    DriftStatus { Drifted, InSync, NotChecked, Unknown }
+    DriftStatus { Drifted, InSync, NotChecked, Unknown } or UnknownStatus
 );
 
 #[expect(

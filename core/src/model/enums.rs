@@ -5,6 +5,10 @@
 /// which keeps the text of any value that this version of Rollcall does not know.
 macro_rules! aws_enum {
     ($(#[$meta:meta])* $name:ident { $($variant:ident),+ $(,)? }) => {
+        aws_enum!($(#[$meta])* $name { $($variant),+ } or $crate::model::Text);
+    };
+    // `or` names the type that holds any other value.
+    ($(#[$meta:meta])* $name:ident { $($variant:ident),+ $(,)? } or $other:ty) => {
         $(#[$meta])*
         #[derive(Clone, Debug, PartialEq, Eq, Hash)]
         #[derive(serde::Serialize, serde::Deserialize, strum::Display)]
@@ -14,7 +18,7 @@ macro_rules! aws_enum {
             $($variant,)+
             #[serde(untagged)]
             #[strum(default)]
-            Other($crate::model::SharedText),
+            Other($other),
         }
 
         impl From<&str> for $name {

@@ -19,6 +19,7 @@ mod stack;
 mod stackset;
 mod text;
 mod time;
+mod unknown_status;
 mod validation;
 pub mod words;
 
@@ -37,4 +38,5 @@ pub use stack::*;
 pub use stackset::*;
 pub use text::*;
 pub use time::*;
+pub use unknown_status::UnknownStatus;
 pub use validation::*;

@@ -10,6 +10,7 @@ use super::ids::{RevisionId, StackId, StackName, stack_name_in};
 use super::read::{Observed, PartialFailure};
 use super::text::{Shared, SharedText, Text};
 use super::time::Time;
+use super::unknown_status::UnknownStatus;
 
 /// The stacks and exports that one read found in one place.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -146,7 +147,7 @@ aws_enum!(StackStatus {
     DeleteComplete,
     DeleteFailed,
     ReviewInProgress,
-});
+} or UnknownStatus);
 
 /// What the events of a rolled-back stack say about exports.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -13,6 +13,7 @@ use super::read::PartialFailure;
 use super::release_history::{EarlierFailure, ReleaseOrigin};
 use super::text::{SharedText, Text};
 use super::time::Time;
+use super::unknown_status::UnknownStatus;
 use super::validation::ValidationDetail;
 
 /// An execution role whose name starts with this is made from a template that the set's owner wrote.
@@ -226,7 +227,7 @@ pub struct Instance {
 
 aws_enum!(
     /// Whether AWS considers an instance to be up to date with its set.
-    InstanceStatus { Current, Outdated, Inoperable }
+    InstanceStatus { Current, Outdated, Inoperable } or UnknownStatus
 );
 
 aws_enum!(
@@ -240,5 +241,5 @@ aws_enum!(
         Inoperable,
         SkippedSuspendedAccount,
         FailedImport,
-    }
+    } or UnknownStatus
 );

@@ -13,7 +13,7 @@ use crate::support::moto::start_moto;
 use crate::support::queue::{QUEUE_FLAG, organizations_event, set_event, stack_event};
 use crate::support::wait::wait_until;
 use crate::support::worlds::{
-    BASELINE, add_stack_with_status, masked_failure, small_world, workloads_ou,
+    ARCHIVE_BUCKET, BASELINE, add_stack_with_status, masked_failure, small_world, workloads_ou,
 };
 
 /// With these flags, nothing but an event makes Rollcall read.
@@ -103,6 +103,36 @@ async fn a_change_that_aws_shows_only_after_its_event_is_found_by_a_second_look(
         events_status(&organization.app).await["unannounced_changes"],
         0
     );
+}
+
+#[tokio::test]
+async fn an_event_is_enough_to_find_that_a_member_stack_was_deleted_or_edited() {
+    let organization = Organization::serve().await;
+    let [deleted, edited, ..] = &organization.accounts[..] else {
+        unreachable!("the organization has four accounts");
+    };
+    {
+        let mut world = organization.aws.world();
+        world
+            .member_stack(BASELINE, &place_key(deleted, HOME_REGION))
+            .status = "DELETE_COMPLETE";
+        let now = world.now();
+        let stack = world.member_stack(BASELINE, &place_key(edited, HOME_REGION));
+        stack.template += ARCHIVE_BUCKET;
+        stack.updated = Some(now);
+    }
+
+    organization
+        .aws
+        .announce(&stack_event(deleted, HOME_REGION));
+    organization.aws.announce(&stack_event(edited, HOME_REGION));
+
+    organization
+        .wait_for_finding("instance_stack_missing")
+        .await;
+    organization
+        .wait_for_finding("instance_stack_modified")
+        .await;
 }
 
 #[tokio::test]

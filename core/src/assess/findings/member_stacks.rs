@@ -12,7 +12,6 @@ use crate::assess::organization::StackRef;
 use crate::assess::stack::health::Health;
 use crate::assess::stackset::members::StackCheck;
 use crate::assess::stackset::rollout::InstanceState;
-use crate::model::Place;
 use crate::model::words::singular_or_plural;
 use crate::records::FindingKind;
 
@@ -25,11 +24,10 @@ const MAX_REPAIR_STEPS: usize = 20;
 /// between would explain the missing stack, so the rule waits for the set's next read.
 pub fn judge_stack_missing(context: &SetContext) -> Answer {
     let missing = context.set.members.indexes_with_check(StackCheck::Missing);
-    let may_be_explained_by_delete = context
-        .places_of(missing)
-        .any(|place| was_read_after_set(context, place));
-
-    let answer = if may_be_explained_by_delete {
+    let answer = if context
+        .set
+        .has_unconfirmed_missing_stack(&context.snapshot.inventories)
+    {
         Answer::CannotTell
     } else if missing.is_empty() {
         Answer::Absent
@@ -37,18 +35,6 @@ pub fn judge_stack_missing(context: &SetContext) -> Answer {
         Answer::Present(stack_missing_finding(context, missing))
     };
     answer.in_doubt_if(context.has_unchecked_stack_where_open(FindingKind::InstanceStackMissing))
-}
-
-/// Returns whether the stacks of `place` were read more recently than the set was.
-fn was_read_after_set(context: &SetContext, place: &Place) -> bool {
-    let Some(inventory) = context.snapshot.inventories.get(place) else {
-        return false;
-    };
-    let Some(stacks_read_at) = inventory.observed.read.last_success_at else {
-        return false;
-    };
-    let set_read_at = context.set.observed.read.last_success_at;
-    set_read_at.is_none_or(|set_read_at| stacks_read_at > set_read_at)
 }
 
 fn stack_missing_finding(context: &SetContext, missing: &[usize]) -> FindingDraft {

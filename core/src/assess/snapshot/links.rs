@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Range;
 use std::sync::Arc;
 
+use nonmax::NonMaxU32;
 use uuid::Uuid;
 use uuid::fmt::Hyphenated;
 
@@ -99,8 +100,8 @@ pub struct Dependency {
 /// The index of the set that owns each stack.
 #[derive(Debug, Default)]
 pub(super) struct StackOwners {
-    /// There is an entry for every stack in the organization, so it is kept small, as a `u32`.
-    by_inventory_and_stack: Vec<Vec<Option<u32>>>,
+    /// There is an entry for every stack in the organization, so it is kept small, at four bytes.
+    by_inventory_and_stack: Vec<Vec<Option<NonMaxU32>>>,
 }
 
 impl StackOwners {
@@ -117,11 +118,11 @@ impl StackOwners {
 
     fn get(&self, stack_ref: StackRef) -> Option<usize> {
         let owner = self.by_inventory_and_stack[stack_ref.inventory_index][stack_ref.stack_index];
-        owner.map(|set_index| set_index as usize)
+        owner.map(|set_index| set_index.get() as usize)
     }
 
     fn set(&mut self, stack_ref: StackRef, set_index: Option<usize>) {
-        let owner = set_index.map(|set_index| set_index as u32);
+        let owner = set_index.and_then(|set_index| NonMaxU32::new(set_index as u32));
         self.by_inventory_and_stack[stack_ref.inventory_index][stack_ref.stack_index] = owner;
     }
 }

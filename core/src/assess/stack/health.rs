@@ -48,8 +48,8 @@ impl Health {
             | ImportRollbackFailed | DeleteFailed => Self::Stuck,
             // A status that AWS adds later is judged by its ending. `_COMPLETE` is not trusted,
             // because rollbacks end that way too.
-            Other(name) if name.ends_with("_IN_PROGRESS") => Self::Busy,
-            Other(name) if name.ends_with("_FAILED") => Self::Stuck,
+            Other(name) if name.to_text().ends_with("_IN_PROGRESS") => Self::Busy,
+            Other(name) if name.to_text().ends_with("_FAILED") => Self::Stuck,
             Other(_) | DeleteComplete => Self::Unknown,
         }
     }
@@ -79,7 +79,7 @@ pub fn refuses_updates(status: &StackStatus) -> bool {
         | StackStatus::UpdateRollbackFailed
         | StackStatus::ImportRollbackFailed
         | StackStatus::DeleteFailed => true,
-        StackStatus::Other(name) => name.ends_with("ROLLBACK_FAILED"),
+        StackStatus::Other(name) => name.to_text().ends_with("ROLLBACK_FAILED"),
         _ => false,
     }
 }

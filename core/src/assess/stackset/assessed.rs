@@ -271,6 +271,16 @@ impl AssessedSet {
         }
     }
 
+    /// Whether a stack seems to be gone from a place that was read more recently than the set was.
+    /// A DELETE that began in between would explain that, so it takes another read of the set.
+    pub fn has_unconfirmed_missing_stack(&self, inventories: &Inventories) -> bool {
+        let set_read_at = self.observed.read.last_success_at;
+        let missing = self.members.indexes_with_check(StackCheck::Missing).iter();
+        missing
+            .filter_map(|&index| inventories.get(&self.instances()[index].place))
+            .any(|inventory| inventory.observed.read.last_success_at > set_read_at)
+    }
+
     /// Returns how many instances and accounts run each revision.
     pub fn revision_usage(&self) -> &RevisionUsage {
         let members = &self.members;

@@ -6,14 +6,15 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use rollcall_core::assess::stackset::AssessedSet;
-use rollcall_core::model::{Facts, ListedSet, ReadState, Scope, StackSet, Time};
+use rollcall_core::model::{Facts, ListedSet, Place, ReadState, Scope, StackSet, Time};
 
 use super::poll_intervals::PollSchedule;
 use crate::aws::Priority;
 use crate::collect::published_fleet::PublishedFleet;
 use crate::collect::read::{
-    Cause, DueRead, ReadKey, ReadPurpose, Reader, explain_gaps, read_owner_tag, read_places,
-    read_set, read_set_list, watched_admin_places,
+    Cause, DueRead, ReadKey, ReadPurpose, Reader, UnreadTemplates, explain_gaps,
+    read_member_templates, read_owner_tag, read_places, read_set, read_set_list,
+    watched_admin_places,
 };
 
 /// How often the queue is checked for reads that are due.
@@ -21,6 +22,8 @@ pub const TICK: Duration = Duration::from_millis(200);
 
 /// However many events there are, they cause no read this soon after the one before.
 const MIN_TIME_BETWEEN_EVENT_READS: Duration = Duration::from_secs(3);
+
+const TIME_TO_GATHER_TEMPLATES: Duration = Duration::from_secs(1);
 
 /// Starts each read when it is due, apart from those of the tree, which are the scheduler's.
 #[derive(Clone)]
@@ -105,9 +108,16 @@ impl Poller {
                 ReadKey::Document(Scope::SetList(admin_place)) => self.reader.spawn(async move {
                     read_set_list(&reader, &admin_place, Priority::Routine).await;
                 }),
-                ReadKey::Document(Scope::Inventory(place)) => self.reader.spawn(async move {
-                    read_places(&reader, vec![place]).await;
-                }),
+                ReadKey::Document(Scope::Inventory(place)) => {
+                    self.reader.spawn(self.clone().read_place(place));
+                }
+                ReadKey::Templates(id) => {
+                    if let Some(listed) = listed_sets.get(&id).cloned() {
+                        self.reader.spawn(async move {
+                            read_member_templates(&reader, &listed, UnreadTemplates::Skip).await;
+                        });
+                    }
+                }
                 ReadKey::OwnerTag(account) => self.reader.spawn(async move {
                     read_owner_tag(&reader, &account).await;
                 }),
@@ -128,6 +138,27 @@ impl Poller {
         }
         let fact_store = &self.reader.fact_store;
         fact_store.view(|facts| facts.get(scope).is_some())
+    }
+
+    /// Reads the place's stacks. Only its template shows whether a member stack that has changed was
+    /// edited by hand, so the templates of the sets that are deployed there become due.
+    async fn read_place(self, place: Place) {
+        read_places(&self.reader, vec![place.clone()]).await;
+
+        // Finding the templates to read takes a walk over the set, so many places share one.
+        let at = Instant::now() + TIME_TO_GATHER_TEMPLATES;
+        for set in &self.published.fleet().snapshot.sets {
+            if set
+                .data()
+                .is_some_and(|data| data.instance_index(&place).is_some())
+            {
+                let read = DueRead {
+                    key: ReadKey::Templates(set.summary.id.clone()),
+                    cause: Cause::Event,
+                };
+                self.reader.queue.make_due(read, at);
+            }
+        }
     }
 
     /// Reads the set, and then its history if that may explain a missing instance.

@@ -48,7 +48,9 @@ impl<'a> PollSchedule<'a> {
         let mut sets = Vec::with_capacity(fleet.snapshot.sets.len());
         for set in &fleet.snapshot.sets {
             let intervals = &intervals_by_place[&set.admin_place];
-            let interval = if set.active_deployment().is_some() {
+            let awaits_confirmation = set.observed.read.is_ok()
+                && set.has_unconfirmed_missing_stack(&fleet.snapshot.inventories);
+            let interval = if set.active_deployment().is_some() || awaits_confirmation {
                 settings.deployment_poll_interval()
             } else if set.data().is_some_and(|data| is_settling(data, now)) {
                 intervals.recent.min(SETTLING_POLL_INTERVAL)

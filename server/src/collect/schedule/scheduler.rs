@@ -8,7 +8,6 @@ use std::time::{Duration, Instant};
 use futures::future::join_all;
 use parking_lot::Mutex;
 use rollcall_core::assess::blind_spots::Topic;
-use rollcall_core::assess::stackset::members::StackCheck;
 use rollcall_core::model::{Scope, Time, words};
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
@@ -360,11 +359,7 @@ impl Scheduler {
         let fleet = self.published.fleet();
         let mut sets_to_read = Vec::new();
         for set in &fleet.snapshot.sets {
-            if !set
-                .members
-                .indexes_with_check(StackCheck::Missing)
-                .is_empty()
-            {
+            if set.has_unconfirmed_missing_stack(&fleet.snapshot.inventories) {
                 sets_to_read.push(set.to_listed_set());
             }
         }

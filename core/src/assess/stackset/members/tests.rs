@@ -167,6 +167,6 @@ fn another_read_of_the_same_stacks_is_judged_again_only_if_its_time_could_matter
 /// A large organization has a million of each, so every byte here is a megabyte there.
 #[test]
 fn instances_and_stacks_stay_small() {
-    assert!(size_of::<Instance>() <= 104, "{}", size_of::<Instance>());
-    assert!(size_of::<Stack>() <= 152, "{}", size_of::<Stack>());
+    assert!(size_of::<Instance>() <= 72, "{}", size_of::<Instance>());
+    assert!(size_of::<Stack>() <= 128, "{}", size_of::<Stack>());
 }

@@ -1,10 +1,10 @@
 //! Lists a set's instances, and makes sure that its operations account for what they show.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
-use rollcall_core::model::{DetailedStatus, Instance, OperationId, Place, SetId, StackSet, Time};
+use rollcall_core::model::{DetailedStatus, Instance, OperationId, SetId, StackSet, Time};
 
 use crate::aws::{AwsFailure, FailureKind, InstanceFilter, SetReader};
 use crate::collect::read::operations::{OperationLister, merge_operations};
@@ -242,11 +242,12 @@ fn sort_and_share(
     instances: impl IntoIterator<Item = Instance>,
     old: &Arc<Vec<Instance>>,
 ) -> Arc<Vec<Instance>> {
-    let by_place: BTreeMap<Place, Instance> = instances
-        .into_iter()
-        .map(|instance| (instance.place.clone(), instance))
-        .collect();
-    let sorted: Vec<Instance> = by_place.into_values().collect();
+    // The sort is stable, and the first of equal ones is kept. So the later ones must come first.
+    let mut sorted = Vec::from_iter(instances);
+    sorted.reverse();
+    sorted.sort_by(|a, b| a.place.cmp(&b.place));
+    sorted.dedup_by(|a, b| a.place == b.place);
+    sorted.shrink_to_fit();
     if sorted == **old {
         old.clone()
     } else {
