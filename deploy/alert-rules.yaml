@@ -21,11 +21,14 @@ groups:
         annotations:
           summary: No Rollcall process is collecting, so no finding can open
       - alert: RollcallDataIsOld
-        expr: max(rollcall_data_age_seconds) > 3600 or max(rollcall_stackset_age_seconds) > 3600
+        # The limit is an hour at the default --pass-interval, and grows with that.
+        expr: >-
+          max(rollcall_data_age_seconds) > 3000 + max(rollcall_pass_interval_seconds)
+          or max(rollcall_stackset_age_seconds) > 3000 + max(rollcall_pass_interval_seconds)
         for: 10m
         labels: {severity: warning}
         annotations:
-          summary: Some of what Rollcall shows was read more than an hour ago
+          summary: Some of what Rollcall shows should have been read again long ago
       - alert: RollcallCannotReadStackSets
         expr: max(rollcall_unreadable_stacksets) > 0
         for: 15m

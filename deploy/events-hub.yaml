@@ -50,7 +50,7 @@ Resources:
     DeletionPolicy: Delete
     UpdateReplacePolicy: Delete
     Properties:
-      # Rollcall reads everything when it starts, so it has no use for old events.
+      # Rollcall reads everything when it starts, and after the queue has failed. It has no use for old events.
       MessageRetentionPeriod: 3600
       # EventBridge cannot use AWS's own KMS key for SQS.
       SqsManagedSseEnabled: true

@@ -6,7 +6,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 
 use super::drift::Drift;
 use super::enums::aws_enum;
-use super::ids::{RevisionId, StackId, StackName, stack_name_in};
+use super::ids::{RevisionId, StackId, StackName};
 use super::read::{Observed, PartialFailure};
 use super::text::{Shared, SharedText, Text};
 use super::time::Time;
@@ -63,14 +63,9 @@ impl Inventory {
     }
 
     /// Returns the index in `stacks` of the stack with this ARN.
-    pub fn index_of_id(&self, id: &str) -> Option<usize> {
-        let index = self.index_of_name(stack_name_in(id))?;
-        // The name of a deleted stack can be used again, so the whole ARN has to match.
-        if self.stacks[index].id.as_str() == id {
-            Some(index)
-        } else {
-            None
-        }
+    pub fn index_of_id(&self, id: &StackId) -> Option<usize> {
+        // Ids are compared by their addresses, which makes this faster than a search by name.
+        self.stacks.iter().position(|stack| stack.id == *id)
     }
 
     pub fn export(&self, name: &str) -> Option<&Export> {

@@ -49,6 +49,16 @@ impl Aws {
         }
     }
 
+    /// Forgets that the account's reader role was refused, so that the next call tries it again.
+    pub async fn forget_refusal(&self, account: &AccountId) {
+        let attempts = &self.credential_cache.attempts;
+        attempts
+            .between_runs(&self.principal_for(account), |latest| {
+                latest.take_if(|cached| cached.outcome.is_err());
+            })
+            .await;
+    }
+
     /// Returns the principal's credentials from the cache, renewing them first if they are due.
     pub(super) async fn get_credentials(
         &self,

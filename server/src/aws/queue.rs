@@ -68,12 +68,8 @@ impl QueueReader {
         Ok(messages)
     }
 
-    /// Deletes the messages that one call of [`Self::receive`] returned.
+    /// Deletes the messages that one call of [`Self::receive`] returned. There must be some.
     pub async fn delete(&self, messages: &[Message]) -> Result<(), AwsFailure> {
-        // SQS refuses an empty batch.
-        if messages.is_empty() {
-            return Ok(());
-        }
         let mut request = self.client.delete_message_batch().queue_url(&self.url);
         for (index, message) in messages.iter().enumerate() {
             let entry = DeleteMessageBatchRequestEntry::builder()

@@ -40,6 +40,10 @@ pub struct FoundChange {
 struct Listening {
     since: Moment,
     queue: Observed<()>,
+    /// When the queue last became usable after a failure.
+    recovered_at: Option<Instant>,
+    /// Whether no pass has been started for that recovery yet.
+    is_recovery_new: bool,
     last_event_at: Option<Time>,
     /// When an event last cued each scope.
     cued_at: HashMap<Scope, Instant>,
@@ -60,6 +64,8 @@ impl EventLog {
         *self.listening.lock() = Some(Listening {
             since: Moment::now(),
             queue: Observed::default(),
+            recovered_at: None,
+            is_recovery_new: false,
             last_event_at: None,
             cued_at: HashMap::new(),
             announced_count: 0,
@@ -88,7 +94,35 @@ impl EventLog {
         };
         let state_before = listening.queue.read.state;
         listening.queue.record(began, outcome);
+        if state_before.is_fault() && failure.is_none() {
+            listening.recovered_at = Some(Instant::now());
+            listening.is_recovery_new = true;
+        }
         listening.queue.read.state != state_before
+    }
+
+    pub fn is_queue_failing(&self) -> bool {
+        let listening = self.listening.lock();
+        listening
+            .as_ref()
+            .is_some_and(|listening| listening.queue.read.state.is_fault())
+    }
+
+    /// Returns whether the queue has recovered from a failure since the last call. Its messages may
+    /// have expired meanwhile, so that calls for a pass.
+    pub fn take_recovery(&self) -> bool {
+        let mut listening = self.listening.lock();
+        listening
+            .as_mut()
+            .is_some_and(|listening| std::mem::take(&mut listening.is_recovery_new))
+    }
+
+    pub fn was_cued_within(&self, scope: &Scope, duration: Duration) -> bool {
+        let listening = self.listening.lock();
+        let cued_at = listening
+            .as_ref()
+            .and_then(|listening| listening.cued_at.get(scope));
+        cued_at.is_some_and(|cued_at| cued_at.elapsed() < duration)
     }
 
     pub fn record_event(&self) {
@@ -122,8 +156,9 @@ impl EventLog {
         let Some(listening) = &mut *self.listening.lock() else {
             return;
         };
-        // Nobody knows what became of the events from before this process listened.
-        if change.previous_read < listening.since.instant {
+        // Nobody knows what became of the events from a time when the queue was not being read.
+        let unbroken_since = listening.recovered_at.unwrap_or(listening.since.instant);
+        if listening.queue.read.state.is_fault() || change.previous_read < unbroken_since {
             return;
         }
         // An event accounts for whatever is found up to and including its second look.

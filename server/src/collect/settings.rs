@@ -114,13 +114,17 @@ impl CollectSettings {
 
     /// Whether the stacks in this account and region are to be read.
     pub fn may_read(&self, place: &Place, directory: &Directory) -> bool {
-        if let Some(regions) = &self.regions
-            && !regions.contains(&place.region)
-        {
+        if !self.includes_region(&place.region) {
             return false;
         }
         let account = directory.account(&place.account);
         account.is_some_and(|account| self.may_enter(account, directory))
+    }
+
+    pub fn includes_region(&self, region: &Region) -> bool {
+        self.regions
+            .as_ref()
+            .is_none_or(|regions| regions.contains(region))
     }
 
     pub fn excludes_any_account(&self) -> bool {

@@ -275,8 +275,77 @@ async fn a_queue_that_cannot_be_used_is_shown_until_it_recovers() {
         assert_contains(&app.page("/metrics").await, "rollcall_events_queue_up 0");
 
         organization.aws.recover();
+        organization.aws.queue().send("not JSON".to_owned());
         wait_for_queue_state(app, "ok").await;
     }
+}
+
+#[tokio::test]
+async fn while_the_queue_fails_sets_are_polled_as_usual_and_nothing_is_blamed_on_forwarders() {
+    let organization = Organization::serve().await;
+    let app = &organization.app;
+    organization.aws.fail("ReceiveMessage", Fault::Denied);
+    wait_for_queue_state(app, "denied").await;
+
+    let failure = masked_failure(&organization.accounts[0]);
+    organization.aws.world().roll_out(BASELINE, failure);
+
+    organization.wait_for_finding("failures_masked").await;
+    assert_eq!(events_status(app).await["unannounced_changes"], 0);
+}
+
+#[tokio::test]
+async fn a_pass_makes_up_for_the_events_that_an_outage_may_have_lost() {
+    let organization = Organization::serve().await;
+    organization.aws.fail("ReceiveMessage", Fault::Denied);
+    wait_for_queue_state(&organization.app, "denied").await;
+    organization.break_stack_in(&organization.accounts[1]);
+
+    organization.aws.recover();
+
+    organization.wait_for_finding("stack_stuck").await;
+}
+
+#[tokio::test]
+async fn an_event_from_a_region_that_was_just_enabled_leads_to_its_first_read() {
+    let organization = Organization::serve().await;
+    let account = &organization.accounts[1];
+    organization
+        .aws
+        .world()
+        .regions
+        .push("af-south-1".to_owned());
+    let place = place_key(account, "af-south-1");
+    add_stack_with_status(
+        &mut organization.aws.world(),
+        &place,
+        "shop",
+        "DELETE_FAILED",
+    );
+
+    organization
+        .aws
+        .announce(&stack_event(account, "af-south-1"));
+
+    organization.wait_for_finding("stack_stuck").await;
+}
+
+#[tokio::test]
+async fn an_event_from_an_account_that_has_gained_its_role_ends_the_blind_spot_in_every_region() {
+    let (mut world, accounts) = small_world(2);
+    world.regions.push("eu-west-1".to_owned());
+    world.without_role.insert(accounts[0].clone());
+    let aws = Aws::serve(world).await;
+    let app = App::serve(&aws.url, &ONLY_EVENTS).await;
+    assert!(app.total("/blind-spots").await > 0);
+    aws.world().without_role.clear();
+
+    aws.announce(&stack_event(&accounts[0], HOME_REGION));
+
+    wait_until("the account is read", async || {
+        app.total("/blind-spots").await == 0
+    })
+    .await;
 }
 
 #[tokio::test]

@@ -5,7 +5,9 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 
-use crate::model::{AccountId, Export, Inventory, Observed, Place, Stack, Time, is_same_document};
+use crate::model::{
+    AccountId, Export, Inventory, Observed, Place, Stack, StackId, Time, is_same_document,
+};
 
 /// The inventory of every place that Rollcall reads.
 #[derive(Debug, Default)]
@@ -89,7 +91,7 @@ impl Inventories {
     }
 
     /// Finds a stack in one inventory by its ARN.
-    pub fn stack_with_id(&self, inventory_index: usize, id: &str) -> Option<StackRef> {
+    pub fn stack_with_id(&self, inventory_index: usize, id: &StackId) -> Option<StackRef> {
         let index = self.all[inventory_index].data()?.index_of_id(id)?;
         Some(StackRef {
             inventory_index,

@@ -112,7 +112,8 @@ impl Snapshot {
     /// the stack is not in its place's inventory.
     pub fn stack_of(&self, subject: &Subject) -> Option<StackRef> {
         let inventory_index = self.inventories.index_of(&subject.place()?)?;
-        self.inventories.stack_with_id(inventory_index, &subject.id)
+        self.inventories
+            .stack_with_id(inventory_index, &subject.id.as_str().into())
     }
 
     /// Returns whether some set of this name has not been read well enough to disown the stack.

@@ -64,6 +64,8 @@ pub enum Cause {
     Event,
     /// AWS's lists lag behind its events, so the read that an event caused may have come too early.
     SecondLook,
+    /// The read that an event caused has failed, or has found a stack at work.
+    FollowUp,
 }
 
 #[derive(Clone, Copy)]

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::time::Duration;
 
 use parking_lot::Mutex;
 use rollcall_core::model::{Moment, Observed, RevisionId, SetId, Text, Time};
@@ -16,6 +17,11 @@ use crate::aws::{Aws, AwsFailure, OrganizationIdentity};
 use crate::collect::event_log::FoundChange;
 use crate::collect::fact_store::FactStore;
 use crate::collect::settings::CollectSettings;
+
+/// The configured intervals may count on events. While the queue of events cannot be used, they are
+/// no longer than these, which are their defaults.
+const POLL_INTERVAL_WITHOUT_EVENTS: Duration = Duration::from_secs(30);
+const PASS_INTERVAL_WITHOUT_EVENTS: Duration = Duration::from_mins(10);
 
 /// The context of every read: where it reads from, where it records, and the queue that keeps it
 /// out of the way of other reads.
@@ -103,6 +109,24 @@ impl Reader {
     /// is read from AWS may be recorded until they are.
     pub fn is_verified(&self) -> bool {
         self.is_verified.load(Ordering::Relaxed)
+    }
+
+    /// Returns how often idle sets are polled.
+    pub fn poll_interval(&self) -> Duration {
+        self.shorten_without_events(self.settings.poll_interval, POLL_INTERVAL_WITHOUT_EVENTS)
+    }
+
+    /// Returns the pause between two passes.
+    pub fn pass_interval(&self) -> Duration {
+        self.shorten_without_events(self.settings.pass_interval, PASS_INTERVAL_WITHOUT_EVENTS)
+    }
+
+    fn shorten_without_events(&self, configured: Duration, longest: Duration) -> Duration {
+        if self.fact_store.event_log.is_queue_failing() {
+            configured.min(longest)
+        } else {
+            configured
+        }
     }
 
     /// Records the outcome of a read, as the fact store does. If the read has found a change, this

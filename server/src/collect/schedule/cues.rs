@@ -61,6 +61,9 @@ impl Event {
                 let place = self.place_of("stack-id");
                 if facts.inventories.contains_key(&place) {
                     vec![Scope::Inventory(place)]
+                } else if facts.regions.contains_key(&place.account) {
+                    // The account may have enabled the region since its regions were listed.
+                    vec![Scope::Regions(place.account)]
                 } else {
                     Vec::new()
                 }

@@ -19,8 +19,8 @@ const GATHERING_TIME: Duration = Duration::from_millis(300);
 const MIN_RETRY_PAUSE: Duration = Duration::from_secs(2);
 const MAX_RETRY_PAUSE: Duration = Duration::from_secs(60);
 
-/// An empty queue is not asked more often than this, even if it does not wait as it is told to.
-const MIN_EMPTY_INTERVAL: Duration = Duration::from_secs(1);
+/// A queue that is empty, or whose messages cannot be deleted, is not asked more often than this.
+const MIN_IDLE_INTERVAL: Duration = Duration::from_secs(1);
 
 /// Reads the queue until the task is aborted.
 pub async fn listen(reader: Arc<Reader>, queue: QueueReader) {
@@ -33,54 +33,51 @@ pub async fn listen(reader: Arc<Reader>, queue: QueueReader) {
     // that the queue can be read.
     let mut wait = Duration::ZERO;
     let mut retry_pause = MIN_RETRY_PAUSE;
+    // A failure to delete stands until a deletion succeeds. It does not stop the receiving, since
+    // that would hold up the events behind the messages that stay.
+    let mut deletion_failure = None;
     loop {
         let began = Moment::now();
-        let outcome = take_messages(&reader, &queue, wait).await;
-        let event_log = &reader.fact_store.event_log;
-        let has_state_changed = event_log.record_read(began, outcome.as_ref().err());
-        if has_state_changed {
-            // The next round stores the state, so that the other processes show it too.
-            reader.fact_store.changed.notify_one();
-        }
-
-        match outcome {
-            Ok(message_count) => {
-                wait = LONGEST_WAIT;
-                retry_pause = MIN_RETRY_PAUSE;
-                if message_count == 0 {
-                    sleep_until((began.instant + MIN_EMPTY_INTERVAL).into()).await;
-                }
-            }
+        let messages = match queue.receive(wait).await {
+            Ok(messages) => messages,
             Err(failure) => {
-                if has_state_changed {
-                    tracing::error!("The queue of events cannot be used. {failure}");
-                }
+                record_read(&reader, began, Some(&failure));
                 wait = Duration::ZERO;
                 sleep(retry_pause).await;
                 retry_pause = (retry_pause * 2).min(MAX_RETRY_PAUSE);
+                continue;
             }
+        };
+        wait = LONGEST_WAIT;
+        retry_pause = MIN_RETRY_PAUSE;
+
+        for message in &messages {
+            match Event::parse(&message.body) {
+                Some(event) => queue_reads(&reader, &event),
+                None => tracing::debug!("a message in the queue is no event that Rollcall knows"),
+            }
+        }
+        // If this process stops now, the reads are lost. The next leader begins by reading everything.
+        if !messages.is_empty() {
+            deletion_failure = queue.delete(&messages).await.err();
+        }
+        record_read(&reader, began, deletion_failure.as_ref());
+        if messages.is_empty() || deletion_failure.is_some() {
+            sleep_until((began.instant + MIN_IDLE_INTERVAL).into()).await;
         }
     }
 }
 
-/// Receives some messages, queues their reads and deletes them. Returns how many there were.
-///
-/// A read that is lost because this process stops is made up for: the next leader begins by reading
-/// everything.
-async fn take_messages(
-    reader: &Reader,
-    queue: &QueueReader,
-    wait: Duration,
-) -> Result<usize, AwsFailure> {
-    let messages = queue.receive(wait).await?;
-    for message in &messages {
-        match Event::parse(&message.body) {
-            Some(event) => queue_reads(reader, &event),
-            None => tracing::debug!("a message in the queue is no event that Rollcall knows"),
-        }
+fn record_read(reader: &Reader, began: Moment, failure: Option<&AwsFailure>) {
+    let has_state_changed = reader.fact_store.event_log.record_read(began, failure);
+    if !has_state_changed {
+        return;
     }
-    queue.delete(&messages).await?;
-    Ok(messages.len())
+    if let Some(failure) = failure {
+        tracing::error!("The queue of events cannot be used. {failure}");
+    }
+    // The next round stores the state, so that the other processes show it too.
+    reader.fact_store.changed.notify_one();
 }
 
 fn queue_reads(reader: &Reader, event: &Event) {

@@ -3,6 +3,7 @@
 
 mod cues;
 mod listener;
+mod places;
 mod poll;
 mod poll_intervals;
 mod scheduler;

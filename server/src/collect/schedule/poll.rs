@@ -6,15 +6,15 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use rollcall_core::assess::stackset::AssessedSet;
-use rollcall_core::model::{Facts, ListedSet, Place, ReadState, Scope, StackSet, Time};
+use rollcall_core::model::{Facts, ListedSet, ReadState, Scope, StackSet, Time};
 
+use super::places::{follow_up_place, follow_up_regions};
 use super::poll_intervals::PollSchedule;
 use crate::aws::Priority;
 use crate::collect::published_fleet::PublishedFleet;
 use crate::collect::read::{
     Cause, DueRead, ReadKey, ReadPurpose, Reader, UnreadTemplates, explain_gaps,
-    read_member_templates, read_owner_tag, read_places, read_set, read_set_list,
-    watched_admin_places,
+    read_member_templates, read_owner_tag, read_set, read_set_list, watched_admin_places,
 };
 
 /// How often the queue is checked for reads that are due.
@@ -22,8 +22,6 @@ pub const TICK: Duration = Duration::from_millis(200);
 
 /// However many events there are, they cause no read this soon after the one before.
 const MIN_TIME_BETWEEN_EVENT_READS: Duration = Duration::from_secs(3);
-
-const TIME_TO_GATHER_TEMPLATES: Duration = Duration::from_secs(1);
 
 /// Starts each read when it is due, apart from those of the tree, which are the scheduler's.
 #[derive(Clone)]
@@ -50,14 +48,13 @@ impl Poller {
     }
 
     fn queue_polls(&self) {
-        let settings = &self.reader.settings;
+        let interval = self.reader.poll_interval();
         for admin_place in watched_admin_places(&self.reader) {
-            self.queue_poll_if_due(Scope::SetList(admin_place), settings.poll_interval);
+            self.queue_poll_if_due(Scope::SetList(admin_place), interval);
         }
 
         let fleet = self.published.fleet();
-        let rate = self.reader.aws.settings.rate;
-        let schedule = PollSchedule::new(&fleet, settings, rate, Time::now());
+        let schedule = PollSchedule::new(&fleet, &self.reader, Time::now());
         self.published
             .update_status(|status| status.slowest_poll_interval = schedule.slowest_interval);
         for (set, interval) in schedule.sets {
@@ -109,7 +106,12 @@ impl Poller {
                     read_set_list(&reader, &admin_place, Priority::Routine).await;
                 }),
                 ReadKey::Document(Scope::Inventory(place)) => {
-                    self.reader.spawn(self.clone().read_place(place));
+                    self.reader
+                        .spawn(follow_up_place(reader, self.published.clone(), place));
+                }
+                ReadKey::Document(Scope::Regions(account)) => {
+                    self.reader
+                        .spawn(follow_up_regions(reader, self.published.clone(), account));
                 }
                 ReadKey::Templates(id) => {
                     if let Some(listed) = listed_sets.get(&id).cloned() {
@@ -130,9 +132,17 @@ impl Poller {
     /// facts may still hold a place that the settings now exclude.
     fn may_still_read(&self, scope: &Scope) -> bool {
         let directory = &self.published.fleet().snapshot.directory;
+        let account = match scope {
+            Scope::Inventory(place) => directory.account(&place.account),
+            Scope::Regions(account) => directory.account(account),
+            _ => None,
+        };
+        let settings = &self.reader.settings;
+        if account.is_some_and(|account| !settings.may_enter(account, directory)) {
+            return false;
+        }
         if let Scope::Inventory(place) = scope
-            && directory.account(&place.account).is_some()
-            && !self.reader.settings.may_read(place, directory)
+            && !settings.includes_region(&place.region)
         {
             return false;
         }
@@ -140,32 +150,11 @@ impl Poller {
         fact_store.view(|facts| facts.get(scope).is_some())
     }
 
-    /// Reads the place's stacks. Only its template shows whether a member stack that has changed was
-    /// edited by hand, so the templates of the sets that are deployed there become due.
-    async fn read_place(self, place: Place) {
-        read_places(&self.reader, vec![place.clone()]).await;
-
-        // Finding the templates to read takes a walk over the set, so many places share one.
-        let at = Instant::now() + TIME_TO_GATHER_TEMPLATES;
-        for set in &self.published.fleet().snapshot.sets {
-            if set
-                .data()
-                .is_some_and(|data| data.instance_index(&place).is_some())
-            {
-                let read = DueRead {
-                    key: ReadKey::Templates(set.summary.id.clone()),
-                    cause: Cause::Event,
-                };
-                self.reader.queue.make_due(read, at);
-            }
-        }
-    }
-
     /// Reads the set, and then its history if that may explain a missing instance.
     async fn read_set(self, listed: ListedSet, cause: Cause) {
         let purpose = match cause {
             Cause::Poll => ReadPurpose::Poll,
-            Cause::Event | Cause::SecondLook => ReadPurpose::Event,
+            Cause::Event | Cause::SecondLook | Cause::FollowUp => ReadPurpose::Event,
         };
         read_set(&self.reader, &listed, purpose).await;
 

@@ -6,8 +6,7 @@ use std::time::Duration;
 use rollcall_core::assess::stackset::AssessedSet;
 use rollcall_core::model::{AdminPlace, DAY, Time};
 
-use crate::collect::read::is_settling;
-use crate::collect::settings::CollectSettings;
+use crate::collect::read::{Reader, is_settling};
 use crate::fleet::Fleet;
 
 /// A set whose instances have yet to show the end of its operation is polled at least this often.
@@ -37,11 +36,12 @@ struct PollIntervals {
 }
 
 impl<'a> PollSchedule<'a> {
-    /// `rate` is the calls per second that each place allows for one action.
-    pub fn new(fleet: &'a Fleet, settings: &CollectSettings, rate: f64, now: Time) -> Self {
+    pub fn new(fleet: &'a Fleet, reader: &Reader, now: Time) -> Self {
+        let poll_interval = reader.poll_interval();
+        let rate = reader.aws.settings.rate;
         let mut intervals_by_place = HashMap::new();
         for (admin_place, counts) in count_sets_by_place(fleet, now) {
-            let intervals = PollIntervals::fit_to_rate(settings.poll_interval, rate, counts);
+            let intervals = PollIntervals::fit_to_rate(poll_interval, rate, counts);
             intervals_by_place.insert(admin_place, intervals);
         }
 
@@ -51,7 +51,7 @@ impl<'a> PollSchedule<'a> {
             let awaits_confirmation = set.observed.read.is_ok()
                 && set.has_unconfirmed_missing_stack(&fleet.snapshot.inventories);
             let interval = if set.active_deployment().is_some() || awaits_confirmation {
-                settings.deployment_poll_interval()
+                reader.settings.deployment_poll_interval()
             } else if set.data().is_some_and(|data| is_settling(data, now)) {
                 intervals.recent.min(SETTLING_POLL_INTERVAL)
             } else if is_recently_active(set, now) {
@@ -63,7 +63,7 @@ impl<'a> PollSchedule<'a> {
         }
 
         let idle_intervals = intervals_by_place.values().map(|intervals| intervals.idle);
-        let slowest_interval = idle_intervals.max().unwrap_or(settings.poll_interval);
+        let slowest_interval = idle_intervals.max().unwrap_or(poll_interval);
         Self {
             sets,
             slowest_interval,

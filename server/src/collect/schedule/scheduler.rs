@@ -191,20 +191,31 @@ impl Scheduler {
     /// A read of the tree removes what is no longer in it, so it must not run beside a pass.
     async fn follow_tree_until_next_pass(&self) -> Result<(), WrongOrganization> {
         let pause_began = Instant::now();
-        let mut pause = self.pause_between_passes();
         let mut last_read_duration = Duration::ZERO;
         loop {
             tokio::select! {
-                () = sleep(pause.saturating_sub(pause_began.elapsed())) => return Ok(()),
+                () = self.wait_until_pass_is_due(pause_began) => return Ok(()),
                 () = self.published.wait_for_refresh_request() => return Ok(()),
                 () = self.wait_until_tree_is_due(last_read_duration) => {}
             }
             let started = Instant::now();
             self.read_organization(Thoroughness::Tree).await?;
             last_read_duration = started.elapsed();
-            // If the read has failed, the next pass comes sooner.
-            self.publisher.publish().await;
-            pause = self.pause_between_passes();
+        }
+    }
+
+    /// The length of the pause is checked again and again, because it shrinks if the tree or the
+    /// queue of events can no longer be read.
+    async fn wait_until_pass_is_due(&self, pause_began: Instant) {
+        let event_log = &self.reader.fact_store.event_log;
+        loop {
+            let time_left = self
+                .pause_between_passes()
+                .saturating_sub(pause_began.elapsed());
+            if time_left.is_zero() || event_log.take_recovery() {
+                return;
+            }
+            sleep(time_left.min(TICK)).await;
         }
     }
 
@@ -229,7 +240,7 @@ impl Scheduler {
     /// An organization that could not be read is tried again soon, since nothing is current until
     /// then. That pause grows with the time for which the read has been failing.
     fn pause_between_passes(&self) -> Duration {
-        let pass_interval = self.reader.settings.pass_interval;
+        let pass_interval = self.reader.pass_interval();
         let fleet = self.published.fleet();
         let organization_read = &fleet.snapshot.organization_read;
         if organization_read.is_ok() {

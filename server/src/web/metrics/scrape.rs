@@ -46,6 +46,11 @@ pub async fn show(viewer: Viewer) -> Result<impl IntoResponse> {
     );
     let passes = metrics.add_counter("passes", "Passes finished");
     passes.set(&Labels::new(), status.passes);
+    metrics.add_single_gauge(
+        "pass_interval_seconds",
+        "The configured pause between two passes",
+        viewer.settings().pass_interval.as_secs_f64(),
+    );
     add_aws_calls(&mut metrics, &viewer);
     if let Some(events) = viewer.events() {
         add_events(&mut metrics, &events);

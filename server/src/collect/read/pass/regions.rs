@@ -1,11 +1,9 @@
 //! Finds out in which regions a pass reads each account.
 
-use std::sync::Arc;
-
-use rollcall_core::model::{AccountId, LatestRead, Moment, Region};
+use rollcall_core::model::{AccountId, LatestRead, Region};
 
 use super::context::Pass;
-use crate::aws::{AwsFailure, FailureKind, Priority};
+use crate::collect::read::regions::read_enabled_regions;
 
 impl Pass {
     /// Returns the regions to read in an account, without asking AWS.
@@ -32,7 +30,7 @@ impl Pass {
             let last_read = self.reader.fact_store.get_or_register(account).read;
             if self.is_region_list_due(&last_read) {
                 // Boxing keeps this future small, since a pass holds one for every account.
-                Box::pin(self.read_regions(account)).await;
+                Box::pin(read_enabled_regions(&self.reader, account)).await;
             }
         }
         self.known_regions(account)
@@ -52,27 +50,5 @@ impl Pass {
             (Some(_), None) => false,
             (None, _) => true,
         }
-    }
-
-    async fn read_regions(&self, account: &AccountId) {
-        let began = Moment::now();
-        let session = self.reader.aws.session(account, Priority::Bulk);
-        let outcome = session
-            .list_enabled_regions()
-            .await
-            .map_err(as_account_failure);
-        self.reader
-            .fact_store
-            .record(account, began, outcome.map(Arc::new));
-    }
-}
-
-/// A denial by a service control policy usually stands for a closed region. The list of regions
-/// belongs to no region, so there it is an ordinary denial.
-fn as_account_failure(failure: AwsFailure) -> AwsFailure {
-    if failure.kind == FailureKind::DeniedByPolicy {
-        failure.with_kind(FailureKind::Denied)
-    } else {
-        failure
     }
 }
