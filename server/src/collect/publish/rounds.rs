@@ -19,6 +19,10 @@ const COMMIT_RETRY_INTERVAL: Duration = Duration::from_secs(2);
 
 const MIN_PAUSE: Duration = Duration::from_millis(250);
 
+/// The first pass announces nothing, and each of its rounds stores inventories that will be stored
+/// again with their importers.
+const MIN_PAUSE_DURING_FIRST_PASS: Duration = Duration::from_secs(2);
+
 /// The pause after a round is so many times as long as its assessment took.
 const PAUSE_FACTOR_BETWEEN_PASSES: u32 = 3;
 
@@ -56,12 +60,16 @@ impl Publisher {
     }
 
     fn pause_after(&self, assessment_time: Duration) -> Duration {
-        let factor = if self.published.status().progress.is_collecting {
-            PAUSE_FACTOR_DURING_PASS
+        let progress = self.published.status().progress;
+        if !progress.is_collecting {
+            return (assessment_time * PAUSE_FACTOR_BETWEEN_PASSES).max(MIN_PAUSE);
+        }
+        let min_pause = if progress.has_baseline {
+            MIN_PAUSE
         } else {
-            PAUSE_FACTOR_BETWEEN_PASSES
+            MIN_PAUSE_DURING_FIRST_PASS
         };
-        (assessment_time * factor).max(MIN_PAUSE)
+        (assessment_time * PAUSE_FACTOR_DURING_PASS).max(min_pause)
     }
 
     /// Runs one round, and returns how long its assessment took.
