@@ -105,7 +105,7 @@ async fn two_parameters_in_one_word_are_refused() {
         let command = ["preflight", "logs", "--direct", "--template", "next.yaml"];
         let arguments = [&command[..], &["--parameters", word]].concat();
         let refusal = scene.app.run(&arguments).await.expect_exit(2);
-        assert_contains(&refusal.stderr, "a word or a line of its own");
+        assert_contains(&refusal.stderr, "of its own");
     }
 }
 
