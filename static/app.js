@@ -35,8 +35,32 @@ const morphCallbacks = {
 };
 
 /**
- * Fetches the page again, and morphs each `data-live` element into its fresh version. A call that
- * comes during an update makes that update fetch once more, so that only one runs at a time.
+ * Morphs each `data-live` element into its version in a fresh copy of the page.
+ * @param {Document} page
+ */
+function morphInto(page) {
+  for (const shown of document.querySelectorAll("[data-live]")) {
+    const fresh = page.getElementById(shown.id);
+    if (fresh) idiomorph.morph(shown, fresh, { callbacks: morphCallbacks });
+  }
+}
+
+/**
+ * Changes the page. If a set's grid is on the screen, this then scrolls so that the grid is where
+ * it was, because the sections above it come and go during a rollout.
+ * @param {() => void} changePage
+ */
+function keepingGridInPlace(changePage) {
+  const before = document.getElementById("grid")?.getBoundingClientRect();
+  changePage();
+  const after = document.getElementById("grid")?.getBoundingClientRect();
+  const wasOnScreen = before && before.top < innerHeight && before.bottom > 0;
+  if (wasOnScreen && after && scrollY > 0) scrollBy(0, after.top - before.top);
+}
+
+/**
+ * Fetches the page again, and updates what is shown. A call that comes during an update makes that
+ * update fetch once more, so that only one runs at a time.
  */
 async function updatePage() {
   isUpdateNeeded = true;
@@ -52,10 +76,7 @@ async function updatePage() {
       if (response.status === 405) return;
       if (!response.ok) return showOffline(true);
       const page = new DOMParser().parseFromString(await response.text(), "text/html");
-      for (const shown of document.querySelectorAll("[data-live]")) {
-        const fresh = page.getElementById(shown.id);
-        if (fresh) idiomorph.morph(shown, fresh, { callbacks: morphCallbacks });
-      }
+      keepingGridInPlace(() => morphInto(page));
       if (stream?.readyState === EventSource.OPEN) showOffline(false);
     }
   } catch {
@@ -123,9 +144,13 @@ document.addEventListener("keydown", (event) => {
   }
 });
 
-// After Back, a browser restores the filters that were chosen last, although the rows are those of
-// the earlier filters. Resetting the form makes the two agree.
-addEventListener("pageshow", () => document.forms.namedItem("filters")?.reset());
+// After Back, a browser restores what was chosen last in a form, although the page shows the result
+// of the earlier choice. Resetting the form makes the two agree.
+addEventListener("pageshow", () => {
+  for (const form of document.forms) {
+    if (form.method === "get") form.reset();
+  }
+});
 
 document.addEventListener("visibilitychange", connect);
 setInterval(updatePage, MAX_UPDATE_INTERVAL_MS);

@@ -81,6 +81,17 @@ impl Finding {
         !self.kind.covers_waiting_instances() && extent.spreads_beyond(earlier)
     }
 
+    /// Returns whether this finding only repeats `other`. That is so if it says that instances are
+    /// behind, and `other` says of every one of them that it failed under SUCCEEDED.
+    pub fn repeats(&self, other: &Self) -> bool {
+        let is_covered = |place| other.places.binary_search(place).is_ok();
+        self.kind.covers_waiting_instances()
+            && other.kind == FindingKind::FailuresMasked
+            && self.subject.id == other.subject.id
+            && !self.places.is_empty()
+            && self.places.iter().all(is_covered)
+    }
+
     /// Returns whether `account` is one of the affected accounts.
     pub fn affects_account(&self, account: &AccountId) -> bool {
         self.accounts.binary_search(account).is_ok()
@@ -175,6 +186,11 @@ impl FindingKind {
     /// those that have failed. Waiting is no fault, so only its failed places are news.
     pub fn covers_waiting_instances(self) -> bool {
         matches!(self, Self::RolloutFailed | Self::RolloutPartial)
+    }
+
+    /// Whether a finding of this kind only describes a set, and asks for nothing to be done.
+    pub fn is_fact_about_set(self) -> bool {
+        matches!(self, Self::StacksetPinned | Self::ConcurrencyClamped)
     }
 }
 

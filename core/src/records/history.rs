@@ -92,6 +92,7 @@ own_enum!(
         AccountMoved,
         AccountLeft,
         DefinitionChanged,
+        CollectionResumed,
     }
 );
 

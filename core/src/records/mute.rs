@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::extent::Extent;
 use super::finding::Finding;
-use crate::model::{FindingId, Time};
+use crate::model::{FindingId, Time, digest};
 
 /// An operator's decision to accept a finding, as it was at the time, until a given moment.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -22,6 +22,13 @@ pub struct Mute {
     /// lacks this, and has only `affected_count`.
     #[serde(rename = "scope", default, skip_serializing_if = "Option::is_none")]
     pub muted_extent: Option<Extent>,
+}
+
+impl Mute {
+    /// Returns a short text that tells this mute from another one of the same finding.
+    pub fn fingerprint(&self) -> String {
+        digest(&[&self.by, &self.reason, &self.until.to_string()])
+    }
 }
 
 /// Mutes, by the id of their finding.

@@ -15,7 +15,7 @@ pub const DEFAULT_ROUTE: &str = "webhook";
 
 /// Selects the findings that one route is notified of.
 ///
-/// A finding must match each of the four lists. An empty list matches every finding.
+/// A finding must match each of the lists. An empty list matches every finding.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct RouteRule {
     pub name: String,
@@ -28,6 +28,9 @@ pub struct RouteRule {
     /// Wildcard patterns for the names of sets.
     pub stacksets: Vec<String>,
     pub kinds: Vec<FindingKind>,
+    /// What the findings must be about.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub subjects: Vec<SubjectType>,
 }
 
 own_enum!(
@@ -46,6 +49,7 @@ impl RouteRule {
             ous: Vec::new(),
             stacksets: Vec::new(),
             kinds: Vec::new(),
+            subjects: Vec::new(),
         }
     }
 
@@ -59,11 +63,13 @@ impl RouteRule {
         severity.is_at_least(self.min_severity)
     }
 
-    /// Returns whether the finding matches `kinds` and `stacksets`. Its severity and its accounts
-    /// are not considered.
-    pub fn matches_kind_and_set(&self, finding: &Finding) -> bool {
+    /// Returns whether the finding matches `kinds`, `subjects` and `stacksets`. Its severity and
+    /// its accounts are not considered.
+    pub fn matches_kind_and_subject(&self, finding: &Finding) -> bool {
+        let subject = &finding.subject;
         let matches_kind = self.kinds.is_empty() || self.kinds.contains(&finding.kind);
-        matches_kind && self.matches_set(&finding.subject)
+        let matches_type = self.subjects.is_empty() || self.subjects.contains(&subject.kind);
+        matches_kind && matches_type && self.matches_set(subject)
     }
 
     fn matches_set(&self, subject: &Subject) -> bool {

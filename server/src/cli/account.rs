@@ -1,6 +1,8 @@
 //! `rollcall account` shows one account with its StackSets and its findings.
 
-use super::advice::AdvicePrinter;
+use rollcall_core::assess::snapshot::account::describe_unknown_coverage;
+
+use super::advice::print_findings;
 use super::client::FindingFilter;
 use super::direct::ReadScope;
 use super::exit::Exit;
@@ -48,8 +50,13 @@ pub async fn run(arguments: Arguments, file_settings: &FileSettings) -> anyhow::
     let sets = client.stacksets_in_account(account_id).await?;
     print_set_table(&sets.value.items);
     print_stuck_stacks(&account.value.stuck_stacks);
-    AdvicePrinter::default().print_findings(&findings.value.items);
+    let things_to_do = &mut findings.value.items;
+    things_to_do.retain(|finding| !finding.is_fact_about_set());
+    print_findings(things_to_do);
     warn_if_incomplete(&findings.value);
+    if let Some(doubt) = describe_unknown_coverage(&account.value.stacksets_of_unknown_coverage) {
+        print_left_out(&[doubt]);
+    }
     let closed_regions = &account.value.closed_regions;
     if !closed_regions.is_empty() {
         let account_count = 1;

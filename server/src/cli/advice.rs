@@ -1,24 +1,75 @@
-//! Prints findings and fixes, with their commands.
+//! Prints causes, findings and fixes, with their commands.
 
 use std::collections::HashSet;
 
 use console::Style;
+use indexmap::IndexMap;
+use itertools::Itertools;
+use rollcall_core::assess::findings::describe_failures;
+use rollcall_core::assess::fixes::advise_on_several_causes;
+use rollcall_core::model::words::number;
 
-use super::format::colored_state;
+use super::format::{colored_state, print_heading};
 use super::output::{print_line, sanitize};
 use crate::wire::{Finding, Fix, Step};
 
-/// Prints each command only once, although several findings may suggest it.
+const ONE_OPERATION_AT_A_TIME: &str =
+    "These commands start operations. Let one end before you start the next.";
+
+/// Groups findings by their subject, and leaves out each that only repeats another of them. The
+/// findings must be sorted worst first, and the groups are then in that order too.
+pub fn group_by_subject(findings: &[Finding]) -> Vec<Vec<&Finding>> {
+    let ids: HashSet<&String> = findings.iter().map(|finding| &finding.id).collect();
+    let mut by_subject: IndexMap<&str, Vec<&Finding>> = IndexMap::new();
+    for finding in findings {
+        let is_repeat = finding.repeats.as_ref().is_some_and(|id| ids.contains(id));
+        if !is_repeat {
+            let group = by_subject.entry(&finding.subject.id).or_default();
+            group.push(finding);
+        }
+    }
+    by_subject.into_values().collect()
+}
+
+/// Prints the findings with their evidence and their fixes, one subject after another.
+pub fn print_findings(findings: &[Finding]) {
+    for group in group_by_subject(findings) {
+        let mut advice = AdvicePrinter::default();
+        for finding in group {
+            advice.print_finding(finding);
+        }
+    }
+}
+
+/// Prints what is wrong with one subject. Its causes and findings overlap, so the printer leaves
+/// out each line of evidence, sentence of advice and command that it has already printed.
 #[derive(Default)]
 pub struct AdvicePrinter {
-    /// The summaries, commands and scripts of the fixes that have been printed.
     printed: HashSet<String>,
 }
 
 impl AdvicePrinter {
-    pub fn print_findings(&mut self, findings: &[Finding]) {
-        for finding in findings {
-            self.print_finding(finding);
+    /// Introduces the causes of a set's failures, if there is more than one.
+    pub fn introduce_causes(&mut self, cause_count: usize) {
+        if cause_count > 1 {
+            let sentence = advise_on_several_causes(cause_count);
+            print_line(format!("\n{sentence}"));
+            self.mark_printed(&sentence);
+        }
+    }
+
+    /// Prints the heading of a cause.
+    pub fn print_cause(&mut self, instance_count: usize, message: &str) {
+        let heading = format!("{} × {message}", number(instance_count));
+        print_heading(&sanitize(&heading));
+        self.mark_printed(&describe_failures(instance_count, message));
+    }
+
+    /// Prints the advice for one cause in full, since a reader may look at that cause alone.
+    pub fn print_remedy(&mut self, remedy: &str) {
+        print_line(format!("  {}", sanitize(remedy)));
+        for sentence in sentences_of(remedy) {
+            self.mark_printed(sentence);
         }
     }
 
@@ -27,7 +78,11 @@ impl AdvicePrinter {
         let severity = colored_state(&finding.severity);
         print_line(format!("\n{severity}: {}", describe_title(finding)));
         for line in &finding.evidence {
-            print_line(format!("  - {}", sanitize(line)));
+            // Two findings may each name the same account, and the second must still say where.
+            let is_repeated_cause = line.contains(" × ") && !self.mark_printed(line);
+            if !is_repeated_cause {
+                print_line(format!("  - {}", sanitize(line)));
+            }
         }
         if let Some(fix) = &finding.fix {
             self.print_fix(fix);
@@ -36,33 +91,50 @@ impl AdvicePrinter {
 
     /// Prints the parts of a fix that have not been printed yet.
     pub fn print_fix(&mut self, fix: &Fix) {
-        let is_summary_new = self.mark_printed(&fix.summary);
-        let mut steps = fix.steps.iter();
-        let has_new_step = steps.any(|step| !self.printed.contains(&step.command));
-        // A summary is repeated if it has a new command to introduce.
-        if is_summary_new || has_new_step {
-            print_line(format!("  {}", sanitize(&fix.summary)));
+        let (mut sentences, repeated): (Vec<&str>, Vec<&str>) =
+            sentences_of(&fix.summary).partition(|sentence| self.mark_printed(sentence));
+        // What was left out may be a condition for running the new commands.
+        if self.has_new_step(fix) && !repeated.is_empty() {
+            sentences.insert(0, "Follow the advice above first.");
         }
+        if !sentences.is_empty() {
+            print_line(format!("  {}", sanitize(&sentences.iter().join(" "))));
+        }
+        self.print_steps(fix);
+    }
+
+    /// Prints the commands of a fix that have not been printed yet.
+    pub fn print_steps(&mut self, fix: &Fix) {
         for step in &fix.steps {
             if self.mark_printed(&step.command) {
                 print_step(step);
             }
         }
         // A fix has a script only if its steps are several operations of one set.
-        if let Some(script) = &fix.script
-            && self.mark_printed(script)
-        {
-            print_line(
-                "    # Each command above starts an operation. Let one end before you start the \
-                 next.",
-            );
+        if fix.script.is_some() && self.mark_printed(ONE_OPERATION_AT_A_TIME) {
+            print_line(format!("    # {ONE_OPERATION_AT_A_TIME}"));
         }
+    }
+
+    /// Whether [`Self::print_fix`] would print anything.
+    pub fn has_more_to_say(&self, fix: &Fix) -> bool {
+        let mut sentences = sentences_of(&fix.summary);
+        self.has_new_step(fix) || sentences.any(|sentence| !self.printed.contains(sentence))
+    }
+
+    fn has_new_step(&self, fix: &Fix) -> bool {
+        let mut steps = fix.steps.iter();
+        steps.any(|step| !self.printed.contains(&step.command))
     }
 
     /// Records that `text` has been printed. Returns whether this is the first time.
     fn mark_printed(&mut self, text: &str) -> bool {
         self.printed.insert(text.to_owned())
     }
+}
+
+fn sentences_of(text: &str) -> impl Iterator<Item = &str> {
+    text.split_inclusive(". ").map(str::trim)
 }
 
 /// Formats a finding's title, with a remark if the finding is muted.

@@ -7,7 +7,7 @@ use tracing_subscriber::filter::LevelFilter;
 
 use super::logging::LogFormat;
 use super::{
-    account, demo, findings, iam, preflight, preview_move, report, rollback, scan, status,
+    account, demo, findings, history, iam, preflight, preview_move, report, rollback, scan, status,
     test_alert, token, wait,
 };
 use crate::config::Settings;
@@ -70,6 +70,8 @@ pub enum Command {
     Findings(findings::Arguments),
     /// Show how one account stands, and what to type there
     Account(account::Arguments),
+    /// List what has changed lately, newest first
+    History(history::Arguments),
     /// List each account that should have had a set at some time, or the exceptions in a period
     Report(report::Arguments),
     /// Show which stacks moving an account to another OU would create, destroy or be blocked on

@@ -15,8 +15,8 @@ use super::exit::Exit;
 use super::logging::start_logging;
 use super::output::{print_error, print_verbatim};
 use super::{
-    account, demo, doctor, findings, iam, preflight, preview_move, report, rollback, scan, serve,
-    status, test_alert, token, wait,
+    account, demo, doctor, findings, history, iam, preflight, preview_move, report, rollback, scan,
+    serve, status, test_alert, token, wait,
 };
 use crate::config::FileSettings;
 
@@ -101,6 +101,7 @@ async fn run(command: Command, file_settings: FileSettings) -> anyhow::Result<Ex
         Command::Status(arguments) => status::run(arguments, &file_settings).await,
         Command::Findings(arguments) => findings::run(arguments, &file_settings).await,
         Command::Account(arguments) => account::run(arguments, &file_settings).await,
+        Command::History(arguments) => history::run(arguments).await,
         Command::Report(arguments) => report::run(arguments).await,
         Command::PreviewMove(arguments) => preview_move::run(arguments, &file_settings).await,
         Command::Wait(arguments) => wait::run(arguments, &file_settings).await,

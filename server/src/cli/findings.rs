@@ -1,6 +1,6 @@
 //! `rollcall findings` lists what is wrong, worst first.
 
-use super::advice::{AdvicePrinter, describe_title};
+use super::advice::{describe_title, group_by_subject, print_findings};
 use super::client::FindingFilter;
 use super::direct::ReadScope;
 use super::exit::Exit;
@@ -19,6 +19,9 @@ pub struct Arguments {
     /// Only those of this severity: critical, warning or info
     #[arg(long)]
     severity: Option<String>,
+    /// Only those of this kind, such as rollout_partial
+    #[arg(long)]
+    kind: Option<String>,
     /// Only this team's part of each
     #[arg(long, value_name = "NAME")]
     team: Option<String>,
@@ -40,6 +43,7 @@ pub async fn run(arguments: Arguments, file_settings: &FileSettings) -> anyhow::
     let client = arguments.source.connect(scope, file_settings).await?;
     let filter = FindingFilter {
         severity: arguments.severity.as_deref(),
+        kind: arguments.kind.as_deref(),
         team: arguments.team.as_deref(),
         ou: arguments.ou.as_deref(),
         ..FindingFilter::default()
@@ -50,7 +54,12 @@ pub async fn run(arguments: Arguments, file_settings: &FileSettings) -> anyhow::
         return Ok(Exit::Success);
     }
 
-    let findings = answer.value;
+    let mut findings = answer.value;
+    if arguments.kind.is_none() {
+        findings
+            .items
+            .retain(|finding| !finding.is_fact_about_set());
+    }
     if findings.items.is_empty() {
         if findings.has_unread() {
             print_line("No open finding is known to match.");
@@ -59,11 +68,11 @@ pub async fn run(arguments: Arguments, file_settings: &FileSettings) -> anyhow::
         }
         print_left_out(&client.status().await?.value.left_out);
     } else if arguments.commands {
-        AdvicePrinter::default().print_findings(&findings.items);
+        print_findings(&findings.items);
     } else {
         print_table(
             ["SEVERITY", "SINCE", "FINDING"],
-            findings.items.iter().map(table_row),
+            table_rows(&findings.items),
         );
         print_line("\nAdd --commands for what to type.");
     }
@@ -73,10 +82,18 @@ pub async fn run(arguments: Arguments, file_settings: &FileSettings) -> anyhow::
     Ok(Exit::Success)
 }
 
-fn table_row(finding: &Finding) -> [String; 3] {
-    [
-        colored_state(&finding.severity),
-        finding.first_seen_at.to_the_minute(),
-        describe_title(finding),
-    ]
+/// Returns a row for each finding. Those about one subject stand below its worst one.
+fn table_rows(findings: &[Finding]) -> Vec<[String; 3]> {
+    let mut rows = Vec::new();
+    for group in group_by_subject(findings) {
+        for (position, finding) in group.into_iter().enumerate() {
+            let prefix = if position == 0 { "" } else { "  Also: " };
+            rows.push([
+                colored_state(&finding.severity),
+                finding.first_seen_at.to_the_minute(),
+                format!("{prefix}{}", describe_title(finding)),
+            ]);
+        }
+    }
+    rows
 }

@@ -12,6 +12,7 @@ mod all_contexts;
 mod demo;
 mod doctor;
 mod findings;
+mod history;
 mod iam;
 mod local_release;
 mod preflight;

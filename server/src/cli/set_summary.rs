@@ -24,14 +24,13 @@ fn table_row(set: &StackSet) -> [String; 5] {
     ]
 }
 
-/// Returns the state of the rollout, such as `partial` or `complete, but not everywhere`.
+/// Returns the state of the rollout, such as `partial` or `complete, but lacks 2 instances`.
 pub fn describe_rollout(set: &StackSet) -> String {
     let state = set.rollout.state_to_show();
-    if set.is_complete_but_not_everywhere() {
+    match set.describe_faults_despite_completion() {
         // This has no color, because a green `complete` would read as an all-clear.
-        format!("{state}, but not everywhere")
-    } else {
-        colored_state(state)
+        Some(faults) => format!("{state}, but {faults}"),
+        None => colored_state(state),
     }
 }
 

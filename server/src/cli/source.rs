@@ -2,14 +2,29 @@
 //! running in this process.
 
 use anyhow::Context as _;
+use clap::Arg;
 
 use super::client::{Client, Connection, ServerFlags};
 use super::direct::{DirectReader, ReadScope};
 use crate::aws::Endpoint;
 use crate::config::{Context, FileSettings, ReadingFlags};
 
+const FLAGS_FOR_SERVER: [&str; 7] = [
+    "drift_max_age",
+    "release_max_age",
+    "poll_interval",
+    "pass_interval",
+    "full_pass_interval",
+    "history_retention",
+    "no_templates",
+];
+
 /// The flags of every command that can work without a server.
+///
+/// The flags that matter mainly to a server are accepted, so that one set of flags serves every
+/// command, but the help leaves them out.
 #[derive(clap::Args)]
+#[command(mut_args = hide_if_for_server)]
 pub struct Source {
     /// Ask no server: read what the answer needs from AWS, with your own credentials
     #[arg(long)]
@@ -18,6 +33,14 @@ pub struct Source {
     server: ServerFlags,
     #[command(flatten)]
     reading: ReadingFlags,
+}
+
+fn hide_if_for_server(flag: Arg) -> Arg {
+    if FLAGS_FOR_SERVER.contains(&flag.get_id().as_str()) {
+        flag.hide(true)
+    } else {
+        flag
+    }
 }
 
 /// A client and, under `--direct`, the means to read more from AWS for it.

@@ -6,7 +6,7 @@ use rollcall_core::assess::stackset::rollout::Counts;
 use rollcall_core::model::SetId;
 use rollcall_core::model::words::number;
 
-use super::advice::AdvicePrinter;
+use super::advice::{AdvicePrinter, group_by_subject, print_findings};
 use super::all_contexts::compare_contexts;
 use super::client::{Client, ClientError, FindingFilter, TargetFilter};
 use super::direct::ReadScope;
@@ -25,7 +25,7 @@ use super::set_summary::{
 use super::source::Source;
 use super::stages::{print_stages, print_whether_stages_run};
 use crate::config::FileSettings;
-use crate::wire::{Cause, List, StackSet, Target};
+use crate::wire::{Finding, List, StackSet, Target};
 
 /// How many account-regions that are behind are listed without `--all`.
 const TARGETS_SHOWN: usize = 20;
@@ -177,25 +177,38 @@ fn target_row(target: &Target) -> [String; 5] {
 /// Prints the causes of the set's failures and its findings, each with its commands.
 async fn print_advice(client: &Client, set: &SetId) -> Result<(), ClientError> {
     let mut advice = AdvicePrinter::default();
-    for cause in client.causes(set).await?.value.items {
-        print_cause(&cause, &mut advice);
+    let causes = client.causes(set).await?.value.items;
+    advice.introduce_causes(causes.len());
+    for cause in &causes {
+        advice.print_cause(cause.count, &cause.message);
+        print_line(format!("  {}", sanitize(&cause.explanation)));
+        advice.print_remedy(&cause.fix.summary);
+        advice.print_steps(&cause.fix);
     }
+
     let filter = FindingFilter {
         subject: Some(set),
         ..FindingFilter::default()
     };
-    let findings = client.findings(&filter).await?.value;
-    advice.print_findings(&findings.items);
-    print_stuck_nested_stacks(client, set, &mut advice).await?;
+    let findings = client.findings(&filter).await?.value.items;
+    let (facts, things_to_do): (Vec<Finding>, Vec<Finding>) =
+        findings.into_iter().partition(Finding::is_fact_about_set);
+    for finding in group_by_subject(&things_to_do).concat() {
+        advice.print_finding(finding);
+    }
+    print_stuck_nested_stacks(client, set).await?;
+
+    if !facts.is_empty() {
+        print_heading("Good to know");
+    }
+    for fact in &facts {
+        print_line(format!("  {}", sanitize(&fact.title)));
+    }
     Ok(())
 }
 
 /// Prints the findings about the set's nested stacks, which are not about the set itself.
-async fn print_stuck_nested_stacks(
-    client: &Client,
-    set: &SetId,
-    advice: &mut AdvicePrinter,
-) -> Result<(), ClientError> {
+async fn print_stuck_nested_stacks(client: &Client, set: &SetId) -> Result<(), ClientError> {
     let stuck_ids = client.stuck_stacks_of(set).await?;
     if stuck_ids.is_empty() {
         return Ok(());
@@ -206,14 +219,8 @@ async fn print_stuck_nested_stacks(
     };
     let mut findings = client.findings(&filter).await?.value.items;
     findings.retain(|finding| stuck_ids.contains(&finding.subject.id));
-    advice.print_findings(&findings);
+    print_findings(&findings);
     Ok(())
-}
-
-fn print_cause(cause: &Cause, advice: &mut AdvicePrinter) {
-    print_heading(&format!("{} × {}", cause.count, sanitize(&cause.message)));
-    print_line(format!("  {}", sanitize(&cause.explanation)));
-    advice.print_fix(&cause.fix);
 }
 
 /// Says which release is the way back, if the server knows one. The command is left to `rollcall

@@ -6,7 +6,7 @@ use std::str::FromStr;
 
 use anyhow::{anyhow, ensure};
 use itertools::Itertools;
-use rollcall_core::records::{DEFAULT_ROUTE, RouteFormat, RouteRule, Severity};
+use rollcall_core::records::{DEFAULT_ROUTE, RouteFormat, RouteRule, Severity, SubjectType};
 use secrecy::SecretString;
 use strum::VariantArray;
 use toml::Value;
@@ -72,6 +72,12 @@ impl RouteSettings {
             self.rule.min_severity != Severity::Info,
             "info findings are never announced; use warning or critical."
         );
+        let rule = &self.rule;
+        let takes_sets = rule.subjects.is_empty() || rule.subjects.contains(&SubjectType::Stackset);
+        ensure!(
+            takes_sets || rule.stacksets.is_empty(),
+            "no finding can match both stacksets and subjects; add \"stackset\" to subjects."
+        );
         ensure!(
             is_pagerduty || self.url.is_some(),
             "there is no url; give url, url_env or url_file."
@@ -134,6 +140,7 @@ fn read_rule(name: &str, table: &mut TableReader) -> anyhow::Result<RouteRule> {
         ous: table.take_list("ous", any_text)?,
         stacksets: table.take_list("stacksets", any_text)?,
         kinds: table.take_list("kinds", parse_variant)?,
+        subjects: table.take_list("subjects", parse_variant)?,
     })
 }
 

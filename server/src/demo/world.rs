@@ -23,6 +23,9 @@ pub const ROOT_ID: &str = "r-demo";
 
 const RANDOM_SEED: u64 = 11;
 const ORGANIZATION_AGE_IN_HOURS: i64 = 60 * 24;
+/// A new account counts as having joined this long ago, so that Rollcall no longer waits for its
+/// automatic deployments.
+const TIME_SINCE_JOINING: SignedDuration = SignedDuration::from_hours(1);
 const CLOCK_TICK: SignedDuration = SignedDuration::from_millis(2);
 const TIME_BETWEEN_EVENTS: SignedDuration = SignedDuration::from_secs(9);
 const DEFAULT_TEMPLATE: &str = "Resources:\n  Topic:\n    Type: AWS::SNS::Topic\n";
@@ -169,7 +172,7 @@ impl World {
                 parent: parent.to_owned(),
             },
             state: "ACTIVE",
-            joined: self.now(),
+            joined: self.now() - TIME_SINCE_JOINING,
             team: None,
         };
         self.accounts.insert(id.clone(), account);

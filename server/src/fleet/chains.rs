@@ -37,7 +37,7 @@ struct StepShape {
     is_in_cycle: bool,
 }
 
-/// Returns the export's distinct chains: the longest first, and then the most widespread.
+/// Returns the export's distinct chains: the most widespread first, and then the longest.
 pub fn chains<'a>(fleet: &'a Fleet, export_name: &str, filter: &PlaceFilter) -> Vec<Chain<'a>> {
     let mut by_shape: IndexMap<Vec<StepShape>, Chain> = IndexMap::new();
     for place_chain in chains_by_place(fleet, export_name, filter) {
@@ -49,7 +49,7 @@ pub fn chains<'a>(fleet: &'a Fleet, export_name: &str, filter: &PlaceFilter) -> 
         chain.inventory_indexes.push(place_chain.inventory_index);
     }
     let mut distinct: Vec<Chain> = by_shape.into_values().collect();
-    distinct.sort_by_key(|chain| Reverse((chain.steps.len(), chain.inventory_indexes.len())));
+    distinct.sort_by_key(|chain| Reverse((chain.inventory_indexes.len(), chain.steps.len())));
     distinct
 }
 

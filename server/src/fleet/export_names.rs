@@ -81,9 +81,30 @@ impl SetOrStack {
         }
     }
 
+    pub fn name<'a>(&'a self, snapshot: &'a Snapshot) -> &'a str {
+        match self {
+            Self::Set(set_index) => &snapshot.sets[*set_index].summary.name,
+            Self::Stack(name) => name,
+        }
+    }
+
     pub fn is_set(&self) -> bool {
         matches!(self, Self::Set(_))
     }
+}
+
+/// Whether an export in one inventory is imported by the [`SetOrStack`] with this name.
+pub(super) fn is_imported_by(
+    name: &str,
+    snapshot: &Snapshot,
+    inventory_index: usize,
+    export: &Export,
+) -> bool {
+    let mut importing_stacks = export.importers.iter().flatten();
+    importing_stacks.any(|stack_name| {
+        let importer = SetOrStack::new(snapshot, inventory_index, stack_name);
+        importer.name(snapshot) == name
+    })
 }
 
 /// Totals the exports in the places that `filter` selects, most pinned first and then by name.
@@ -122,6 +143,7 @@ pub struct ExportNameRows {
 impl ExportNameRows {
     pub(super) fn select(
         all: Arc<[ExportName]>,
+        snapshot: &Snapshot,
         query: &ExportQuery,
         generated: GeneratedNames,
     ) -> Self {
@@ -129,7 +151,12 @@ impl ExportNameRows {
         let mut selected = Vec::new();
         let mut hidden_generated = 0;
         for (index, export) in all.iter().enumerate() {
+            let has_importer = |name: &str| {
+                let mut importers = export.importers.keys();
+                importers.any(|importer| importer.name(snapshot) == name)
+            };
             let matches_query = pattern.matches(&export.name)
+                && query.importer.as_deref().is_none_or(has_importer)
                 && query.state.is_none_or(|state| export.is_anywhere_in(state))
                 && filter_allows(query.name.as_deref(), export.name.as_str());
             if !matches_query {

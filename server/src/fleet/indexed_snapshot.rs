@@ -18,6 +18,7 @@ use super::narrowing::NarrowedViews;
 use super::rank::sort_worst_first;
 use super::selections::SelectionKey;
 use super::set_lookup::{SetLookupError, pick_set};
+use super::stories::{Repeats, find_repeats};
 use super::unread::UnreadReport;
 
 /// Everything that is known of the organization at one moment. It is cheap to clone.
@@ -32,6 +33,7 @@ pub struct Fleet {
     pub(super) index: Arc<Index>,
     narrowed_views: NarrowedViews,
     account_findings: Arc<AccountFindings>,
+    repeats: Arc<Repeats>,
 }
 
 impl Fleet {
@@ -53,6 +55,7 @@ impl Fleet {
         let mutes = previous.map(|previous| previous.mutes.clone());
         Self {
             snapshot,
+            repeats: Arc::new(find_repeats(&findings)),
             findings: Arc::new(findings),
             mutes: mutes.unwrap_or_default(),
             is_narrowed: false,
@@ -85,6 +88,7 @@ impl Fleet {
         let index = Arc::new(Index::new(view.snapshot.sets.len()));
         Arc::new(Self {
             snapshot: view.snapshot,
+            repeats: Arc::new(find_repeats(&view.findings)),
             findings: view.findings,
             is_narrowed: true,
             index,
@@ -152,10 +156,32 @@ impl Fleet {
         self.findings.iter().map(Arc::as_ref)
     }
 
-    /// Returns the findings that need attention: critical ones and warnings that are not muted.
+    /// Returns the findings that a list of things to do shows, worst first. It leaves out the facts
+    /// about sets, and each finding that only repeats another.
+    pub fn things_to_do(&self) -> impl Iterator<Item = &OpenFinding> + Clone {
+        self.open_findings().filter(|open| {
+            !open.finding.kind.is_fact_about_set() && self.original_of(open).is_none()
+        })
+    }
+
+    /// Returns the things to do that need attention.
     pub fn alarms(&self) -> impl Iterator<Item = &OpenFinding> + Clone {
-        self.open_findings()
-            .filter(|open| open.finding.severity != Severity::Info && self.mute_of(open).is_none())
+        self.things_to_do().filter(|open| self.is_alarm(open))
+    }
+
+    /// Whether the finding is critical or a warning, and is not muted.
+    pub fn is_alarm(&self, open: &OpenFinding) -> bool {
+        open.finding.severity != Severity::Info && self.mute_of(open).is_none()
+    }
+
+    /// Returns the finding that `open` only repeats. A muted finding stands for no other, because
+    /// its mute does not silence the other.
+    pub fn original_of(&self, open: &OpenFinding) -> Option<&OpenFinding> {
+        let original = self.repeats.get(&open.finding.id)?;
+        match self.mute_of(original) {
+            Some(_) => None,
+            None => Some(original),
+        }
     }
 
     /// Returns the open finding with this id.

@@ -21,6 +21,7 @@ pub mod select;
 mod selections;
 mod set_lookup;
 mod sort;
+mod stories;
 #[cfg(test)]
 mod tests;
 mod totals;
@@ -42,6 +43,7 @@ pub use rank::{Rank, RankPart, rank_of_finding, rank_of_place};
 pub use search::search;
 pub use set_lookup::{SetLookupError, pick_set};
 pub use sort::{AccountColumn, Sort, StackColumn, TargetColumn};
+pub use stories::{Story, group_into_stories};
 pub use totals::{GroupTotals, NO_TEAM, totals_by_team, totals_by_top_level_ou};
 pub use unread_counts::{
     count_blind_spots, count_unread_places, count_unverified_stacks, enters_no_place,

@@ -38,7 +38,7 @@ pub struct SetQuery {
     pub state: Option<RolloutState>,
     /// Whether every account that should have an instance has one.
     pub coverage: Option<CoverageState>,
-    /// Part of the name.
+    /// Part of the name, or the whole id or ARN.
     pub q: Option<String>,
     /// `name`, `state`, `current`, `behind`, `missing` or `deployed`; a leading `-` reverses it.
     #[param(value_type = Option<String>)]
@@ -95,7 +95,7 @@ pub struct StackQuery {
     pub health: Option<Health>,
     /// The whole name.
     pub name: Option<String>,
-    /// Part of the name.
+    /// Part of the name, or the whole ARN.
     pub q: Option<String>,
     /// `name`, `account`, `region`, `health` or `changed`; a leading `-` reverses it.
     #[param(value_type = Option<String>)]
@@ -109,6 +109,8 @@ pub struct StackQuery {
 pub struct ExportQuery {
     /// Whether a stack imports the export.
     pub state: Option<ExportState>,
+    /// The name of a StackSet that imports the export, or of a stack outside any set that does.
+    pub importer: Option<String>,
     /// The whole name.
     pub name: Option<String>,
     /// Part of the name.

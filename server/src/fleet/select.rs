@@ -14,7 +14,7 @@ use rollcall_core::model::Place;
 use rollcall_core::records::Finding;
 
 use super::columns::sort_rows;
-use super::export_names::{ExportNameRows, GeneratedNames};
+use super::export_names::{ExportNameRows, GeneratedNames, is_imported_by};
 use super::indexed_snapshot::Fleet;
 use super::pattern::SearchPattern;
 use super::places::inventories_in;
@@ -28,12 +28,16 @@ use super::selections::SelectionKey;
 /// have no target in its accounts.
 pub fn sets(fleet: &Fleet, query: &SetQuery) -> Vec<usize> {
     let pattern = SearchPattern::new(query.q.as_deref());
+    let typed = query.q.as_deref().unwrap_or_default().trim();
     let mut rows = Vec::new();
     for (set_index, set) in fleet.snapshot.sets.iter().enumerate() {
+        // A set's ARN ends with its id.
+        let is_named =
+            pattern.matches(&set.summary.name) || typed.ends_with(set.summary.id.as_str());
         let is_selected = (!fleet.is_narrowed || set.may_have_targets())
             && filter_allows(query.state, set.rollout().state())
             && filter_allows(query.coverage, set.coverage())
-            && pattern.matches(&set.summary.name);
+            && is_named;
         if is_selected {
             rows.push(set_index);
         }
@@ -189,12 +193,13 @@ pub fn stacks(fleet: &Fleet, filter: &PlaceFilter, query: &StackQuery) -> Arc<[S
 
 fn find_stacks(fleet: &Fleet, filter: &PlaceFilter, query: &StackQuery) -> Vec<StackRef> {
     let pattern = SearchPattern::new(query.q.as_deref());
+    let typed = query.q.as_deref().unwrap_or_default().trim();
     let mut rows = Vec::new();
     for (inventory_index, inventory) in inventories_in(&fleet.snapshot, filter) {
         for (index, stack) in inventory.stacks().iter().enumerate() {
             let is_selected = filter_allows(query.health, Health::from_status(&stack.status))
                 && filter_allows(query.name.as_deref(), stack.name.as_str())
-                && pattern.matches(&stack.name);
+                && (pattern.matches(&stack.name) || stack.id.as_str() == typed);
             if is_selected {
                 rows.push(StackRef {
                     inventory_index,
@@ -224,6 +229,10 @@ fn find_exports(fleet: &Fleet, filter: &PlaceFilter, query: &ExportQuery) -> Vec
             let is_selected = filter_allows(query.name.as_deref(), export.name.as_str())
                 && pattern.matches(&export.name)
                 && query
+                    .importer
+                    .as_deref()
+                    .is_none_or(|name| is_imported_by(name, snapshot, inventory_index, export))
+                && query
                     .state
                     .is_none_or(|state| snapshot.export_state(inventory, export) == state);
             if is_selected {
@@ -245,7 +254,8 @@ pub fn export_names(
     query: &ExportQuery,
     generated: GeneratedNames,
 ) -> ExportNameRows {
-    ExportNameRows::select(fleet.export_names_in(filter), query, generated)
+    let all = fleet.export_names_in(filter);
+    ExportNameRows::select(all, &fleet.snapshot, query, generated)
 }
 
 /// Selects accounts, as indexes into the directory's accounts. An account counts as being in a

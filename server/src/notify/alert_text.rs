@@ -4,11 +4,14 @@ use itertools::Itertools;
 use url::Url;
 
 use rollcall_core::model::AccountId;
-use rollcall_core::model::words::{number, shorten};
-use rollcall_core::records::{Alert, AlertChange, AlertEvent, AnnouncedFinding, RenderedFix};
+use rollcall_core::model::words::{number, shorten, singular_or_plural};
+use rollcall_core::records::{
+    Alert, AlertChange, AlertEvent, AnnouncedFinding, RenderedFix, SubjectType,
+};
 
 const MAX_TITLES_LISTED: usize = 5;
 const MAX_ACCOUNTS_NAMED: usize = 5;
+const MAX_ACCOUNTS_IN_HEADING: usize = 2;
 const MAX_LINE_LENGTH: usize = 400;
 const MAX_ADVICE_LENGTH: usize = 800;
 /// A shortened command could do harm, so a longer one is left out. The console still shows it.
@@ -89,14 +92,23 @@ fn label(alert: &Alert) -> String {
     }
 }
 
+/// Says what happened, and where.
 fn heading(alert: &Alert) -> String {
     let first = &alert.findings[0];
     if alert.is_summary() {
         let count = number(alert.findings.len());
-        format!("{count} findings of the kind {}, among them:", first.kind)
-    } else {
-        first.title.clone()
+        return format!("{count} findings are like this one: {}", first.title);
     }
+    if !needs_accounts_in_heading(first) {
+        return first.title.clone();
+    }
+    let accounts = name_accounts(first, MAX_ACCOUNTS_IN_HEADING);
+    format!("{}. Where: {accounts}", first.title)
+}
+
+/// The title of a finding about a stack or an account already says where it is.
+fn needs_accounts_in_heading(finding: &AnnouncedFinding) -> bool {
+    finding.subject.kind == SubjectType::Stackset && finding.account_count > 0
 }
 
 /// Returns the worst finding's fix. A resolution needs none, and no one fix suits a whole summary.
@@ -128,8 +140,12 @@ fn context(alert: &Alert) -> Vec<String> {
     if !alert.organization.is_empty() {
         lines.push(format!("Organization: {}", alert.organization));
     }
-    if !alert.is_summary() && first.account_count > 0 {
-        lines.push(accounts_line(first));
+    let has_heading_named_all =
+        needs_accounts_in_heading(first) && first.account_count <= MAX_ACCOUNTS_IN_HEADING;
+    if !alert.is_summary() && first.account_count > 0 && !has_heading_named_all {
+        let label = singular_or_plural(first.account_count, "Account", "Accounts");
+        let accounts = name_accounts(first, MAX_ACCOUNTS_NAMED);
+        lines.push(format!("{label}: {accounts}"));
     }
     lines
 }
@@ -148,20 +164,18 @@ fn reason_for_alert(finding: &AnnouncedFinding) -> Option<String> {
     }
 }
 
-fn accounts_line(finding: &AnnouncedFinding) -> String {
+/// Names the first `limit` accounts of the finding, and counts the others.
+fn name_accounts(finding: &AnnouncedFinding, limit: usize) -> String {
     let named = finding
         .accounts
         .iter()
-        .take(MAX_ACCOUNTS_NAMED)
+        .take(limit)
         .map(|(id, name)| account_label(id, name.as_deref()))
         .join(", ");
-    if finding.account_count == 1 {
-        format!("Account: {named}")
-    } else if finding.account_count <= MAX_ACCOUNTS_NAMED {
-        format!("Accounts: {named}")
+    if finding.account_count <= limit {
+        named
     } else {
-        let others = number(finding.account_count - MAX_ACCOUNTS_NAMED);
-        format!("Accounts: {named} and {others} more")
+        format!("{named} and {} more", number(finding.account_count - limit))
     }
 }
 
@@ -174,10 +188,10 @@ fn account_label(id: &AccountId, name: Option<&str>) -> String {
 
 fn details(alert: &Alert) -> Vec<String> {
     let mut lines = Vec::new();
-    // The first finding's title is the heading, unless the alert is a summary.
+    // The first finding's title is in the heading.
     let other_findings = &alert.findings[1..];
     if alert.is_summary() {
-        for finding in alert.findings.iter().take(MAX_TITLES_LISTED) {
+        for finding in other_findings.iter().take(MAX_TITLES_LISTED) {
             lines.push(finding.title.clone());
         }
     } else if alert.event == AlertEvent::FindingOpened {

@@ -11,11 +11,14 @@ use serde::Deserialize;
 
 use super::error::{Error, Result};
 use super::lookup::{is_set_id, set_id_prefix};
-use crate::fleet::{Fleet, SetLookupError};
+use crate::fleet::{Fleet, SearchPattern, SetLookupError};
 use crate::store::{HistoryFilter, Store};
 
 /// From the start of a minute to its last millisecond.
 const REST_OF_MINUTE: Duration = Duration::from_millis(59_999);
+
+/// A search looks at this many of the sets that were deleted last.
+const MAX_DELETIONS_SEARCHED: usize = 5000;
 
 /// The stored history, together with the fleet that gives names to its sets and accounts.
 pub struct History {
@@ -72,6 +75,7 @@ impl History {
             finding: query.finding,
             since: query.since.as_deref().map(parse_since).transpose()?,
             until: query.until.as_deref().map(parse_until).transpose()?,
+            kind_that_concerns_all: Some(EventKind::CollectionResumed),
         })
     }
 
@@ -98,6 +102,24 @@ impl History {
         };
         let event_count = self.count(&about_set).await?;
         Ok(event_count > 0)
+    }
+
+    /// Returns the events about deleted sets whose name contains `text`, newest first.
+    pub async fn deletions_of_sets_named(&self, text: &str) -> Result<Vec<Event>> {
+        let filter = HistoryFilter {
+            kind: Some(EventKind::StacksetDeleted),
+            ..HistoryFilter::default()
+        };
+        let mut events = self
+            .store
+            .history(&filter, None, MAX_DELETIONS_SEARCHED)
+            .await?;
+        let pattern = SearchPattern::new(Some(text));
+        events.retain(|event| {
+            let set = event.stackset.as_ref();
+            set.is_some_and(|id| pattern.matches(id.name()))
+        });
+        Ok(events)
     }
 
     /// Returns up to `size` events that are older than the event with the id `before`.
@@ -151,9 +173,15 @@ fn parse_until(text: &str) -> Result<Time> {
 }
 
 /// Reduces the failures of a deployment's event to those in `accounts`, which are sorted, and adds
-/// to its summary whether it failed in them. Events without a record of failures are left alone.
+/// to its summary whether it failed in them. Events of other kinds are left alone.
 fn narrow_failures(event: &mut Event, accounts: &[AccountId], directory: &Directory) {
+    if event.kind != EventKind::DeploymentEnded {
+        return;
+    }
     let Some(failures) = &mut event.failures else {
+        event
+            .summary
+            .push_str(". Whether it failed here is not known");
         return;
     };
     failures

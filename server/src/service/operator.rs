@@ -96,6 +96,13 @@ impl Operator {
         self.store_mute(id, None, event).await
     }
 
+    /// Returns the finding's mute as it is stored. The viewer's fleet may lag behind that, if
+    /// another process has set it.
+    pub async fn stored_mute(&self, id: &str) -> Result<Option<Mute>> {
+        let mut mutes = self.viewer.service.store.mutes().await?;
+        Ok(mutes.remove(id))
+    }
+
     /// Returns a revision's template as AWS gave it. It may hold secrets, so no viewer gets it.
     pub async fn template(&self, set: &AssessedSet, revision: &str) -> Result<TemplateDownload> {
         download_template(&self.viewer, set, revision).await

@@ -15,8 +15,9 @@ const EVENT_COLUMNS: &str =
 
 /// The condition of every search. A filter that is not in use is bound to a value that matches all
 /// rows, so that one statement serves every combination.
-const CONDITION: &str = "($1 = '' OR SUBSTR(stackset, 1, LENGTH($1)) = $1) \
-                         AND accounts LIKE $2 \
+const CONDITION: &str = "(kind = $9 \
+                          OR (($1 = '' OR SUBSTR(stackset, 1, LENGTH($1)) = $1) \
+                              AND accounts LIKE $2)) \
                          AND ($3 = '' OR kind = $3) \
                          AND ($4 = '' OR finding = $4) \
                          AND audience <> $5 \
@@ -40,6 +41,8 @@ pub struct HistoryFilter {
     pub finding: Option<String>,
     pub since: Option<Time>,
     pub until: Option<Time>,
+    /// Events of this kind concern every set and every account, although they name none.
+    pub kind_that_concerns_all: Option<EventKind>,
 }
 
 impl Store {
@@ -55,7 +58,7 @@ impl Store {
         let mut before_id = before_id.unwrap_or(ABOVE_EVERY_ID).to_owned();
         // Some rows are rejected only after they have been fetched, so one query may not be enough.
         while events.len() < limit {
-            let query = filter.select(EVENT_COLUMNS, &before_id, "ORDER BY id DESC LIMIT $9");
+            let query = filter.select(EVENT_COLUMNS, &before_id, "ORDER BY id DESC LIMIT $10");
             let rows = query.bind(limit as i64).fetch_all(self.executor()).await?;
             for row in &rows {
                 if filter.matches_accounts(row)
@@ -81,7 +84,7 @@ impl Store {
             return Ok(count as usize);
         }
         let mut rows = filter
-            .select("accounts", ABOVE_EVERY_ID, "")
+            .select("kind, accounts", ABOVE_EVERY_ID, "")
             .fetch(self.executor());
         let mut count = 0;
         while let Some(row) = rows.try_next().await? {
@@ -120,12 +123,13 @@ impl HistoryFilter {
         sqlx::query(AssertSqlSafe(sql))
             .bind(without_nul(self.stackset.as_deref().unwrap_or_default()))
             .bind(accounts_pattern)
-            .bind(self.kind.map(|kind| kind.to_string()).unwrap_or_default())
+            .bind(kind_to_text(self.kind))
             .bind(without_nul(self.finding.as_deref().unwrap_or_default()))
             .bind(excluded_audience.to_string())
             .bind(self.since.map_or(i64::MIN, Time::millis))
             .bind(self.until.map_or(i64::MAX, Time::millis))
             .bind(before_id.to_owned())
+            .bind(kind_to_text(self.kind_that_concerns_all))
     }
 
     /// Whether [`Self::select`] returns only rows that match.
@@ -139,11 +143,20 @@ impl HistoryFilter {
         let Some(wanted) = &self.accounts else {
             return true;
         };
+        let kind: String = row.get("kind");
+        if kind == kind_to_text(self.kind_that_concerns_all) {
+            return true;
+        }
         let accounts: String = row.get("accounts");
         accounts
             .split(',')
             .any(|account| contains_account(wanted, account))
     }
+}
+
+/// An absent kind becomes the empty text, which no row has.
+fn kind_to_text(kind: Option<EventKind>) -> String {
+    kind.map(|kind| kind.to_string()).unwrap_or_default()
 }
 
 fn contains_account(sorted_ids: &[AccountId], account: &str) -> bool {

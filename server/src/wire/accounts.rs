@@ -46,6 +46,11 @@ pub struct Account {
     #[serde(default)]
     #[schema(required = true)]
     pub closed_regions: Vec<Region>,
+    /// The names of the StackSets that have no instance in the account, and whose coverage is
+    /// unknown. The verdict leaves them out.
+    #[serde(default)]
+    #[schema(required = true)]
+    pub stacksets_of_unknown_coverage: Vec<String>,
     /// The account's stuck stacks that are nested or belong to a StackSet.
     #[serde(default)]
     #[schema(required = true)]
@@ -59,6 +64,7 @@ impl Account {
         let summary = &fleet.account_summaries()[account_index];
         let ou_path = directory.ou_path(&account.parent).unwrap_or_default();
         let report = fleet.account_report(&account.id);
+        let sets_in_doubt = report.of_unknown_coverage.iter();
         let stuck_stacks = report.stuck_stacks.iter();
         Self {
             organization_id: directory.organization_id(),
@@ -77,6 +83,7 @@ impl Account {
             missing_instances: summary.missing,
             verdict: Some(report.verdict().into()),
             closed_regions: closed_regions(&fleet.snapshot, &account.id),
+            stacksets_of_unknown_coverage: sets_in_doubt.map(ToString::to_string).collect(),
             stuck_stacks: stuck_stacks
                 .map(|&stack_ref| StuckStack::new(fleet, stack_ref))
                 .collect(),

@@ -35,11 +35,24 @@ pub struct Finding {
     pub first_seen_at: Time,
     /// The mute on the finding. Null unless it is muted.
     pub mute: Option<Mute>,
+    /// The id of another open finding that already says all that this one does. It is absent if
+    /// there is none, and in an alert.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub repeats: Option<String>,
 }
 
 impl Finding {
     pub fn new(fleet: &Fleet, open: &OpenFinding) -> Self {
-        Self::with_mute(open, fleet.mute_of(open))
+        let original = fleet.original_of(open);
+        Self {
+            repeats: original.map(|original| original.finding.id.to_string()),
+            ..Self::with_mute(open, fleet.mute_of(open))
+        }
+    }
+
+    /// Whether the finding only describes a set, and asks for nothing to be done.
+    pub fn is_fact_about_set(&self) -> bool {
+        matches!(self.kind, OpenEnum::Known(kind) if kind.is_fact_about_set())
     }
 
     /// Presents a finding with the given mute, which the published fleet may not have yet.
@@ -64,6 +77,7 @@ impl From<AnnouncedFinding> for Finding {
             fix: finding.fix.map(Fix::from),
             first_seen_at: finding.first_seen_at,
             mute: None,
+            repeats: None,
         }
     }
 }

@@ -83,6 +83,11 @@ impl GateOperation {
 }
 
 impl Gate {
+    /// Returns the `reason` of an answer about an operation that AWS does not know.
+    pub fn describe_unknown_operation(operation_id: &str) -> String {
+        format!("The set has no operation {operation_id}.")
+    }
+
     /// Makes an answer that gives no verdict, and says why.
     pub fn unknown(reason: impl Into<String>) -> Self {
         Self {

@@ -3,20 +3,22 @@
 use rollcall_core::model::{AccountId, SetId, Time};
 use rollcall_core::records;
 use rollcall_core::records::EventKind;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::list::Row;
+use super::open_enum::OpenEnum;
 
 /// One entry of the history.
-#[derive(Serialize, ToSchema)]
+#[derive(Serialize, Deserialize, ToSchema)]
 pub struct Event {
     /// The event's id.
     pub id: String,
     /// When the event happened.
     pub at: Time,
     /// The kind of event.
-    pub kind: EventKind,
+    #[schema(value_type = EventKind)]
+    pub kind: OpenEnum<EventKind>,
     /// What happened, in a sentence or two.
     pub summary: String,
     /// The id of the StackSet that the event is about, if it is about one.
@@ -35,7 +37,7 @@ impl From<records::Event> for Event {
         Self {
             id: event.id,
             at: event.at,
-            kind: event.kind,
+            kind: event.kind.into(),
             summary: event.summary,
             stackset_id: event.stackset,
             actor: event.actor,

@@ -2,6 +2,7 @@
 
 use rollcall_core::assess::organization::Directory;
 use rollcall_core::assess::stackset::AssessedSet;
+use rollcall_core::assess::stackset::condition::describe_gaps_and_broken_stacks;
 use rollcall_core::assess::stackset::coverage::CoverageState;
 use rollcall_core::assess::stackset::rollout::RolloutState;
 use rollcall_core::model::{self, AccountId, Region, SetId};
@@ -72,11 +73,13 @@ impl StackSet {
             .or(self.last_operation.as_ref())
     }
 
-    /// Whether every instance was current at the last read, and yet some account has no instance
-    /// or has lost its stack.
-    pub fn is_complete_but_not_everywhere(&self) -> bool {
-        let has_gaps = self.coverage.missing > 0 || self.rollout.broken_stacks > 0;
-        self.rollout.state == RolloutState::Complete && has_gaps
+    /// Says what is wrong with a set whose instances were all current at the last read. Returns
+    /// `None` for any other set, and if nothing is wrong.
+    pub fn describe_faults_despite_completion(&self) -> Option<String> {
+        if self.rollout.state != RolloutState::Complete {
+            return None;
+        }
+        describe_gaps_and_broken_stacks(self.coverage.missing, self.rollout.broken_stacks)
     }
 
     pub fn new(set: &AssessedSet, directory: &Directory) -> Self {

@@ -71,8 +71,8 @@ fn assert_client_agrees_with_console(fresh_world: World) {
         let client: StackSet = read(answer_for(&world));
         assert_eq!(client.rollout.state_to_show(), console.rollout().state());
         assert_eq!(
-            client.is_complete_but_not_everywhere(),
-            console.is_complete_but_behind()
+            client.describe_faults_despite_completion(),
+            console.describe_faults_despite_completion()
         );
     }
 }
@@ -96,7 +96,8 @@ fn a_missing_instance_is_still_shown_once_the_set_cannot_be_read() {
     let set: StackSet = read(answer_for(&world));
 
     assert_eq!(set.rollout.state_to_show(), RolloutState::Unknown);
-    assert!(set.is_complete_but_not_everywhere());
+    let faults = set.describe_faults_despite_completion();
+    assert_eq!(faults.as_deref(), Some("lacks 1 instance"));
 }
 
 #[test]

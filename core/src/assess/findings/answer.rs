@@ -2,7 +2,7 @@
 
 use super::draft::FindingDraft;
 
-/// What a rule can say. Only `Absent` ends an open finding.
+/// What a rule can say. Of these answers, only `Absent` ends an open finding.
 #[must_use]
 pub enum Answer {
     /// The problem is there, in the places that the finding names and in no other that the open

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::answer::Answer;
 use super::draft::FindingDraft;
 use super::set_context::SetContext;
-use crate::assess::stackset::coverage::CoverageState;
+use crate::assess::stackset::coverage::{CoverageState, Gap};
 use crate::model::words::{count, singular_or_plural};
 use crate::model::{AccountId, Action, Operation, Place, Time};
 use crate::records::FindingKind;
@@ -20,14 +20,15 @@ const REPORT_REMOVALS_FOR: Duration = Duration::from_secs(7 * 24 * 60 * 60);
 ///
 /// The rule cannot tell while instances are being created or deleted, since an automatic
 /// deployment may be filling the gap at this moment. Nor can it while a blind spot hides the
-/// coverage, as when the settings name an OU that has been renamed.
+/// coverage, as when the settings name an OU that has been renamed. An account that has only just
+/// joined does not count yet, because AWS deploys the automatic sets to it one after another.
 pub fn judge_coverage_gap(context: &SetContext) -> Answer {
     let set = context.set;
     if set.operations().iter().any(is_creating_or_deleting) {
         return Answer::CannotTell;
     }
     match set.coverage() {
-        CoverageState::Gaps => Answer::Present(coverage_gap_finding(context)),
+        CoverageState::Gaps => judge_known_gaps(context),
         CoverageState::Full => Answer::Absent,
         // A set that has no targets cannot miss one.
         CoverageState::Unknown if set.verdict.coverage.has_no_targets() => Answer::Absent,
@@ -39,24 +40,41 @@ fn is_creating_or_deleting(operation: &Operation) -> bool {
     operation.is_active() && matches!(operation.action, Action::Create | Action::Delete)
 }
 
-fn coverage_gap_finding(context: &SetContext) -> FindingDraft {
-    let coverage = &context.set.verdict.coverage;
-    let accounts: Vec<&AccountId> = coverage
-        .missing_gaps()
-        .map(|gap| &gap.place.account)
-        .dedup()
+fn judge_known_gaps(context: &SetContext) -> Answer {
+    let has_just_joined = |account: &AccountId| {
+        let directory = &context.snapshot.directory;
+        context
+            .set
+            .awaits_automatic_deployment(account, directory, context.now)
+    };
+    let missing = context.set.verdict.coverage.missing_gaps();
+    let gaps: Vec<&Gap> = missing
+        .filter(|gap| !has_just_joined(&gap.place.account))
         .collect();
+    let answer = if gaps.is_empty() {
+        Answer::Absent
+    } else {
+        Answer::Present(coverage_gap_finding(context, &gaps))
+    };
+
+    // A gap that is already open does not end because its account has joined anew.
+    let open_accounts = context.affected_accounts(FindingKind::CoverageGap);
+    answer.in_doubt_if(open_accounts.iter().any(has_just_joined))
+}
+
+fn coverage_gap_finding(context: &SetContext, gaps: &[&Gap]) -> FindingDraft {
+    let accounts: Vec<&AccountId> = gaps.iter().map(|gap| &gap.place.account).dedup().collect();
     let title = format!(
         "{} is missing {} in {}",
         context.name,
-        count(coverage.missing, "instance"),
+        count(gaps.len(), "instance"),
         count(accounts.len(), "account")
     );
     let evidence = accounts
         .iter()
         .map(|account| context.snapshot.directory.label(account));
 
-    let places_and_ous = coverage.missing_gaps().map(|gap| (&gap.place, &gap.ou));
+    let places_and_ous = gaps.iter().map(|gap| (&gap.place, &gap.ou));
     let advice = "Create the missing instances. If an account is left out on purpose, say so in \
                   the settings file.";
     let fixes = &context.fixes;
@@ -79,7 +97,7 @@ fn coverage_gap_finding(context: &SetContext) -> FindingDraft {
     };
     FindingDraft::new(FindingKind::CoverageGap, &context.subject, title)
         .with_evidence(evidence)
-        .affecting(coverage.missing_gaps().map(|gap| &gap.place))
+        .affecting(gaps.iter().map(|gap| &gap.place))
         .with_fix(fix)
 }
 

@@ -13,6 +13,10 @@ pub fn quote_message(message: &str) -> String {
 
 /// Returns a line such as `3 × Rate exceeded`, for three instances that failed for that cause.
 pub fn describe_cause(cause: &Cause) -> String {
-    let instance_count = number(cause.member_indexes.len());
-    format!("{instance_count} × {}", quote_message(&cause.message))
+    describe_failures(cause.member_indexes.len(), &cause.message)
+}
+
+/// Returns the line of [`describe_cause`], given the number of instances and their message.
+pub fn describe_failures(instance_count: usize, message: &str) -> String {
+    format!("{} × {}", number(instance_count), quote_message(message))
 }

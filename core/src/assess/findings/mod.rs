@@ -1,8 +1,8 @@
 //! Turns a snapshot into findings. There is at most one finding for each kind and subject.
 //!
 //! Each kind of finding has a rule, and every rule returns an `Answer`: the problem is present, it
-//! is absent, or the rule cannot tell. Only "absent" ends an open finding. A finding that stays open
-//! because nobody can tell is *held*.
+//! is absent, or the rule cannot tell. An open finding ends if it is absent, or if its subject is
+//! gone. A finding that stays open because nobody can tell is *held*.
 //!
 //! When a whole subject cannot be read, `all_rules` puts every answer about it in doubt, so no
 //! single rule has to.
@@ -35,4 +35,5 @@ pub use account::CLOSED_REGION_ADVICE;
 pub use all_rules::find;
 pub use builder::Findings;
 pub use coverage::is_recent_delete;
+pub use evidence::describe_failures;
 pub use narrowing::{Narrower, generic_title};

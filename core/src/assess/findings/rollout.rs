@@ -7,7 +7,7 @@ use super::set_context::SetContext;
 use super::severity::default_severity;
 use crate::assess::reasons::causes::{self, Cause};
 use crate::assess::stackset::attribution::FailureAttribution;
-use crate::assess::stackset::rollout::{InstanceState, RolloutState};
+use crate::assess::stackset::rollout::{Counts, InstanceState, RolloutState};
 use crate::assess::stackset::tolerance::{RegionReport, describe_preferences, max_masked_failures};
 use crate::model::words::{count, number, singular_or_plural};
 use crate::model::{Operation, OperationStatus};
@@ -135,7 +135,7 @@ fn incomplete_rollout_finding(
             context.name
         )
     } else {
-        incomplete_rollout_title(context, kind)
+        incomplete_rollout_title(context, severity)
     };
 
     FindingDraft::new(kind, &context.subject, title)
@@ -173,16 +173,28 @@ fn was_cancelled_by_failure(
             .is_some_and(|deployment| deployment.status == OperationStatus::Failed)
 }
 
-fn incomplete_rollout_title(context: &SetContext, kind: FindingKind) -> String {
-    let name = context.name;
-    let counts = &context.set.verdict.counts;
-    let reachable = count(counts.reachable(), "instance");
-    let other_states = counts.describe_not_current();
-    if kind == FindingKind::RolloutFailed {
-        format!("{name} reached none of its {reachable}: {other_states}")
+/// The severity is `Info` only if every instance that is behind is waiting for the release.
+fn incomplete_rollout_title(context: &SetContext, severity: Severity) -> String {
+    let counts = Counts {
+        skipped: 0,
+        total: context.set.verdict.counts.reachable(),
+        ..context.set.verdict.counts
+    };
+    let behind = counts.behind();
+    let instances = context.describe_instance_count(counts.total);
+    let which = if behind < counts.total {
+        format!("{} of {instances}", number(behind))
+    } else if behind > 1 {
+        format!("All {instances}")
     } else {
-        let current = number(counts.current);
-        format!("{name} reached {current} of {reachable}: {other_states}")
+        instances
+    };
+    if severity == Severity::Info {
+        let verb = singular_or_plural(behind, "is", "are");
+        format!("{which} {verb} waiting for its release")
+    } else {
+        let states = counts.describe_not_current();
+        format!("{which} did not get its release ({states})")
     }
 }
 
@@ -214,9 +226,9 @@ fn incomplete_rollout_evidence(context: &SetContext, earlier_failures: &[usize])
 
 fn describe_halt(report: &RegionReport) -> String {
     format!(
-        "It halted in {}: {} against a tolerance of {}",
-        report.region,
+        "AWS stopped the rollout after {} in {}, where the tolerance was {}",
         count(report.failed, "failure"),
+        report.region,
         report.tolerated_failures
     )
 }
@@ -243,12 +255,11 @@ fn failures_masked_finding(context: &SetContext, operation: &Operation) -> Findi
 }
 
 fn describe_masking_settings(operation: &Operation) -> String {
-    let hidden = operation.failure_count();
-    let could_hide = max_masked_failures(&RegionReport::for_operation(operation)).max(hidden);
+    let regions = RegionReport::for_operation(operation);
+    let allowed = max_masked_failures(&regions).max(operation.failure_count());
     format!(
-        "Its settings could hide {} and hid {}: {}",
-        count(could_hide, "failure"),
-        number(hidden),
+        "AWS reports SUCCEEDED because the operation's tolerance allowed up to {}. It ran with {}",
+        count(allowed, "failure"),
         describe_preferences(operation.preferences.as_ref())
     )
 }

@@ -14,13 +14,21 @@ use crate::assess::reasons::causes::Cause;
 use crate::assess::stackset::attribution::FailureAttribution;
 use crate::assess::stackset::rollout::InstanceState;
 use crate::model::Instance;
-use crate::model::words::{count, list};
+use crate::model::words::{list, number};
 
 const HALTED_BEFORE_INSTANCE: &str =
-    "Nothing failed here: the release has not come this far. Clear what failed elsewhere first.";
+    "Nothing failed here: the release has not come this far. Fix what failed elsewhere first.";
 
 const STACK_DELETED: &str = "The stack was deleted in the member account, so a retry finds nothing \
     to update. Take the instance out of the set, then create it again.";
+
+/// Returns the sentence that stands in for the remedies when failures have several causes.
+pub fn advise_on_several_causes(cause_count: usize) -> String {
+    format!(
+        "The failures have {} different causes, and each needs its own fix before a retry.",
+        number(cause_count)
+    )
+}
 
 impl SetFixes<'_> {
     /// Returns the fix for all the instances that are behind. It leaves out inoperable ones, which
@@ -103,7 +111,7 @@ impl SetFixes<'_> {
     fn remedy_for_all(&self, causes: &[Cause]) -> String {
         match causes {
             [only] => self.remedy_for(only),
-            several => format!("Clear the {}, then retry.", count(several.len(), "cause")),
+            several => advise_on_several_causes(several.len()),
         }
     }
 

@@ -27,6 +27,7 @@ mod template_summary;
 #[cfg(test)]
 mod tests;
 
+pub use catch_up::advise_on_several_causes;
 pub use fix::{Fix, FixStep};
 pub use restore::{TemplateFile, template_file_name};
 pub use template_summary::summarize_template;

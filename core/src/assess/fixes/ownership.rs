@@ -4,7 +4,7 @@ use super::fix::{Fix, FixStep};
 use crate::assess::stackset::AssessedSet;
 
 const CONTROL_TOWER_ADVICE: &str = "Control Tower manages this set; do not change it through \
-    CloudFormation. Clear the cause, then update the account, re-register its OU or reset the \
+    CloudFormation. Fix the cause, then update the account, re-register its OU or reset the \
     landing zone in Control Tower.";
 
 const UNKNOWN_OWNER_CAUTION: &str = "AWS did not say whether a stack manages this set. If one \

@@ -141,7 +141,7 @@ impl<'a> StackFixes<'a> {
     /// Chooses a fix for a stack whose status has none of its own.
     fn choose_fix_by_symptom(&self, health: Health) -> Option<Fix> {
         if health == Health::Stuck {
-            let summary = "Its rollback failed. Clear the cause, then try the operation again.";
+            let summary = "Its rollback failed. Fix the cause, then try the operation again.";
             Some(self.fix_with_root_cause(summary, Vec::new()))
         } else if export_refusal(self.stack).is_some() {
             Some(Fix::advice(PINNED_EXPORT_ADVICE))

@@ -1,5 +1,7 @@
 //! Judges whether anything is wrong in one account.
 
+use std::fmt::Display;
+
 use super::account_findings::AccountFindings;
 use super::links::SetLinks;
 use super::verdicts::Snapshot;
@@ -10,7 +12,8 @@ use crate::assess::stack::nested::has_busy_root;
 use crate::assess::stackset::AssessedSet;
 use crate::assess::stackset::members::StackCheck;
 use crate::assess::stackset::target::{SetTarget, TargetState};
-use crate::model::{AccountId, ReadState, Region, own_enum};
+use crate::model::words::{list, singular_or_plural};
+use crate::model::{AccountId, Place, ReadState, Region, own_enum};
 
 own_enum!(
     /// Whether anything is wrong in an account. The values are listed worst first.
@@ -38,6 +41,8 @@ pub struct AccountReport<'a> {
     pub awaiting_drift_check: Vec<&'a str>,
     /// The sets that leave the account out on purpose, each with the reason.
     pub left_out: Vec<(&'a str, &'a str)>,
+    /// The sets that have no instance here, and of which it is not known where they should be.
+    pub of_unknown_coverage: Vec<&'a str>,
     /// The number of sets that have a current instance here.
     pub current: usize,
     /// Whether the stacks of at least one region could be read. That is not so if the account is
@@ -62,6 +67,9 @@ impl<'a> AccountReport<'a> {
             let set_name = set.summary.name.as_str();
             let targets: Vec<SetTarget> = set.targets_in(id).collect();
             report.add_targets(set_name, &targets);
+            if targets.is_empty() && set.verdict.coverage.obstacle.is_some() {
+                report.of_unknown_coverage.push(set_name);
+            }
             if has_drifted_in(id, set, links, snapshot) {
                 report.drifted.push(set_name);
             } else if findings.has_open_drift(id, &set.summary.id) {
@@ -120,6 +128,31 @@ impl<'a> AccountReport<'a> {
             AccountVerdict::Unverified
         }
     }
+}
+
+/// Says that an account's verdict leaves out the sets in [`AccountReport::of_unknown_coverage`].
+pub fn describe_unknown_coverage(set_names: &[impl Display]) -> Option<String> {
+    if set_names.is_empty() {
+        return None;
+    }
+    Some(format!(
+        "It has no instance of {}. Rollcall cannot tell whether it should, because it does not \
+         know where {}.",
+        list(set_names),
+        singular_or_plural(set_names.len(), "that set belongs", "those sets belong")
+    ))
+}
+
+/// Whether the last drift check of the set, or of its stack, found drift in this place.
+pub fn has_drifted_at(place: &Place, set_index: usize, snapshot: &Snapshot) -> bool {
+    let set = &snapshot.sets[set_index];
+    let instance_index = set.data().and_then(|data| data.instance_index(place));
+    let drifted_instances = &set.verdict.drifted_indexes;
+    if instance_index.is_some_and(|index| drifted_instances.binary_search(&index).is_ok()) {
+        return true;
+    }
+    let mut drifted_stacks = snapshot.links.by_set[set_index].drifted_stacks.iter();
+    drifted_stacks.any(|stack| snapshot.inventories.all[stack.inventory_index].place == *place)
 }
 
 /// Returns the regions of an account that a policy closes to Rollcall, and in which nothing is

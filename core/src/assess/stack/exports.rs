@@ -41,23 +41,23 @@ pub fn removal_order<'a>(
     stack_name: &'a str,
     completeness: Completeness,
 ) -> Vec<RemovalStep<'a>> {
-    let nested_stacks = NestedStacks::MergedIntoRoots {
-        except_root_id: root_id_of(inventory, stack_name),
-    };
+    let nested_stacks = NestedStacks::when_removing(inventory, stack_name);
     let graph = build_graph(inventory, nested_stacks);
     let uncertain_stacks = find_uncertain_stacks(inventory, nested_stacks, completeness);
     order_removals(graph, stack_name, &uncertain_stacks)
 }
 
 /// Returns the order of removal that frees one export. It leaves out the stacks that import only
-/// other exports of the same stack, since those are not in the way.
+/// other exports of the same stack, since those are not in the way. Nested stacks are treated as in
+/// [`removal_order`].
 pub fn export_removal_order<'a>(
     inventory: &'a Inventory,
     export: &'a Export,
     completeness: Completeness,
 ) -> Vec<RemovalStep<'a>> {
     let exporter = export.stack_name.as_str();
-    let mut graph = import_graph(inventory);
+    let nested_stacks = NestedStacks::when_removing(inventory, exporter);
+    let mut graph = build_graph(inventory, nested_stacks);
     let mut unrelated_importers = Vec::new();
     for (_, importer, imported_names) in graph.edges(exporter) {
         if !imported_names.contains(&export.name.as_str()) {
@@ -67,7 +67,7 @@ pub fn export_removal_order<'a>(
     for importer in unrelated_importers {
         graph.remove_edge(exporter, importer);
     }
-    let uncertain_stacks = find_uncertain_stacks(inventory, NestedStacks::Separate, completeness);
+    let uncertain_stacks = find_uncertain_stacks(inventory, nested_stacks, completeness);
     order_removals(graph, exporter, &uncertain_stacks)
 }
 
@@ -86,7 +86,14 @@ enum NestedStacks<'a> {
     MergedIntoRoots { except_root_id: Option<&'a StackId> },
 }
 
-impl NestedStacks<'_> {
+impl<'root> NestedStacks<'root> {
+    /// Merges each nested stack into its root, except those that share a root with `stack_name`.
+    fn when_removing(inventory: &'root Inventory, stack_name: &str) -> Self {
+        Self::MergedIntoRoots {
+            except_root_id: root_id_of(inventory, stack_name),
+        }
+    }
+
     /// Returns the name of the node that stands for a stack.
     fn node_for<'a>(self, inventory: &'a Inventory, stack_name: &'a str) -> &'a str {
         if let Self::MergedIntoRoots { except_root_id } = self

@@ -2,23 +2,29 @@
 
 use std::ops::Range;
 use std::sync::Arc;
+use std::time::Duration;
 
 use itertools::Itertools;
 
 use super::attribution::FailureAttribution;
 use super::condition::TargetCondition;
+use super::condition::describe_gaps_and_broken_stacks;
 use super::coverage::CoverageState;
 use super::members::{Members, RevisionUsage, StackCheck};
 use super::rollout::{InstanceState, RolloutState, account_count, is_main_rollout, last_rollout};
 use super::target::{SetTarget, TargetInSet};
 use super::verdict::Verdict;
 use crate::assess::blind_spots::Completeness;
-use crate::assess::organization::Inventories;
+use crate::assess::organization::{Directory, Inventories};
 use crate::assess::template::damage::is_reported_form_of;
 use crate::model::{
-    AccountId, AdminPlace, AutoDeployment, EarlierFailure, Instance, ListedSet, Observed,
-    Operation, Place, RevisionId, SetSummary, Stack, StackSet, Text, Time, is_masked,
+    AccountId, AdminPlace, AutoDeployment, EarlierFailure, Instance, InstanceStatus, ListedSet,
+    MINUTE, Observed, Operation, OperationStatus, Place, RevisionId, SetSummary, Stack, StackSet,
+    Text, Time, is_masked,
 };
+
+/// How long AWS is given to deploy the automatic sets to an account that has joined.
+const TIME_FOR_AUTOMATIC_DEPLOYMENTS: Duration = MINUTE.saturating_mul(30);
 
 /// A listed set with everything that a snapshot has concluded about it.
 #[derive(Clone, Debug)]
@@ -161,9 +167,30 @@ impl AssessedSet {
         self.places_behind() > 0
     }
 
-    /// Whether every instance is current, and yet some place lacks an instance or a sound stack.
-    pub fn is_complete_but_behind(&self) -> bool {
-        self.verdict.state == RolloutState::Complete && self.is_behind_anywhere()
+    /// Says what is wrong with a set whose instances are all current. Returns `None` for any other
+    /// set, and if nothing is wrong.
+    pub fn describe_faults_despite_completion(&self) -> Option<String> {
+        if self.verdict.state != RolloutState::Complete {
+            return None;
+        }
+        describe_gaps_and_broken_stacks(self.verdict.coverage.missing, self.broken_stacks())
+    }
+
+    /// Whether AWS may still be about to deploy this set to the account by itself, because the
+    /// account has only just joined the organization.
+    pub fn awaits_automatic_deployment(
+        &self,
+        account: &AccountId,
+        directory: &Directory,
+        now: Time,
+    ) -> bool {
+        let deploys_automatically = self.auto_deployment().is_some_and(|auto| auto.enabled);
+        let Some(joined_at) = directory.account(account).and_then(|known| known.joined_at) else {
+            return false;
+        };
+        // A time far in the future comes from a wrong clock, and excuses nothing.
+        let distance = now.since(joined_at).max(joined_at.since(now));
+        deploys_automatically && distance < TIME_FOR_AUTOMATIC_DEPLOYMENTS
     }
 
     /// Whether the set has gone without a conclusive drift check for longer than the settings
@@ -370,14 +397,12 @@ impl AssessedSet {
     /// Returns the deployment that best explains the set's state.
     ///
     /// While instances are broken, that is the newest deployment that left one of them so.
-    /// Otherwise a later automatic deployment to one account would hide a halted rollout.
+    /// Otherwise a later automatic deployment to one account would hide a halted rollout. A
+    /// deployment that was stopped before it changed anything gives way to one that has failures.
     pub fn explaining_operation(&self) -> Option<&Operation> {
         let set = self.data()?;
         if let Some(active) = set.active_deployment() {
             return Some(active);
-        }
-        if self.verdict.counts.broken() == 0 {
-            return self.last_operation();
         }
         let attribution = FailureAttribution::new(set);
         let newest_at_fault = self
@@ -385,7 +410,29 @@ impl AssessedSet {
             .into_iter()
             .filter_map(|index| attribution.deployment_of(&set.instances[index]))
             .max_by_key(|operation| operation.created_at);
-        newest_at_fault.or_else(|| self.last_operation())
+        let newest = newest_at_fault.or_else(|| self.last_operation())?;
+        if !self.was_stopped_before_any_instance(newest) {
+            return Some(newest);
+        }
+
+        let mut failed = self.indexes_where(|state| state == InstanceState::Failed);
+        failed.extend(&self.verdict.earlier_failures);
+        let newest_with_failures = failed
+            .into_iter()
+            .filter_map(|index| attribution.deployment_of_failure(&set.instances[index]))
+            .max_by_key(|operation| operation.created_at);
+        Some(newest_with_failures.unwrap_or(newest))
+    }
+
+    fn was_stopped_before_any_instance(&self, operation: &Operation) -> bool {
+        if operation.status != OperationStatus::Stopped || operation.failure_count() > 0 {
+            return false;
+        }
+        let has_updated_an_instance = self.instances().iter().any(|instance| {
+            instance.status == InstanceStatus::Current
+                && instance.last_operation.as_ref() == Some(&operation.id)
+        });
+        !has_updated_an_instance
     }
 
     /// Returns the deployment whose SUCCEEDED hides the most instances that are still failed.

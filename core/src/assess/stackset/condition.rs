@@ -5,6 +5,7 @@ use std::fmt;
 use super::coverage::GapState;
 use super::members::StackCheck;
 use super::rollout::InstanceState;
+use crate::model::words::count;
 
 /// An instance's state, the check of its stack and the set's coverage, combined into one value.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -72,5 +73,22 @@ impl fmt::Display for TargetCondition {
             Self::Unverified => write!(f, "unverified"),
             Self::Gap(state) => write!(f, "{state}"),
         }
+    }
+}
+
+/// Returns a phrase such as `lacks 2 instances and has 1 broken stack`, whose subject is a set.
+/// Returns `None` if both counts are zero.
+pub fn describe_gaps_and_broken_stacks(missing: usize, broken_stacks: usize) -> Option<String> {
+    let mut faults = Vec::new();
+    if missing > 0 {
+        faults.push(format!("lacks {}", count(missing, "instance")));
+    }
+    if broken_stacks > 0 {
+        faults.push(format!("has {}", count(broken_stacks, "broken stack")));
+    }
+    if faults.is_empty() {
+        None
+    } else {
+        Some(faults.join(" and "))
     }
 }

@@ -28,6 +28,8 @@ pub struct Forecast {
     /// How many instances, over all regions, a template that fails everywhere breaks before the
     /// operation is stopped.
     pub max_failures: usize,
+    /// Which failure stops the rollout, in sentences for the user.
+    pub what_stops_it: String,
     /// How many rounds of deployments follow one another if nothing fails.
     pub waves: usize,
     /// The same preferences as options for the AWS CLI.
@@ -89,9 +91,34 @@ impl Forecast {
             starting_concurrency: tolerance.starting_concurrency(),
             max_masked_failures: tolerance.max_masked_failures() * regions,
             max_failures: tolerance.max_failures() * regions_that_can_fail,
+            what_stops_it: describe_stop(&tolerance, regions, preferences),
             waves,
             cli_flags: format!("--operation-preferences {argument}"),
         }
+    }
+}
+
+fn describe_stop(tolerance: &Tolerance, regions: usize, preferences: &Preferences) -> String {
+    if tolerance.is_unlimited() {
+        return "No number of failures stops the rollout, so AWS always reports SUCCEEDED."
+            .to_owned();
+    }
+    let failure = match tolerance.tolerated_failures {
+        0 => "The first failure".to_owned(),
+        tolerated => format!("Failure number {}", number(tolerated + 1)),
+    };
+    if regions == 1 {
+        format!("{failure} stops the rollout.")
+    } else if preferences.is_parallel() {
+        format!(
+            "{failure} in any one region stops the rollout there. Expect the other regions to go \
+             on, since they have already started."
+        )
+    } else {
+        format!(
+            "{failure} in any one region stops the rollout there, and cancels the regions that \
+             have not started."
+        )
     }
 }
 

@@ -41,7 +41,14 @@ pub fn deployment_events(
         let had_already_ended = as_seen_before.is_some_and(|earlier| !earlier.is_active());
         let ended_at = operation.ended_at.unwrap_or(operation.created_at);
         if !operation.is_active() && !had_already_ended && ended_at >= horizon {
-            events.push(ended_event(set, operation, ended_at));
+            let mut event = ended_event(set, operation, ended_at);
+            // A new failure whose place is not known may concern any account of the set. The
+            // failures that the first read finds may be older than most of those accounts.
+            if event.failures.is_none() && !old_operations.is_empty() {
+                let places = set.instances().iter().map(|instance| &instance.place);
+                event.accounts = distinct_accounts(places);
+            }
+            events.push(event);
         }
     }
     events

@@ -145,7 +145,7 @@ impl<'a> Dispatcher<'a> {
 
         let mut shares = Vec::with_capacity(self.routes.len());
         for (route, part) in self.routes.iter().zip(parts) {
-            let share = if !route.rule.matches_kind_and_set(finding) {
+            let share = if !route.rule.matches_kind_and_subject(finding) {
                 None
             } else if route.is_for_all_accounts() {
                 Some(whole.clone())

@@ -9,6 +9,7 @@ mod bundling;
 pub(super) mod closure;
 mod deployment_events;
 mod dispatch;
+mod downtime;
 mod exceptions;
 mod export_events;
 mod history_delta;
@@ -21,6 +22,7 @@ mod route_notifier;
 mod tests;
 
 pub use alert_context::{AlertContext, AlertMode};
+pub use downtime::Downtime;
 pub use exceptions::{Exception, ExceptionKind, ExceptionLog};
 pub use history_delta::{Baseline, HistoryDelta};
 pub use reconciliation::Reconciliation;

@@ -207,7 +207,7 @@ impl<'a> RouteNotifier<'a> {
     /// Returns whether the route's rule takes this kind of finding in this account.
     fn selects(&self, finding: &Finding, account: &AccountId) -> bool {
         let accounts = self.accounts.as_ref();
-        self.rule.matches_kind_and_set(finding)
+        self.rule.matches_kind_and_subject(finding)
             && accounts.is_none_or(|accounts| accounts.binary_search(account).is_ok())
     }
 

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use reqwest::{Method, RequestBuilder};
-use rollcall_core::model::{AccountId, SetId};
+use rollcall_core::model::{AccountId, SetId, Time};
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 use url::Url;
@@ -13,8 +13,8 @@ use super::connection::Connection;
 use super::error::ClientError;
 use super::server_flags::ServerFlags;
 use crate::wire::{
-    Account, Cause, Consequence, Exception, Finding, Gate, List, Prediction, PreflightRequest,
-    Release, StackSet, Stage, Status, Target,
+    Account, Cause, Consequence, Event, Exception, Finding, Gate, List, Prediction,
+    PreflightRequest, Release, StackSet, Stage, Status, Target,
 };
 
 /// The most rows that the API gives on one page.
@@ -184,6 +184,10 @@ impl Client {
         self.fetch_list(&["findings"], filter).await
     }
 
+    pub async fn history(&self, filter: &HistoryFilter<'_>) -> Result<Answer<List<Event>>> {
+        self.fetch_list(&["history"], filter).await
+    }
+
     /// Returns the ARNs of the stuck stacks that a set owns, including the nested ones.
     pub async fn stuck_stacks_of(&self, set: &SetId) -> Result<Vec<String>> {
         #[derive(Deserialize)]
@@ -263,6 +267,17 @@ pub struct FindingFilter<'a> {
     pub account: Option<&'a str>,
     /// The id of what the findings are about.
     pub subject: Option<&'a str>,
+}
+
+/// The query of the history. A field that is `None` is left out.
+#[derive(Serialize)]
+pub struct HistoryFilter<'a> {
+    pub since: Time,
+    pub stackset: Option<&'a str>,
+    pub account: Option<&'a str>,
+    pub team: Option<&'a str>,
+    pub ou: Option<&'a str>,
+    pub kind: Option<&'a str>,
 }
 
 /// The query of a set's targets, or of its exceptions. A field that is `None` is left out.

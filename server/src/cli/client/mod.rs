@@ -7,7 +7,7 @@ mod error;
 mod server_flags;
 
 pub use answer::{Answer, CsvAnswer};
-pub use calls::{Client, FindingFilter, GateQuery, TargetFilter};
+pub use calls::{Client, FindingFilter, GateQuery, HistoryFilter, TargetFilter};
 pub use connection::Connection;
 pub use error::ClientError;
 pub use server_flags::ServerFlags;

@@ -6,7 +6,7 @@ use rollcall_core::model::words::{count, list, number};
 use rollcall_core::records::{OpenFinding, Severity, SubjectType};
 use serde_json::{Value, json};
 
-use crate::cli::advice::AdvicePrinter;
+use crate::cli::advice::{AdvicePrinter, group_by_subject};
 use crate::cli::output::{print_line, sanitize};
 use crate::fleet::Fleet;
 use crate::service::LeftOut;
@@ -81,18 +81,21 @@ fn print_sets(fleet: &Fleet) {
 }
 
 fn print_findings(fleet: &Fleet) {
-    print_line(format!("\n{}", count(fleet.findings.len(), "finding")));
-    let entries = collapse_similar_findings(fleet);
-    let shown_count = entries.len().min(FINDINGS_SHOWN);
-    let mut advice = AdvicePrinter::default();
-    for finding in &entries[..shown_count] {
-        if finding.severity == Severity::Info {
-            print_line(format!("\ninfo: {}", sanitize(&finding.title)));
-        } else {
-            advice.print_finding(finding);
+    let total = fleet.things_to_do().count();
+    print_line(format!("\n{}", count(total, "finding")));
+    let mut entries = collapse_similar_findings(fleet);
+    entries.truncate(FINDINGS_SHOWN);
+    for group in group_by_subject(&entries) {
+        let mut advice = AdvicePrinter::default();
+        for finding in group {
+            if finding.severity == Severity::Info {
+                print_line(format!("\ninfo: {}", sanitize(&finding.title)));
+            } else {
+                advice.print_finding(finding);
+            }
         }
     }
-    if shown_count < fleet.findings.len() {
+    if entries.len() < fleet.findings.len() {
         print_line("\n--json has every finding.");
     }
 }
@@ -100,7 +103,7 @@ fn print_findings(fleet: &Fleet) {
 /// Lists the open findings, worst first, with each large run of similar ones reduced to an example.
 fn collapse_similar_findings(fleet: &Fleet) -> Vec<wire::Finding> {
     let runs = fleet
-        .open_findings()
+        .things_to_do()
         .chunk_by(|open| (open.finding.severity, open.finding.kind));
     let mut entries = Vec::new();
     for ((_severity, kind), run) in &runs {

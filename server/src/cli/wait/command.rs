@@ -27,6 +27,8 @@ const MAX_SERVER_WAIT: Duration = Duration::from_secs(5);
 /// After this long, a request is given up and made again.
 const MAX_REQUEST_TIME: Duration = Duration::from_secs(30);
 const PAUSE_BETWEEN_REQUESTS: Duration = Duration::from_secs(1);
+/// An operation that AWS still does not know after this long is taken to have a mistyped id.
+const MAX_WAIT_FOR_OPERATION: Duration = Duration::from_secs(60);
 /// A read that is under way when time runs out still gets this long to finish.
 const GRACE_PERIOD: Duration = Duration::from_secs(2);
 
@@ -95,18 +97,21 @@ pub async fn run(arguments: Arguments, file_settings: &FileSettings) -> anyhow::
         operation: arguments.operation.as_deref(),
     };
     let query = arguments.first_query(release.as_ref());
-    let mut answer = wait_for_verdict(&client, &arguments, query, &rollout, deadline).await?;
+    let mut progress = Progress::start(arguments.json)?;
+    let show_progress = |gate: &Gate| progress.show(gate, rollout.describe(gate));
+    let mut answer = wait_for_verdict(&client, &arguments, query, deadline, show_progress).await?;
     if let Some(release) = &release {
         add_note_on_secrets(&mut answer, release);
     }
     let gate = &answer.value;
     let exit = arguments.exit_for(gate.result);
     if arguments.json {
+        drop(progress);
         print_json(&answer.json);
         return Ok(exit);
     }
 
-    print_line(rollout.describe(gate));
+    progress.finish(&rollout.describe(gate));
     print_details(gate);
     let reads_stacks = arguments.require.contains(&Requirement::Stacks);
     if client.is_in_process() && !reads_stacks && gate.counts.failed > 0 {
@@ -122,11 +127,7 @@ pub async fn run(arguments: Arguments, file_settings: &FileSettings) -> anyhow::
     }
     print_organization(&client);
     if exit == Exit::NoVerdict {
-        let timeout = format_duration(arguments.timeout);
-        let next_step = arguments.next_step_without_verdict(gate);
-        print_error(format!(
-            "There was no verdict within {timeout}; {next_step}."
-        ));
+        print_error(arguments.explain_lack_of_verdict(gate));
     }
     Ok(exit)
 }
@@ -170,22 +171,24 @@ async fn wait_for_verdict(
     client: &Client,
     arguments: &Arguments,
     mut query: GateQuery,
-    rollout: &JudgedRollout<'_>,
     deadline: Instant,
+    mut show_progress: impl FnMut(&Gate),
 ) -> anyhow::Result<Answer<Gate>> {
-    let mut progress = Progress::start(arguments.json)?;
+    let started = Instant::now();
     loop {
         let answer = ask_gate(client, &arguments.set, &query, deadline).await?;
         let gate = &answer.value;
         let is_out_of_time = Instant::now() + PAUSE_BETWEEN_REQUESTS >= deadline;
-        if gate.result.is_settled() || is_out_of_time {
+        let has_wrong_id =
+            arguments.names_unknown_operation(gate) && started.elapsed() >= MAX_WAIT_FOR_OPERATION;
+        if gate.result.is_settled() || is_out_of_time || has_wrong_id {
             return Ok(answer);
         }
         // The last claim is kept through answers that have none, as while the server restarts.
         if let Some(claim) = &gate.claim {
             query.claim = Some(claim.clone());
         }
-        progress.show(gate, rollout.describe(gate));
+        show_progress(gate);
         tokio::time::sleep(PAUSE_BETWEEN_REQUESTS).await;
         query.wait = time_until(deadline).min(MAX_SERVER_WAIT).as_secs();
     }
@@ -233,6 +236,25 @@ impl Arguments {
             ignore_accounts: join_with_commas(&self.ignore_accounts),
             since: self.since.map(|since| since.to_string()),
         }
+    }
+
+    /// Whether the gate says that the set has no operation with the id of `--operation`.
+    fn names_unknown_operation(&self, gate: &Gate) -> bool {
+        let Some(id) = &self.operation else {
+            return false;
+        };
+        gate.reason == Some(Gate::describe_unknown_operation(id))
+    }
+
+    fn explain_lack_of_verdict(&self, gate: &Gate) -> String {
+        if self.names_unknown_operation(gate) {
+            return "AWS does not know that operation. Check the id, and that it is an operation \
+                    of this set."
+                .to_owned();
+        }
+        let timeout = format_duration(self.timeout);
+        let next_step = self.next_step_without_verdict(gate);
+        format!("There was no verdict within {timeout}; {next_step}.")
     }
 
     fn next_step_without_verdict(&self, gate: &Gate) -> &'static str {

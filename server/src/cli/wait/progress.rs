@@ -45,6 +45,16 @@ impl Progress {
         }
         self.last_description = Some(description);
     }
+
+    /// Clears the bar, and prints the last answer unless the log already ends with it.
+    pub fn finish(self, description: &str) {
+        let is_in_log =
+            self.bar.is_hidden() && self.last_description.as_deref() == Some(description);
+        drop(self);
+        if !is_in_log {
+            print_line(description);
+        }
+    }
 }
 
 impl Drop for Progress {

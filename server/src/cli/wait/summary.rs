@@ -2,7 +2,7 @@
 
 use rollcall_core::assess::stackset::rollout::{Counts, RolloutState};
 use rollcall_core::model::Action;
-use rollcall_core::model::words::{count, list, number};
+use rollcall_core::model::words::{count, list};
 
 use crate::cli::advice::AdvicePrinter;
 use crate::cli::format::{colored_state, optional_text, print_heading, print_table};
@@ -83,13 +83,14 @@ pub fn print_details(gate: &Gate) {
     if gate.accounts.len() > ACCOUNTS_SHOWN {
         print_line("… and more; `rollcall status SET --all` lists them.");
     }
-    for cause in &gate.causes {
-        let message = sanitize(&cause.message);
-        print_heading(&format!("{} × {message}", number(cause.count)));
-        print_line(format!("  {}", sanitize(&cause.remedy)));
-    }
     let mut advice = AdvicePrinter::default();
-    if !gate.fixes.is_empty() {
+    advice.introduce_causes(gate.causes.len());
+    for cause in &gate.causes {
+        advice.print_cause(cause.count, &cause.message);
+        advice.print_remedy(&cause.remedy);
+    }
+    // A fix without commands may have nothing to add to the remedies above.
+    if gate.fixes.iter().any(|fix| advice.has_more_to_say(fix)) {
         print_heading("What to do");
     }
     for fix in &gate.fixes {

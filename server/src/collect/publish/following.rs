@@ -4,7 +4,8 @@ use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use rollcall_core::model::Facts;
+use rollcall_core::assess::timeline::Downtime;
+use rollcall_core::model::{Facts, Time};
 
 use super::assessment::SnapshotBuilder;
 use super::publisher::{MAX_PUBLISH_INTERVAL, Publisher};
@@ -49,7 +50,12 @@ impl Publisher {
     }
 
     pub async fn set_leading(&self, is_leader: bool) {
-        self.state.lock().await.is_leader = is_leader;
+        let mut state = self.state.lock().await;
+        if is_leader && !state.is_leader {
+            let stored = &self.published.fleet().snapshot;
+            state.unrecorded_downtime = Downtime::after(stored, Time::now());
+        }
+        state.is_leader = is_leader;
         self.published
             .update_status(|status| status.is_leader = is_leader);
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Instant;
 
-use rollcall_core::assess::timeline::{HistoryDelta, PastRecorder, Reconciliation};
+use rollcall_core::assess::timeline::{Downtime, HistoryDelta, PastRecorder, Reconciliation};
 use rollcall_core::model::{FindingId, Time};
 use rollcall_core::records::{CollectionProgress, LapsedMute, Mutes, OpenFinding};
 use tokio_util::task::AbortOnDropHandle;
@@ -20,6 +20,8 @@ pub struct PublisherState {
     pub loaded_commit: Option<i64>,
     /// Whether rounds are committed. They are not in a scan beside a server that holds the lease.
     pub is_leader: bool,
+    /// The time before this process began to lead, for as long as the history has no row for it.
+    pub unrecorded_downtime: Option<Downtime>,
     /// The open findings, by id.
     pub open_findings: BTreeMap<FindingId, Arc<OpenFinding>>,
     pub progress: CollectionProgress,
@@ -75,6 +77,12 @@ impl PublisherState {
 
     /// Adds what happened between two snapshots to the batch.
     pub fn queue_history(&mut self, history: HistoryDelta) {
+        if let Some(downtime) = self.unrecorded_downtime
+            && downtime.is_notable(&history.events)
+        {
+            self.batch.events.push(downtime.to_event());
+            self.unrecorded_downtime = None;
+        }
         self.batch.events.extend(history.events);
         self.batch.samples.extend(history.samples);
         self.batch.completions.extend(history.completions);

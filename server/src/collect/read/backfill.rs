@@ -31,12 +31,13 @@ impl<'a> Backfill<'a> {
         Self { set_reader, id }
     }
 
-    /// Fills in the outcome of every operation that a verdict depends on.
+    /// Fills in the outcome of every operation that a verdict or the history depends on. `old` is
+    /// the set as it was before this read.
     ///
     /// A failure does not fail the read of the set. The first one is kept as its `details_error`.
-    pub async fn fill_in_outcomes(&self, set: &mut StackSet, now: Time) {
+    pub async fn fill_in_outcomes(&self, old: &StackSet, set: &mut StackSet, now: Time) {
         let updated = self.update_relevant_outcomes(set, now).await;
-        let searched = self.search_older_operations(set).await;
+        let searched = self.search_older_operations(old, set).await;
         let first_failure = updated.and(searched).err();
         set.details_error =
             first_failure.map(|failure| failure.into_partial(set.details_error.as_ref()));
@@ -156,9 +157,37 @@ impl<'a> Backfill<'a> {
         Ok(())
     }
 
-    async fn search_older_operations(&self, set: &mut StackSet) -> Result<(), AwsFailure> {
+    async fn search_older_operations(
+        &self,
+        old: &StackSet,
+        set: &mut StackSet,
+    ) -> Result<(), AwsFailure> {
         self.find_main_rollout(set).await?;
-        self.trace_failures(set).await
+        self.trace_failures(set).await?;
+        self.locate_missed_failures(old, set).await
+    }
+
+    /// Reads the results of the deployments that have failed somewhere since the previous read.
+    /// A later deployment may have repaired those instances, and the history of their accounts
+    /// must still have the failure.
+    async fn locate_missed_failures(
+        &self,
+        old: &StackSet,
+        set: &mut StackSet,
+    ) -> Result<(), AwsFailure> {
+        let Some(newest_known) = old.operations.first() else {
+            return Ok(());
+        };
+        let missed = set.operations.iter_mut().filter(|operation| {
+            operation.created_at > newest_known.created_at
+                && operation.is_deployment()
+                && operation.failure_count() > 0
+                && operation.outcome.is_none()
+        });
+        for deployment in missed.take(MAX_SEARCHED_OPERATIONS) {
+            self.read_results(deployment).await?;
+        }
+        Ok(())
     }
 
     /// Reads results, from new to old, until it meets a rollout that reached most of the set.

@@ -1,8 +1,8 @@
 //! Reads AWS into the fact store. Knows no database, and nothing of when to read.
 //!
 //! `pass` reads the whole organization, and `direct` what one command needs. Both are built from
-//! the functions that read a single scope, which the poller and the gate also call. All of them
-//! take their turns in one `queue`.
+//! the functions that read a single scope, which the poller and the gate also call. Reads of
+//! sets and of places take their turns in one `queue`.
 
 mod backfill;
 mod changes;

@@ -1,4 +1,4 @@
-//! The one queue that every read goes through, so that the same thing is never read twice at once.
+//! The queue for reads of sets and of places, so that the same thing is never read twice at once.
 //!
 //! A pass or a gate waits for its read. A poll or an event only makes a read due, and the poller
 //! starts it when its time has come. Either way, requests that wait together share one read.

@@ -48,7 +48,7 @@ pub enum DetailKey {
     Operation {
         set: SetId,
         id: OperationId,
-        /// This is `None` for an operation that is not stored.
+        /// This is `None` for an operation that is not stored, and for a detail that cannot change.
         progress: Option<OperationProgress>,
     },
     SetDescription {

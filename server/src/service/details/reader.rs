@@ -9,8 +9,8 @@ use rollcall_core::assess::stack::root_cause::StackEventLog;
 use rollcall_core::assess::stackset::rollout::InstanceState;
 use rollcall_core::assess::stackset::{AssessedSet, outcome};
 use rollcall_core::model::{
-    ChangeSet, Instance, MAX_OPERATION_ID_LENGTH, Operation, OperationId, OperationReport, Place,
-    ResourceDrift, Stack, StackId, Text,
+    ChangeSet, Instance, MAX_OPERATION_ID_LENGTH, Operation, OperationId, OperationReport,
+    OperationRequest, Place, ResourceDrift, Stack, StackId, Text,
 };
 use tokio::sync::Semaphore;
 
@@ -31,6 +31,9 @@ const CACHE_LIFETIME: Duration = Duration::from_secs(30);
 /// longer, and a prediction that ran out of time goes on from them when it is asked for again.
 const OVERRIDES_LIFETIME: Duration = Duration::from_secs(60 * 60);
 const OVERRIDES_CAPACITY: u64 = 20_000;
+/// What an operation was aimed at never changes.
+const REQUESTS_LIFETIME: Duration = Duration::from_secs(24 * 60 * 60);
+const REQUESTS_CAPACITY: u64 = 1000;
 /// How long a caller waits for a read. The read itself goes on, to serve the next request.
 const TIMEOUT: Duration = Duration::from_secs(20);
 
@@ -46,6 +49,7 @@ pub struct Details {
     change_sets: DetailCache<Vec<ChangeSet>>,
     drifts: DetailCache<Vec<ResourceDrift>>,
     operations: DetailCache<OperationReport>,
+    requests: DetailCache<OperationRequest>,
     set_descriptions: DetailCache<SetDescription>,
     templates: DetailCache<String>,
     overrides: DetailCache<BTreeMap<Text, Text>>,
@@ -67,6 +71,7 @@ impl Details {
             change_sets: new_cache(),
             drifts: new_cache(),
             operations: new_cache(),
+            requests: TypedCache::new(REQUESTS_CAPACITY, Expiry::AfterWrite(REQUESTS_LIFETIME)),
             set_descriptions: new_cache(),
             templates: new_cache(),
             overrides: TypedCache::new(OVERRIDES_CAPACITY, Expiry::AfterWrite(OVERRIDES_LIFETIME)),
@@ -276,6 +281,27 @@ impl Details {
             Err(error) if operation.outcome.is_none() => Err(error.into()),
             _ => Ok(operation),
         }
+    }
+
+    /// Reads which OUs and accounts an operation was aimed at.
+    pub async fn operation_request(
+        &self,
+        set: &AssessedSet,
+        id: &OperationId,
+    ) -> DetailResult<OperationRequest> {
+        let key = DetailKey::Operation {
+            set: set.summary.id.clone(),
+            id: id.clone(),
+            progress: None,
+        };
+        let reader = self.set_reader(set);
+        let set_id = set.summary.id.clone();
+        let id = id.clone();
+        let read = async move {
+            let operation = reader.describe_operation(&set_id, &id).await?;
+            Ok(operation.request.unwrap_or_default())
+        };
+        self.read_cached(&self.requests, key, read).await
     }
 
     async fn operation_report(&self, set: &AssessedSet, id: &str) -> DetailResult<OperationReport> {

@@ -19,6 +19,7 @@ use crate::aws::{FailureKind, Priority, SetReader};
 use crate::collect::PublishedFleet;
 use crate::collect::read::{LARGE_SET_INSTANCES, Reader};
 use crate::service::cache::{Expiry, TypedCache};
+use crate::wire::Gate;
 
 const SETTLED_OPERATIONS_KEPT: u64 = 64;
 
@@ -70,7 +71,7 @@ impl OperationReader {
         let operation = match set_reader.describe_operation(set_id, operation_id).await {
             Ok(operation) => operation,
             Err(failure) if failure.kind == FailureKind::NotFound => {
-                return Err(format!("The set has no operation {operation_id}."));
+                return Err(Gate::describe_unknown_operation(operation_id));
             }
             Err(failure) => return Err(failure.message),
         };

@@ -12,6 +12,7 @@ use rollcall_core::assess::snapshot::Snapshot;
 use rollcall_core::assess::snapshot::gate_decision::Requirement;
 use rollcall_core::assess::stackset::condition::TargetCondition;
 use rollcall_core::assess::stackset::target::SetTarget;
+use rollcall_core::model::words::{list, singular_or_plural};
 use rollcall_core::model::{AccountId, OperationId, OperationResult, Place, ResultStatus, Time};
 use rollcall_core::records::FindingKind;
 
@@ -148,12 +149,39 @@ impl Shortfall {
                 fixes.push(Fix::from(fix));
             }
         }
+        if judged.coverage {
+            fixes.extend(advise_on_new_accounts(snapshot));
+        }
         Self {
             accounts,
             fixes,
             ..Self::default()
         }
     }
+}
+
+/// Returns advice for the accounts whose gaps have no finding yet, because they have just joined.
+fn advise_on_new_accounts(snapshot: &Snapshot) -> Option<Fix> {
+    let set = &snapshot.sets[0];
+    let directory = &snapshot.directory;
+    let now = Time::now();
+    let gaps = set.verdict.coverage.missing_gaps();
+    let new_accounts: Vec<String> = gaps
+        .map(|gap| &gap.place.account)
+        .dedup()
+        .filter(|account| set.awaits_automatic_deployment(account, directory, now))
+        .map(|account| directory.label(account))
+        .collect();
+    if new_accounts.is_empty() {
+        return None;
+    }
+    let advice = format!(
+        "{} {} only just joined the organization, so AWS may still deploy the set there by itself. \
+         Ask again in a few minutes.",
+        list(&new_accounts),
+        singular_or_plural(new_accounts.len(), "has", "have")
+    );
+    Some(SetFixes { set, snapshot }.advice(advice).into())
 }
 
 fn advice_by_cause(snapshot: &Snapshot) -> HashMap<String, String> {

@@ -20,7 +20,7 @@ pub fn unread_history(fleet: &Fleet, places: &PlaceFilter, filter: &HistoryFilte
     }
     match filter.kind {
         // Rollcall records what its own users do without reading anything.
-        Some(RefreshRequested | FindingMuted | FindingUnmuted) => {
+        Some(RefreshRequested | FindingMuted | FindingUnmuted | CollectionResumed) => {
             return Unread::from_blind_spots(&[]);
         }
         // These depend on the tree alone, with which every search starts.

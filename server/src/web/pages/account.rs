@@ -7,7 +7,9 @@ use itertools::Itertools;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use rollcall_core::assess::blind_spots::Topic;
 use rollcall_core::assess::organization::{PlaceFilter, PlaceInventory};
-use rollcall_core::assess::snapshot::account::{AccountReport, AccountVerdict};
+use rollcall_core::assess::snapshot::account::{
+    AccountReport, AccountVerdict, describe_unknown_coverage, has_drifted_at,
+};
 use rollcall_core::assess::stackset::AssessedSet;
 use rollcall_core::assess::stackset::condition::TargetCondition;
 use rollcall_core::model::words::{count, list};
@@ -30,6 +32,8 @@ struct AccountPage<'a> {
     blind_spots: BlindSpotNotice,
     /// What the verdict leaves out, such as the regions that a policy closes.
     unseen: LeftOutNotice,
+    /// Names the sets that the account may lack, although the verdict does not say so.
+    coverage_doubt: Option<String>,
     stuck_stacks: Vec<StuckStackRow<'a>>,
     /// The name of each set that leaves the account out, with the reason.
     left_out: Vec<(&'a str, &'a str)>,
@@ -72,7 +76,15 @@ struct SetRow<'a> {
 struct Cell<'a> {
     region: &'a Region,
     condition: TargetCondition,
+    has_drifted: bool,
     href: String,
+}
+
+impl Cell<'_> {
+    /// A green badge must not stand beside the one for drift.
+    fn shows_condition(&self) -> bool {
+        !self.has_drifted || ui::style_of(self.condition) != StatusStyle::Good
+    }
 }
 
 impl SetRow<'_> {
@@ -123,6 +135,7 @@ fn render_account(mut context: PageContext, typed_id: AccountId) -> PageResult {
         verdict: describe_verdict(&report, account, &unseen),
         blind_spots: BlindSpotNotice::new(&context, Topic::Account(&id)),
         unseen,
+        coverage_doubt: describe_unknown_coverage(&report.of_unknown_coverage),
         stuck_stacks: stuck_stack_rows(&context, &report),
         left_out: report.left_out,
         findings: FindingList::new(&context),
@@ -155,12 +168,14 @@ fn stuck_stack_rows<'a>(
 /// first.
 fn set_rows<'a>(context: &'a PageContext, account: &AccountId) -> Vec<SetRow<'a>> {
     let mut rows = Vec::new();
-    for set in context.snapshot().sets.iter() {
+    let snapshot = context.snapshot();
+    for (set_index, set) in snapshot.sets.iter().enumerate() {
         let mut cells = Vec::new();
         for target in set.targets_in(account) {
             cells.push(Cell {
                 region: &target.place.region,
                 condition: target.condition,
+                has_drifted: has_drifted_at(target.place, set_index, snapshot),
                 href: context.links().target_href(set, &target),
             });
         }
@@ -243,6 +258,9 @@ fn describe_ok(report: &AccountReport) -> Notice {
     } else if !report.left_out.is_empty() {
         let left_out = count(report.left_out.len(), "StackSet");
         let text = format!("Nothing is wrong in it: {current} current, and {left_out} left out.");
+        Notice::new(StatusStyle::Note, text)
+    } else if !report.of_unknown_coverage.is_empty() {
+        let text = format!("Nothing is wrong in what it has: {current}, all current.");
         Notice::new(StatusStyle::Note, text)
     } else {
         let text = format!("It has everything: {current}, all current.");

@@ -1,5 +1,7 @@
 //! One export name: where it is pinned, by which stacks, and in what order to move them.
 
+use std::cmp::Reverse;
+
 use askama::Template;
 use rollcall_core::assess::blind_spots::Topic;
 use rollcall_core::assess::fixes::stack::PINNED_EXPORT_ADVICE;
@@ -14,8 +16,9 @@ use super::widgets::{
     ExportTable, FilterForm, LeftOutNotice, MAX_REMOVAL_STEPS_SHOWN, Pager, RemovalOrder,
     UnreadPlacesNotice, first_items,
 };
-use crate::fleet::{self, Chain, ExportName, ExportQuery};
+use crate::fleet::{self, Chain, ExportName, ExportQuery, SetOrStack};
 use crate::service::{Error, lists};
+use crate::web::links::link;
 
 const MAX_EXPORTERS: usize = 5;
 const MAX_IMPORTERS: usize = 50;
@@ -26,12 +29,17 @@ const MAX_PLACES_PER_CHAIN: usize = 3;
 #[template(path = "export.html")]
 struct ExportPage<'a> {
     context: &'a PageContext,
+    /// The export's totals within the page's place filter.
     export: &'a ExportName,
+    /// The export's totals in the whole organization.
+    whole: &'a ExportName,
+    /// The sets and stacks that import it, each with its number of places, most places first.
+    importers: Vec<(&'a SetOrStack, &'a usize)>,
     /// Whether every place that could export the name was read, whatever the table is filtered to.
     is_every_place_read: bool,
     unpinning_advice: &'static str,
     unread_notice: UnreadPlacesNotice,
-    /// Like the verdict on the name, this covers the whole organization.
+    /// This covers the whole organization, because an importer anywhere can stop a rollout.
     left_out: LeftOutNotice,
     chains: Vec<ChainSection<'a>>,
     omitted_chains: usize,
@@ -39,6 +47,27 @@ struct ExportPage<'a> {
     filters: FilterForm<'a>,
     table: ExportTable<'a>,
     pager: Pager,
+}
+
+impl ExportPage<'_> {
+    /// Returns what follows a number of places, to say that it counts only those in the filter.
+    fn scope(&self) -> &'static str {
+        if self.context.place_filter.matches_everything() {
+            ""
+        } else {
+            " within this filter"
+        }
+    }
+
+    /// Returns the address that lists the places where `importer` imports the export.
+    fn importer_href(&self, importer: &SetOrStack) -> String {
+        let name = importer.name(self.context.snapshot());
+        self.context.address.with_param("importer", name) + "#places"
+    }
+
+    fn unfiltered_href(&self) -> String {
+        link("/exports/named", &[("name", &self.whole.name)])
+    }
 }
 
 /// One order of removal, and the places where it applies.
@@ -54,14 +83,16 @@ pub async fn show(mut context: PageContext) -> PageResult {
     let fleet = context.fleet();
     let snapshot = context.snapshot();
     let name = context.address.param("name");
-    let Some(export) = fleet
-        .export_names()
-        .iter()
-        .find(|export| export.name == name)
-    else {
+    let Some(whole) = find_name(fleet.export_names(), name) else {
         let message = format!("No account that could be read exports {name}.");
         return Err(Error::NotFound(message));
     };
+
+    let names_in_filter = fleet.export_names_in(&context.place_filter);
+    let nowhere = ExportName::default();
+    let export = find_name(&names_in_filter, name).unwrap_or(&nowhere);
+    let mut importers: Vec<(&SetOrStack, &usize)> = export.importers.iter().collect();
+    importers.sort_by_key(|&(_, place_count)| Reverse(place_count));
 
     let query: ExportQuery = context.address.parse_filters(&[])?;
     let listed = lists::exports(fleet, &context.place_filter, &query);
@@ -78,6 +109,8 @@ pub async fn show(mut context: PageContext) -> PageResult {
     render(&ExportPage {
         context: &context,
         export,
+        whole,
+        importers,
         is_every_place_read: snapshot
             .blind_spots
             .completeness(Topic::Stacks)
@@ -92,6 +125,10 @@ pub async fn show(mut context: PageContext) -> PageResult {
         table: ExportTable::for_one_name(&context, rows),
         pager,
     })
+}
+
+fn find_name<'a>(names: &'a [ExportName], name: &str) -> Option<&'a ExportName> {
+    names.iter().find(|export| export.name == name)
 }
 
 fn chains_csv_href(context: &PageContext, export_name: &str) -> String {

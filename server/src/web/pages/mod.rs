@@ -12,6 +12,7 @@ mod context;
 mod error;
 mod export;
 mod exports;
+mod finding;
 mod findings;
 mod history;
 mod move_preview;
@@ -42,9 +43,9 @@ pub(super) fn router() -> Router<App> {
     Router::new()
         .route("/", get(overview::show))
         .route("/findings", get(findings::list))
-        .route("/findings/{id}", get(findings::show))
-        .route("/findings/{id}/mute", post(findings::mute))
-        .route("/findings/{id}/unmute", post(findings::unmute))
+        .route("/findings/{id}", get(finding::show))
+        .route("/findings/{id}/mute", post(finding::mute))
+        .route("/findings/{id}/unmute", post(finding::unmute))
         .route("/stacksets", get(stacksets::list))
         .route("/stacksets/{set}", get(stackset::summary::show))
         .route("/stacksets/{set}/instances", get(stackset::targets::list))
@@ -58,7 +59,7 @@ pub(super) fn router() -> Router<App> {
         )
         .route(
             "/stacksets/{set}/operations/{id}",
-            get(stackset::operations::show),
+            get(stackset::operation::show),
         )
         .route("/stacksets/{set}/coverage", get(stackset::coverage::show))
         .route(

@@ -8,15 +8,13 @@ use rollcall_core::assess::stack::exports::is_generated_by_cdk;
 use rollcall_core::assess::stackset::AssessedSet;
 use rollcall_core::model::words::{count, number, singular_or_plural};
 use rollcall_core::model::{Account, DAY, Operation, StackSet, Time};
-use rollcall_core::records::{FindingKind, OpenFinding};
+use rollcall_core::records::FindingKind;
 
 use super::context::PageContext;
 use super::render::{PageResult, render};
 use super::ui;
-use super::widgets::{
-    Dropdown, LeftOutNotice, ProgressCard, SetTable, StageStrip, is_narrowed_set_finding,
-};
-use crate::fleet::{AccountSummary, ExportName, Fleet, SetQuery};
+use super::widgets::{Dropdown, LeftOutNotice, ProgressCard, SetTable, StageStrip};
+use crate::fleet::{AccountSummary, ExportName, SetQuery, Story, group_into_stories};
 use crate::service::lists;
 use crate::service::verdicts::{
     Completion, OrganizationVerdict, RolloutTotals, judge_organization, total_rollouts,
@@ -38,7 +36,7 @@ struct OverviewPage<'a> {
     headline: String,
     left_out: LeftOutNotice,
     totals: RolloutTotals,
-    needing_attention: Vec<SubjectAlarms<'a>>,
+    needing_attention: Vec<Story<'a>>,
     running_deployments: Vec<(&'a AssessedSet, &'a Operation)>,
     /// The sets with instances that are waiting for their release, the newest release first.
     releases_under_way: Vec<&'a AssessedSet>,
@@ -47,15 +45,7 @@ struct OverviewPage<'a> {
     set_table: SetTable<'a>,
 }
 
-/// The findings that need attention in one set, stack or other subject.
-struct SubjectAlarms<'a> {
-    worst: &'a OpenFinding,
-    others: Vec<&'a OpenFinding>,
-    href: String,
-}
-
 pub async fn show(mut context: PageContext) -> PageResult {
-    let whole_fleet = context.viewer.fleet.clone();
     context.narrow_fleet();
     // A region alone does not narrow the fleet, and is then ignored with a notice.
     if context.fleet().is_narrowed {
@@ -69,7 +59,7 @@ pub async fn show(mut context: PageContext) -> PageResult {
     for &index in &listed.rows {
         sets.push(&context.snapshot().sets[index]);
     }
-    let export_names = whole_fleet.export_names_in(place_filter);
+    let export_names = context.whole_fleet.export_names_in(place_filter);
 
     render(&OverviewPage {
         context: &context,
@@ -80,7 +70,7 @@ pub async fn show(mut context: PageContext) -> PageResult {
         running_deployments: newest_running_deployments(&sets),
         releases_under_way: releases_under_way(&sets),
         pinned_exports: first_pinned_exports(&export_names),
-        new_accounts: new_accounts(&context, &whole_fleet),
+        new_accounts: new_accounts(&context),
         set_table: SetTable::new(&context, worst_sets(sets), &listed.unread),
     })
 }
@@ -125,34 +115,16 @@ fn describe_completion(completion: Completion) -> String {
 }
 
 /// Groups the alarms of the worst few subjects. The fleet lists its findings worst first.
-fn alarms_by_subject(context: &PageContext) -> Vec<SubjectAlarms<'_>> {
+fn alarms_by_subject(context: &PageContext) -> Vec<Story<'_>> {
     // When most accounts refuse the reader role, the layout says so once, and the findings about
     // each of them would only fill the list.
     let lacks_reader_role = context.fleet().unread().lacks_reader_role;
     let alarms = context.fleet().alarms().filter(move |open| {
         !(lacks_reader_role && open.finding.kind == FindingKind::AccountUnreadable)
     });
-
-    let worst_of_each_subject = alarms.clone().unique_by(|open| &open.finding.subject.id);
-    let mut subjects = Vec::new();
-    for worst in worst_of_each_subject.take(MAX_SUBJECTS) {
-        let subject = &worst.finding.subject;
-        let of_subject = alarms
-            .clone()
-            .filter(|open| open.finding.subject.id == subject.id);
-        // A set's own page is about all its accounts, so a narrowed overview links to the finding.
-        let href = if is_narrowed_set_finding(context, worst) {
-            context.links().finding_href(worst)
-        } else {
-            subject.path()
-        };
-        subjects.push(SubjectAlarms {
-            worst,
-            others: of_subject.skip(1).collect(),
-            href,
-        });
-    }
-    subjects
+    let mut stories = group_into_stories(alarms);
+    stories.truncate(MAX_SUBJECTS);
+    stories
 }
 
 fn newest_running_deployments<'a>(
@@ -188,13 +160,10 @@ fn first_pinned_exports(export_names: &[ExportName]) -> Vec<&ExportName> {
 }
 
 /// Returns a few accounts that joined lately. Those that lack something come first.
-fn new_accounts<'a>(
-    context: &'a PageContext,
-    whole_fleet: &'a Fleet,
-) -> Vec<(&'a Account, &'a AccountSummary)> {
+fn new_accounts(context: &PageContext) -> Vec<(&Account, &AccountSummary)> {
     let directory = &context.snapshot().directory;
     let cutoff = Time::now() - DAY * NEW_ACCOUNT_DAYS;
-    let summaries = whole_fleet.account_summaries();
+    let summaries = context.whole_fleet.account_summaries();
     let mut accounts = Vec::new();
     for (account, summary) in directory.accounts().iter().zip(summaries) {
         let is_new = account

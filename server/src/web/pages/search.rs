@@ -1,4 +1,4 @@
-//! One search over sets, accounts, exports and stacks.
+//! One search over sets, accounts, exports, stacks and deleted sets.
 
 use askama::Template;
 use rollcall_core::assess::organization::StackRef;
@@ -7,13 +7,18 @@ use super::context::PageContext;
 use super::render::{PageResult, render};
 use super::ui::{self, Link};
 use crate::fleet::search;
+use crate::service::{Error, Result};
 use crate::web::links::link;
+
+const MAX_DELETED_SETS: usize = 8;
 
 #[derive(Template)]
 #[template(path = "search.html")]
 struct SearchPage<'a> {
     context: &'a PageContext,
     groups: Vec<ResultGroup>,
+    /// Why the deleted sets could not be searched.
+    history_error: Option<Error>,
 }
 
 /// The results of one kind.
@@ -31,20 +36,27 @@ struct ResultRow {
 }
 
 pub async fn show(context: PageContext) -> PageResult {
-    let groups = match context.address.get("q") {
-        Some(text) => result_groups(&context, text.trim()),
-        None => Vec::new(),
-    };
+    let mut groups = Vec::new();
+    let mut history_error = None;
+    if let Some(text) = context.address.get("q") {
+        groups = result_groups(&context, text.trim());
+        match deleted_sets(&context, text.trim()).await {
+            Ok(group) => groups.push(group),
+            Err(error) => history_error = Some(error),
+        }
+    }
+    groups.retain(|group| group.total > 0);
     render(&SearchPage {
         context: &context,
         groups,
+        history_error,
     })
 }
 
-/// Searches for `text`, and returns the groups that have any result.
+/// Searches the fleet for `text`.
 fn result_groups(context: &PageContext, text: &str) -> Vec<ResultGroup> {
     let results = search(context.fleet(), text);
-    let mut groups = vec![
+    vec![
         ResultGroup {
             heading: "StackSets",
             first_results: to_rows(context, &results.sets.first, set_row),
@@ -69,9 +81,34 @@ fn result_groups(context: &PageContext, text: &str) -> Vec<ResultGroup> {
             total: results.stacks.total,
             all_href: link("/stacks", &[("q", text)]),
         },
-    ];
-    groups.retain(|group| group.total > 0);
-    groups
+    ]
+}
+
+/// Searches the history for the deleted sets whose name contains `text`.
+async fn deleted_sets(context: &PageContext, text: &str) -> Result<ResultGroup> {
+    let deletions = context
+        .viewer
+        .history()
+        .deletions_of_sets_named(text)
+        .await?;
+    let mut first_results = Vec::new();
+    for deletion in deletions.iter().take(MAX_DELETED_SETS) {
+        if let Some(set_id) = &deletion.stackset {
+            first_results.push(ResultRow {
+                link: Link {
+                    href: link("/history", &[("stackset", set_id)]),
+                    text: set_id.name().to_owned(),
+                },
+                description: format!("gone since {}", deletion.at.to_the_minute()),
+            });
+        }
+    }
+    Ok(ResultGroup {
+        heading: "Deleted StackSets",
+        first_results,
+        total: deletions.len(),
+        all_href: link("/history", &[("kind", "stackset_deleted")]),
+    })
 }
 
 fn to_rows<T: Copy>(

@@ -30,6 +30,8 @@ struct TeamPage<'a> {
 struct AccountRow<'a> {
     account: &'a Account,
     verdict: AccountVerdict,
+    /// How many sets have no instance in the account, and are of unknown coverage.
+    sets_in_doubt: usize,
 }
 
 pub async fn show(mut context: PageContext, Path(name): Path<String>) -> PageResult {
@@ -67,8 +69,12 @@ fn accounts_worst_first(context: &PageContext) -> Vec<AccountRow<'_>> {
     let mut rows = Vec::new();
     for &index in listed.rows.iter() {
         let account = &context.snapshot().directory.accounts()[index];
-        let verdict = fleet.account_report(&account.id).verdict();
-        rows.push(AccountRow { account, verdict });
+        let report = fleet.account_report(&account.id);
+        rows.push(AccountRow {
+            account,
+            verdict: report.verdict(),
+            sets_in_doubt: report.of_unknown_coverage.len(),
+        });
     }
     rows.sort_by_key(|row| (row.verdict, &row.account.name));
     rows
@@ -105,6 +111,12 @@ fn summarize(
     } else if !left_out.is_empty() {
         let text =
             format!("Nothing is wrong in the regions that Rollcall can see of its {accounts}.");
+        Notice::new(StatusStyle::Note, text)
+    } else if rows.iter().any(|row| row.sets_in_doubt > 0) {
+        let text = format!(
+            "Nothing is known to be wrong in its {accounts}, but a set of unknown coverage may be \
+             missing."
+        );
         Notice::new(StatusStyle::Note, text)
     } else {
         let text = format!("Nothing is wrong in its {accounts}.");

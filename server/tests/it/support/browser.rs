@@ -13,6 +13,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use super::app::App;
+use super::assertions::assert_empty;
 use super::json::{array, text};
 use super::network::{free_port, http_client};
 use super::process::{ChildProcess, is_root};
@@ -127,6 +128,22 @@ impl Browser {
             shown.is_ok_and(|shown| text(&shown).contains(phrase))
         })
         .await;
+    }
+
+    /// Returns the text of the first element that matches the CSS selector. Any run of white space
+    /// counts as one space.
+    pub async fn text_of(&self, selector: &str) -> String {
+        let element = self.find(Locator::Css(selector)).await.unwrap();
+        let shown = element.text().await.unwrap();
+        shown.split_whitespace().collect::<Vec<_>>().join(" ")
+    }
+
+    /// Asserts that axe finds nothing serious on the open page, in either theme.
+    pub async fn assert_accessible(&self) {
+        for theme in ["dark", "light"] {
+            self.emulate(theme, DESKTOP_WIDTH).await;
+            assert_empty(&self.accessibility_problems().await);
+        }
     }
 
     /// Emulates a screen of this width whose user prefers the theme `light` or `dark`.

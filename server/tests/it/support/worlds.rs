@@ -69,6 +69,20 @@ pub fn two_masked_failures(first_account: &str, second_account: &str) -> Operati
         .failing(second_account, HOME_REGION, "Rate exceeded")
 }
 
+/// Begins an operation on `baseline` and stops it at once, which cancels all its instances.
+pub fn stop_before_any_instance(world: &mut World, request: OperationRequest) {
+    world.begin_operation(BASELINE, request);
+    let stopped_at = world.now();
+    let set = &mut world.sets[BASELINE];
+    let operation = set.operations.last_mut().unwrap();
+    operation.status = "STOPPED";
+    operation.ended = Some(stopped_at);
+    for (place, result) in &mut operation.results {
+        result.status = "CANCELLED";
+        set.instances.get_mut(place).unwrap().detailed_status = "CANCELLED";
+    }
+}
+
 /// Returns the contents of a stack that has one export and nothing else.
 pub fn exporting(name: &str, value: &str) -> Contents {
     Contents::new(&[], &[(name, value)], &[])

@@ -3,7 +3,8 @@
 use super::support::*;
 use crate::assess::fixture::*;
 use crate::model::{
-    AccountState, DAY, Operation, OperationOutcome, OperationRequest, PermissionModel,
+    AccountState, AutoDeployment, DAY, MINUTE, Operation, OperationOutcome, OperationRequest,
+    PermissionModel, Time,
 };
 use crate::records::FindingKind::{CoverageGap, InstancesRemoved};
 
@@ -27,6 +28,31 @@ fn after_removal() -> World {
 
 fn days_after_removal(days: u32) -> World {
     after_removal().with_change(|world| world.set.operations[0].ended_at = Some(NOW - DAY * days))
+}
+
+/// Builds a set that deploys automatically, and lacks an account that joined at this time.
+fn with_gap_in_account_that_joined(joined_at: Time) -> World {
+    with_gap().with_change(|world| {
+        world.accounts.last_mut().unwrap().joined_at = Some(joined_at);
+        world.summary.auto_deployment = Some(AutoDeployment {
+            enabled: true,
+            retain_stacks_on_removal: false,
+            depends_on: Vec::new(),
+        });
+    })
+}
+
+#[test]
+fn an_account_that_has_just_joined_is_a_gap_only_once_its_time_is_over() {
+    let just_joined = with_gap_in_account_that_joined(NOW - MINUTE * 29);
+    assert_not_raised(&just_joined, CoverageGap);
+    assert_holds(&with_gap(), &just_joined, CoverageGap);
+
+    for joined_at in [NOW - MINUTE * 31, NOW + DAY] {
+        assert_raised(&with_gap_in_account_that_joined(joined_at), CoverageGap);
+    }
+    let not_automatic = just_joined.with_change(|world| world.summary.auto_deployment = None);
+    assert_raised(&not_automatic, CoverageGap);
 }
 
 #[test]

@@ -109,8 +109,8 @@ impl Pass {
     }
 }
 
-/// Gives each place a turn in one of every [`EMPTY_PLACE_EVERY`] passes. The hash, which is the
-/// same in every pass, spreads the places evenly over those.
+/// Gives each place a turn in one of every [`PASSES_PER_EMPTY_PLACE_READ`] passes. The hash, which
+/// is the same in every pass, spreads the places evenly over those.
 fn has_turn_in_pass(place: &Place, pass_number: u64) -> bool {
     let mut hasher = DefaultHasher::new();
     place.hash(&mut hasher);

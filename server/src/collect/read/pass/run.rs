@@ -78,7 +78,7 @@ impl Pass {
         Arc::new(pass)
     }
 
-    /// Starts every read as early as it can be started, so that no scope waits for another.
+    /// Starts each read as soon as what it needs is known.
     ///
     /// `organizations_failure` is set if Organizations has just failed to answer. The tree is then
     /// not walked, and the pass goes by the stored one.

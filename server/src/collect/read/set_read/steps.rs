@@ -89,7 +89,7 @@ impl SetRead<'_> {
         // 4. Read the results of the operations that a verdict depends on, and the details that
         // AWS leaves out of some failures.
         Backfill::new(&set_reader, id)
-            .fill_in_outcomes(&mut set, self.began.time)
+            .fill_in_outcomes(&old, &mut set, self.began.time)
             .await;
         self.update_earlier_failures(&set_reader, &old, &mut set)
             .await;

@@ -122,6 +122,11 @@ impl Address {
             .collect()
     }
 
+    /// Whether this is the address of a set's instances at an earlier time.
+    pub fn asks_about_past(&self) -> bool {
+        self.is_in_section("/stacksets") && self.is_on_set_tab("/instances") && self.has("at")
+    }
+
     /// Whether the path is in a section of the main navigation, such as `/stacksets`.
     pub fn is_in_section(&self, section: &str) -> bool {
         self.path.split('/').nth(1) == section.split('/').nth(1)

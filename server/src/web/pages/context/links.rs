@@ -7,7 +7,7 @@ use rollcall_core::assess::snapshot::links::set_name_in;
 use rollcall_core::assess::stackset::AssessedSet;
 use rollcall_core::assess::stackset::target::SetTarget;
 use rollcall_core::model::{AccountId, Place};
-use rollcall_core::records::OpenFinding;
+use rollcall_core::records::{OpenFinding, Subject};
 
 use crate::fleet::SetOrStack;
 use crate::web::links::link;
@@ -21,7 +21,7 @@ pub struct Links<'a> {
 
 impl<'a> Links<'a> {
     /// Returns the address of `path`, narrowed to this page's account, OU, team and stage, and with
-    /// `more_params` added.
+    /// `more_params` added. One of those replaces the page's parameter of the same name.
     pub fn narrowed_href(&self, path: &str, more_params: &[(&str, &str)]) -> String {
         let mut params: Vec<(&str, &str)> = Vec::new();
         if let Some(account) = self.place_filter.account.as_deref() {
@@ -36,6 +36,7 @@ impl<'a> Links<'a> {
         if let Some(stage) = self.place_filter.stage {
             params.push(("stage", self.snapshot.directory.stages.name(stage)));
         }
+        params.retain(|(name, _)| more_params.iter().all(|(other, _)| other != name));
         params.extend_from_slice(more_params);
         link(path, &params)
     }
@@ -43,6 +44,14 @@ impl<'a> Links<'a> {
     /// Returns the address of a finding, narrowed like this page.
     pub fn finding_href(&self, open: &OpenFinding) -> String {
         self.narrowed_href(&format!("/findings/{}", open.finding.id), &[])
+    }
+
+    /// Returns the address of what a finding is about. A set's page is narrowed like this page.
+    pub fn subject_href(&self, subject: &Subject) -> String {
+        match self.snapshot.set(&subject.id) {
+            Some(set) => self.set_href(set),
+            None => subject.path(),
+        }
     }
 
     pub fn account(&self, id: &'a AccountId) -> AccountLink<'a> {
@@ -72,9 +81,19 @@ impl<'a> Links<'a> {
         }
     }
 
-    /// Returns the address of a set. It holds the set's name, which is short and lasting, unless
-    /// another set has the same name. Then it holds the id.
+    /// Returns the address of a set's summary, narrowed like this page.
     pub fn set_href(&self, set: &AssessedSet) -> String {
+        self.set_tab_href(set, "", &[])
+    }
+
+    /// Returns the address of a set's tab, such as `/coverage`, narrowed like this page.
+    pub fn set_tab_href(&self, set: &AssessedSet, tab: &str, params: &[(&str, &str)]) -> String {
+        self.narrowed_href(&format!("{}{tab}", self.set_path(set)), params)
+    }
+
+    /// Returns the path of a set. It holds the set's name, which is short and lasting, unless
+    /// another set has the same name. Then it holds the id.
+    pub fn set_path(&self, set: &AssessedSet) -> String {
         if self.has_unique_name(set) {
             format!("/stacksets/{}", set.summary.name)
         } else {
@@ -91,8 +110,8 @@ impl<'a> Links<'a> {
     }
 
     pub fn instance_href(&self, set: &AssessedSet, place: &Place) -> String {
-        let set_href = self.set_href(set);
-        format!("{set_href}/instances/{}/{}", place.account, place.region)
+        let set_path = self.set_path(set);
+        format!("{set_path}/instances/{}/{}", place.account, place.region)
     }
 
     /// Returns the address of a target's instance. If it has none, returns the address of the
@@ -101,8 +120,7 @@ impl<'a> Links<'a> {
         if target.has_instance() {
             return self.instance_href(set, target.place);
         }
-        let coverage_href = format!("{}/coverage", self.set_href(set));
-        link(&coverage_href, &[("account", &target.place.account)])
+        self.set_tab_href(set, "/coverage", &[("account", &target.place.account)])
     }
 
     /// Returns a link to a stack, or to its place if the stack is not known. A set's member stack
@@ -138,7 +156,7 @@ impl<'a> Links<'a> {
 
     pub fn export(&self, name: &str) -> Link {
         Link {
-            href: link("/exports/named", &[("name", name)]),
+            href: self.narrowed_href("/exports/named", &[("name", name)]),
             text: name.to_owned(),
         }
     }

@@ -1,9 +1,12 @@
 //! The context that every page of the console is rendered in.
 
+use std::sync::Arc;
+
 use axum::extract::FromRequestParts;
 use axum::http::request::Parts;
 use rollcall_core::assess::organization::PlaceFilter;
 use rollcall_core::assess::snapshot::Snapshot;
+use rollcall_core::assess::stackset::AssessedSet;
 use rollcall_core::model::{AccountId, Time};
 use rollcall_core::records::{Identity, Role};
 
@@ -22,6 +25,8 @@ const LIVE_VIEW_HEADER: &str = "rollcall-view";
 /// hands it to its template for the base layout.
 pub struct PageContext {
     pub viewer: Viewer,
+    /// The fleet of the whole organization, even after the viewer's fleet has been narrowed.
+    pub whole_fleet: Arc<Fleet>,
     /// The state of the collector and the database.
     pub status: CollectorStatus,
     /// How many accounts the present pass has read.
@@ -46,8 +51,12 @@ impl FromRequestParts<App> for PageContext {
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self> {
         let address = Address::from_request(parts);
         let viewer = Viewer::from_request_parts(parts, app).await?;
-        let place_query = address.place_query()?;
-        let place_filter = place_query.resolve(&viewer).await?;
+        // A page about the past may name an OU or an account that no longer exists.
+        let place_filter = if address.asks_about_past() {
+            PlaceFilter::default()
+        } else {
+            address.place_query()?.resolve(&viewer).await?
+        };
         let live_view = parts
             .headers
             .get(LIVE_VIEW_HEADER)
@@ -60,6 +69,7 @@ impl FromRequestParts<App> for PageContext {
         let status = viewer.published().status();
         let progress = viewer.progress();
         Ok(Self {
+            whole_fleet: viewer.fleet.clone(),
             viewer,
             status,
             accounts_read: progress.read,
@@ -111,6 +121,50 @@ impl PageContext {
     /// filter selects.
     pub fn narrow_fleet(&mut self) {
         self.viewer.fleet = self.viewer.fleet.within(&self.place_filter);
+    }
+
+    /// Accepts the place filter and narrows the fleet, for a page that is made of whole accounts.
+    /// Such a page cannot apply a filter that has a region, and then shows everything.
+    pub fn narrow_to_accounts(&mut self) {
+        if self.place_filter.region.is_none() {
+            self.accept_place_filter();
+            self.narrow_fleet();
+        }
+    }
+
+    /// Returns `set` with all its accounts, even if the fleet has been narrowed.
+    pub fn whole_set<'a>(&'a self, set: &'a AssessedSet) -> &'a AssessedSet {
+        self.whole_fleet
+            .snapshot
+            .set(&set.summary.id)
+            .unwrap_or(set)
+    }
+
+    /// Names the accounts that the page is narrowed to, such as `team red`. Returns `None` if the
+    /// page shows all accounts.
+    pub fn describe_selected_accounts(&self) -> Option<String> {
+        if !self.is_place_filter_accepted {
+            return None;
+        }
+        let directory = &self.snapshot().directory;
+        let mut parts = Vec::new();
+        if let Some(account) = &self.place_filter.account {
+            parts.push(directory.label(account));
+        }
+        if let Some(path) = self.selected_ou_path() {
+            parts.push(format!("the OU {path}"));
+        }
+        if let Some(team) = &self.place_filter.team {
+            parts.push(format!("team {team}"));
+        }
+        if let Some(stage) = self.place_filter.stage {
+            parts.push(format!("stage {}", directory.stages.name(stage)));
+        }
+        if parts.is_empty() {
+            None
+        } else {
+            Some(parts.join(" within "))
+        }
     }
 
     /// Narrows the fleet for a page that is about one account or team. Any place filter in the

@@ -6,6 +6,7 @@ use rollcall_core::assess::fixes::Fix;
 use rollcall_core::assess::fixes::set::SetFixes;
 use rollcall_core::assess::stackset::AssessedSet;
 use rollcall_core::assess::stackset::coverage::Gap;
+use rollcall_core::model::Time;
 use rollcall_core::records::FindingKind;
 
 use crate::service::{find_set, lists};
@@ -37,6 +38,24 @@ struct CoveragePage<'a> {
     /// The missing instances come before the excluded ones.
     gaps: &'a [&'a Gap],
     pager: Pager,
+}
+
+impl CoveragePage<'_> {
+    /// Says why a place has no instance.
+    fn explain<'g>(&self, gap: &'g Gap) -> &'g str {
+        let directory = &self.context.snapshot().directory;
+        let account = &gap.place.account;
+        if let Some(exclusion) = gap.exclusion {
+            exclusion
+        } else if self
+            .set
+            .awaits_automatic_deployment(account, directory, Time::now())
+        {
+            "The account has only just joined, so AWS may still deploy the set by itself"
+        } else {
+            "Nothing left it out on purpose"
+        }
+    }
 }
 
 pub async fn show(mut context: PageContext, Path(set_key): Path<String>) -> PageResult {

@@ -24,7 +24,8 @@ struct DriftPage<'a> {
     pager: Pager,
 }
 
-pub async fn show(context: PageContext, Path(set_key): Path<String>) -> PageResult {
+pub async fn show(mut context: PageContext, Path(set_key): Path<String>) -> PageResult {
+    context.narrow_to_accounts();
     let (_, set) = find_set(context.fleet(), &set_key)?;
     let fixes = SetFixes {
         set,

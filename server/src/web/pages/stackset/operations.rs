@@ -1,152 +1,110 @@
-//! The list of a set's operations, and the page that shows how one of them really ran.
+//! The list of a set's operations.
 
 use askama::Template;
 use axum::extract::Path;
+use rollcall_core::assess::organization::Directory;
 use rollcall_core::assess::stackset::AssessedSet;
-use rollcall_core::assess::stackset::rollout::InstanceState;
-use rollcall_core::model::{Action, Operation, OperationResult, ResultStatus};
+use rollcall_core::model::words::{count, list as list_names};
+use rollcall_core::model::{AccountFilterType, Operation, OperationRequest};
 
-use crate::service::{Result, find_set};
-use crate::web::pages::context::PageContext;
+use crate::service::{DetailError, find_set};
+use crate::web::pages::context::{PageContext, read_or_defer};
 use crate::web::pages::render::{PageResult, render};
 use crate::web::pages::ui;
-use crate::web::pages::widgets::{Pager, ProgressCard, ToleranceTable, describe_preferences};
+use crate::web::pages::widgets::{Pager, describe_preferences};
 
-/// A longer list of the accounts that an operation names starts folded.
-const MAX_UNFOLDED_ACCOUNTS: usize = 5;
+/// One view of the page asks AWS for the targets of at most this many operations.
+const MAX_TARGET_READS: usize = 20;
 
 #[derive(Template)]
 #[template(path = "stackset/operations.html")]
 struct OperationsPage<'a> {
     context: &'a PageContext,
     set: &'a AssessedSet,
-    operations: &'a [Operation],
+    rows: Vec<Row<'a>>,
+    /// Why the targets of some operations are not known.
+    read_error: Option<DetailError>,
     pager: Pager,
+}
+
+struct Row<'a> {
+    operation: &'a Operation,
+    /// Where the operation ran, in words, if that has been read.
+    targets: Option<String>,
 }
 
 pub async fn list(context: PageContext, Path(set_key): Path<String>) -> PageResult {
     let (_, set) = find_set(context.fleet(), &set_key)?;
     let pager = Pager::new(&context.address, set.operations().len());
+    let mut rows = Vec::new();
+    for operation in pager.visible(set.operations()) {
+        let targets = describe_known_targets(operation, &context.snapshot().directory);
+        rows.push(Row { operation, targets });
+    }
+    let read = read_or_defer(&context, read_missing_targets(&context, set, &mut rows)).await;
+
     render(&OperationsPage {
         context: &context,
         set,
-        operations: pager.visible(set.operations()),
+        rows,
+        read_error: read.err(),
         pager,
     })
+}
+
+/// Asks about one operation at a time, so that the page leaves the rate limit to the gate.
+async fn read_missing_targets(
+    context: &PageContext,
+    set: &AssessedSet,
+    rows: &mut [Row<'_>],
+) -> Result<(), DetailError> {
+    let details = context.viewer.details();
+    let rows_without_targets = rows.iter_mut().filter(|row| row.targets.is_none());
+    for row in rows_without_targets.take(MAX_TARGET_READS) {
+        let request = details.operation_request(set, &row.operation.id).await?;
+        row.targets = Some(describe_request(&request, &context.snapshot().directory));
+    }
+    Ok(())
+}
+
+fn describe_known_targets(operation: &Operation, directory: &Directory) -> Option<String> {
+    if let Some(outcome) = &operation.outcome
+        && outcome.accounts > 0
+    {
+        let accounts = count(outcome.accounts, "account");
+        let regions = count(outcome.regions.len(), "region");
+        return Some(format!("{accounts} in {regions}"));
+    }
+    let request = operation.request.as_ref()?;
+    Some(describe_request(request, directory))
+}
+
+fn describe_request(request: &OperationRequest, directory: &Directory) -> String {
+    let ou_paths: Vec<&str> = request
+        .ous
+        .iter()
+        .map(|ou| directory.ou_path(ou).unwrap_or(ou))
+        .collect();
+    let ous = list_names(&ou_paths);
+    if request.has_unlisted_accounts() {
+        return format!("{ous}, filtered by a list in S3");
+    }
+    let accounts = match request.accounts.as_slice() {
+        [] if ou_paths.is_empty() => return "AWS names none".to_owned(),
+        [] => return ous,
+        [only] => directory.label(only),
+        several => count(several.len(), "account"),
+    };
+    match request.filter {
+        _ if ou_paths.is_empty() => accounts,
+        Some(AccountFilterType::Intersection) => format!("{accounts} in {ous}"),
+        Some(AccountFilterType::Difference) => format!("{ous}, except {accounts}"),
+        _ => format!("{ous}, and {accounts}"),
+    }
 }
 
 /// Returns how long an operation took, in words, if it has ended.
 fn duration_of(operation: &Operation) -> Option<String> {
     let duration = operation.ended_at?.since(operation.created_at);
     Some(ui::format_duration(duration))
-}
-
-/// Says what a DELETE was asked to do with its stacks. Returns `None` for any other operation.
-fn describe_fate_of_stacks(operation: &Operation) -> Option<&'static str> {
-    if operation.action != Action::Delete {
-        return None;
-    }
-    let Some(request) = &operation.request else {
-        return Some("Not known: whether they were to be kept could not be read.");
-    };
-    match request.retain_stacks {
-        Some(true) => Some("To be kept in their accounts."),
-        Some(false) => Some("To be deleted."),
-        None => Some("AWS does not say whether they were to be kept."),
-    }
-}
-
-#[derive(Template)]
-#[template(path = "stackset/operation.html")]
-struct OperationPage<'a> {
-    context: &'a PageContext,
-    set: &'a AssessedSet,
-    operation: &'a Operation,
-    read_error: Option<String>,
-    /// The places where the operation failed come before those where it was cancelled.
-    unsuccessful_results: &'a [OperationResult],
-    pager: Pager,
-}
-
-pub async fn show(
-    context: PageContext,
-    Path((set_key, operation_id)): Path<(String, String)>,
-) -> PageResult {
-    let (_, set) = find_set(context.fleet(), &set_key)?;
-    let loaded = load_operation(&context, set, &operation_id).await?;
-    let mut results = loaded.unsuccessful_results;
-    results.sort_by_key(|result| result.status != ResultStatus::Failed);
-    let pager = Pager::new(&context.address, results.len());
-    render(&OperationPage {
-        context: &context,
-        set,
-        operation: &loaded.operation,
-        read_error: loaded.read_error,
-        unsuccessful_results: pager.visible(&results),
-        pager,
-    })
-}
-
-/// An operation, with the places where it did not succeed.
-struct LoadedOperation {
-    operation: Operation,
-    unsuccessful_results: Vec<OperationResult>,
-    /// Why the results could not be read from AWS.
-    read_error: Option<String>,
-}
-
-async fn load_operation(
-    context: &PageContext,
-    set: &AssessedSet,
-    operation_id: &str,
-) -> Result<LoadedOperation> {
-    // The collector already follows a running deployment. Reading its results from AWS for every
-    // open page would compete with the gate for the rate limit.
-    if let Some(operation) = set.data().and_then(|data| data.operation(operation_id))
-        && operation.is_active()
-        && operation.is_deployment()
-    {
-        return Ok(LoadedOperation {
-            operation: operation.clone(),
-            unsuccessful_results: failures_so_far(set, operation),
-            read_error: None,
-        });
-    }
-
-    let details = context
-        .viewer
-        .details()
-        .operation_details(set, operation_id)
-        .await?;
-    let mut loaded = LoadedOperation {
-        operation: details.operation,
-        unsuccessful_results: Vec::new(),
-        read_error: None,
-    };
-    match &details.report {
-        Ok(report) => {
-            let results = report.results.iter();
-            let unsuccessful = results.filter(|result| result.status != ResultStatus::Succeeded);
-            loaded.unsuccessful_results = unsuccessful.cloned().collect();
-        }
-        Err(error) => loaded.read_error = Some(error.to_string()),
-    }
-    Ok(loaded)
-}
-
-/// Derives a running operation's failures from the set's instances.
-fn failures_so_far(set: &AssessedSet, operation: &Operation) -> Vec<OperationResult> {
-    let mut failures = Vec::new();
-    for index in set.indexes_where(|state| state == InstanceState::Failed) {
-        let instance = &set.instances()[index];
-        if instance.last_operation.as_ref() == Some(&operation.id) {
-            failures.push(OperationResult {
-                place: instance.place.clone(),
-                status: ResultStatus::Failed,
-                reason: instance.reason.as_deref().map(Into::into),
-                gate_reason: None,
-            });
-        }
-    }
-    failures
 }

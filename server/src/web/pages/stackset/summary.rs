@@ -34,8 +34,11 @@ struct SummaryPage<'a> {
     is_grid_first: bool,
     grid: GridTable<'a>,
     findings: Vec<FindingCard<'a>>,
+    /// The findings that only describe the set.
+    facts: Vec<FindingCard<'a>>,
     causes: Vec<(&'a Cause, Fix)>,
-    revisions: RevisionList<'a>,
+    /// A page about some accounts has none, because going back concerns the whole set.
+    revisions: Option<RevisionList<'a>>,
     /// The ended operation whose preferences explain the set's present state.
     tolerance_operation: Option<&'a Operation>,
     planner_href: String,
@@ -44,7 +47,8 @@ struct SummaryPage<'a> {
     total_behind: usize,
 }
 
-pub async fn show(context: PageContext, Path(set_key): Path<String>) -> PageResult {
+pub async fn show(mut context: PageContext, Path(set_key): Path<String>) -> PageResult {
+    context.narrow_to_accounts();
     let (set_index, set) = find_set(context.fleet(), &set_key)?;
     let behind_worst_first = TargetQuery {
         behind: Some(true),
@@ -55,7 +59,15 @@ pub async fn show(context: PageContext, Path(set_key): Path<String>) -> PageResu
     let behind = lists::targets(context.fleet(), set_index, &everywhere, &behind_worst_first).rows;
     let overview = set_overview(&context.viewer, set).await;
 
-    let mut findings = FindingCard::for_subject(&context, &set.summary.id);
+    let revisions = if context.fleet().is_narrowed {
+        None
+    } else {
+        Some(RevisionList::relevant(&context, set, &overview))
+    };
+
+    let cards = FindingCard::for_subject(&context, &set.summary.id);
+    let (facts, mut findings): (Vec<FindingCard>, Vec<FindingCard>) =
+        cards.into_iter().partition(FindingCard::is_fact_about_set);
     // The causes further down explain failed instances, but not cancelled ones.
     let do_causes_explain_all = !set.verdict.causes.is_empty() && set.verdict.counts.cancelled == 0;
     if !do_causes_explain_all {
@@ -70,13 +82,14 @@ pub async fn show(context: PageContext, Path(set_key): Path<String>) -> PageResu
         is_grid_first: is_grid_first(&context, set),
         grid: GridTable::new(&context, set_index),
         findings,
+        facts,
         causes: set
             .verdict
             .causes
             .iter()
             .zip(overview.fixes.clone())
             .collect(),
-        revisions: RevisionList::relevant(&context, set, &overview),
+        revisions,
         tolerance_operation: tolerance_operation(set),
         planner_href: link("/plan", &[("set", &set.summary.id)]),
         behind_table: TargetTable::new(&context, set, first_items(&behind, MAX_TARGETS_BEHIND)),

@@ -56,7 +56,8 @@ impl<'a> Dropdown<'a> {
     }
 
     pub fn teams(context: &'a PageContext) -> Self {
-        let selected = context.place_filter.team.as_deref().unwrap_or_default();
+        let typed = context.address.param("team");
+        let selected = context.place_filter.team.as_deref().unwrap_or(typed);
         let teams = &context.snapshot().directory.teams.names;
         Self::with_selected("team", "Team", selected, teams)
     }
@@ -64,16 +65,17 @@ impl<'a> Dropdown<'a> {
     /// Creates the list of stages, which has no options unless some are declared.
     pub fn stages(context: &'a PageContext) -> Self {
         let stages = &context.snapshot().directory.stages;
-        let selected = context
-            .place_filter
-            .stage
-            .map_or("", |stage| stages.name(stage));
+        let selected = match context.place_filter.stage {
+            Some(stage) => stages.name(stage),
+            None => context.address.param("stage"),
+        };
         let names = stages.names().filter(|_| stages.are_declared());
         Self::with_selected("stage", "Stage", selected, names)
     }
 
     pub fn ous(context: &'a PageContext) -> Self {
-        let selected = context.selected_ou_path().unwrap_or_default();
+        let typed = context.address.param("ou");
+        let selected = context.selected_ou_path().unwrap_or(typed);
         Self::with_selected("ou", "OU", selected, sorted_ou_paths(context))
     }
 

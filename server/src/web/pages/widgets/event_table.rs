@@ -2,11 +2,11 @@
 
 use askama::Template;
 use askama::filters::HtmlSafe;
-use rollcall_core::assess::stackset::AssessedSet;
 use rollcall_core::records::Event;
 
 use crate::service::Result;
 use crate::store::HistoryFilter;
+use crate::web::links::link;
 use crate::web::pages::context::{Address, PageContext};
 use crate::web::pages::ui;
 
@@ -55,10 +55,15 @@ impl<'a> EventTable<'a> {
         })
     }
 
-    /// Returns the set that an event is about, if that set still exists.
-    fn set_of(&self, event: &Event) -> Option<&'a AssessedSet> {
+    /// Returns the address of the set that an event is about. If the set has been deleted, that is
+    /// the address of its past.
+    fn set_href(&self, event: &Event) -> Option<String> {
         let set_id = event.stackset.as_deref()?;
-        self.context.snapshot().set(set_id)
+        if let Some(set) = self.context.snapshot().set(set_id) {
+            return Some(self.context.links().set_href(set));
+        }
+        let path = format!("/stacksets/{set_id}/instances");
+        Some(link(&path, &[("at", &event.at.to_string())]))
     }
 }
 

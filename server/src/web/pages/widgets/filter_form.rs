@@ -8,9 +8,9 @@ use crate::web::pages::context::PageContext;
 
 /// The filters that a link from another page may set, whether or not the form has a control for
 /// them.
-const LINKED_FILTERS: [&str; 10] = [
+const LINKED_FILTERS: [&str; 11] = [
     "account", "ou", "team", "stage", "region", "name", "stackset", "finding", "subject",
-    "revision",
+    "revision", "importer",
 ];
 
 /// A list's filters, and a link to the same list as CSV.

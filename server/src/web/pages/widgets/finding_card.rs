@@ -7,7 +7,7 @@ use rollcall_core::records::{OpenFinding, Severity, SubjectType};
 
 use super::fix_block::FixBlock;
 use crate::web::pages::context::PageContext;
-use crate::web::pages::ui;
+use crate::web::pages::ui::{self, Link};
 
 /// A finding's title, which unfolds to the rest of it.
 #[derive(Template)]
@@ -17,6 +17,9 @@ pub struct FindingCard<'a> {
     open: &'a OpenFinding,
     fix: Option<FixBlock<'a>>,
     is_unfolded: bool,
+    /// What the form for a mute is filled in with.
+    mute_reason: &'a str,
+    mute_end: String,
 }
 
 impl HtmlSafe for FindingCard<'_> {}
@@ -31,13 +34,33 @@ impl<'a> FindingCard<'a> {
             open,
             fix: fix.map(|fix| FixBlock::for_finding(context, fix, finding_href)),
             is_unfolded: false,
+            mute_reason: "",
+            mute_end: (Time::now() + DAY).to_form_value(),
         }
     }
 
-    /// Creates a folded card for each finding about one set or stack.
+    /// Creates a folded card for each finding about one set or stack, except for those that only
+    /// repeat another.
     pub fn for_subject(context: &'a PageContext, subject_id: &'a str) -> Vec<Self> {
-        let findings = context.fleet().findings_on(subject_id);
-        findings.map(|open| Self::new(context, open)).collect()
+        let fleet = context.fleet();
+        fleet
+            .findings_on(subject_id)
+            .filter(|open| fleet.original_of(open).is_none())
+            .map(|open| Self::new(context, open))
+            .collect()
+    }
+
+    /// Fills in the form for a mute with what the user had typed.
+    pub fn with_typed_mute(mut self, reason: &'a str, end: Option<&str>) -> Self {
+        self.mute_reason = reason;
+        if let Some(end) = end {
+            self.mute_end = end.to_owned();
+        }
+        self
+    }
+
+    pub fn is_fact_about_set(&self) -> bool {
+        self.open.finding.kind.is_fact_about_set()
     }
 
     pub fn unfolded(mut self) -> Self {
@@ -53,8 +76,9 @@ impl<'a> FindingCard<'a> {
         self
     }
 
+    /// Whether the finding is about a set, and is shown for only some of that set's accounts.
     fn is_narrowed(&self) -> bool {
-        is_narrowed_set_finding(self.context, self.open)
+        self.context.fleet().is_narrowed && self.open.finding.subject.kind == SubjectType::Stackset
     }
 
     /// A mute silences the whole finding, for every team, so it is offered only where the whole
@@ -63,25 +87,25 @@ impl<'a> FindingCard<'a> {
         self.context.may_operate() && !self.is_narrowed()
     }
 
-    /// Whether the finding is about a stack, and this page is not that stack's own.
-    fn links_to_stack(&self) -> bool {
+    /// Returns a link to the set or stack that the finding is about, unless this page is about it.
+    fn subject_link(&self) -> Option<Link> {
         let subject = &self.open.finding.subject;
-        subject.kind == SubjectType::Stack && self.context.address.path != subject.path()
+        let address = &self.context.address;
+        let text = match subject.kind {
+            SubjectType::Stack if address.path != subject.path() => "Its stack",
+            SubjectType::Stackset if !address.is_in_section("/stacksets") => "Its StackSet",
+            _ => return None,
+        };
+        Some(Link {
+            href: self.context.links().subject_href(subject),
+            text: text.to_owned(),
+        })
     }
 
     fn history_href(&self) -> String {
         let links = self.context.links();
         links.narrowed_href("/history", &[("finding", &self.open.finding.id)])
     }
-
-    fn default_mute_end(&self) -> String {
-        (Time::now() + DAY).to_form_value()
-    }
-}
-
-/// Whether a finding is about a set, and is shown for only some of that set's accounts.
-pub fn is_narrowed_set_finding(context: &PageContext, open: &OpenFinding) -> bool {
-    context.fleet().is_narrowed && open.finding.subject.kind == SubjectType::Stackset
 }
 
 /// Unfolds the first card, unless its finding only informs.

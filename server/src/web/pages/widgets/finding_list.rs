@@ -1,27 +1,26 @@
 //! Lists the findings of one account or team.
 
-use std::sync::Arc;
-
 use askama::Template;
 use askama::filters::HtmlSafe;
 use rollcall_core::records::OpenFinding;
 
 use super::finding_card::{FindingCard, unfold_first_alarm};
 use super::pager::first_items;
+use crate::fleet::group_into_stories;
 use crate::web::pages::context::PageContext;
 use crate::web::pages::ui;
 
 const MAX_CARDS: usize = 12;
 const MAX_TITLES: usize = 200;
 
-/// The findings of a narrowed fleet: the worst with their commands, and the next by title only.
+/// The things to do in a narrowed fleet: the worst with their commands, and the next by title only.
 #[derive(Template)]
 #[template(path = "widgets/finding_list.html")]
 pub struct FindingList<'a> {
     context: &'a PageContext,
     total: usize,
     cards: Vec<FindingCard<'a>>,
-    title_only: &'a [Arc<OpenFinding>],
+    title_only: Vec<&'a OpenFinding>,
     /// How many findings are not listed at all.
     omitted: usize,
 }
@@ -30,9 +29,13 @@ impl HtmlSafe for FindingList<'_> {}
 
 impl<'a> FindingList<'a> {
     pub fn new(context: &'a PageContext) -> Self {
-        let findings = context.fleet().findings.as_slice();
+        let mut findings = Vec::new();
+        for story in group_into_stories(context.fleet().things_to_do()) {
+            findings.push(story.worst);
+            findings.extend(story.others);
+        }
         let mut cards = Vec::new();
-        for open in first_items(findings, MAX_CARDS) {
+        for open in first_items(&findings, MAX_CARDS) {
             cards.push(FindingCard::new(context, open));
         }
         unfold_first_alarm(&mut cards);
@@ -42,7 +45,7 @@ impl<'a> FindingList<'a> {
             context,
             total: findings.len(),
             cards,
-            title_only,
+            title_only: title_only.to_vec(),
             omitted: remaining.len() - title_only.len(),
         }
     }

@@ -3,11 +3,11 @@
 
 use askama::Template;
 use askama::filters::HtmlSafe;
+use rollcall_core::assess::stackset::AssessedSet;
 use rollcall_core::assess::stackset::condition::TargetCondition;
 
 use super::pager::first_items;
 use crate::fleet::{Grid, GridAccount, GridTotal, GridUnit};
-use crate::web::links::link;
 use crate::web::pages::context::PageContext;
 use crate::web::pages::ui::{self, StatusStyle};
 
@@ -29,7 +29,8 @@ const NO_OU_LABEL: &str = "Not in the organization";
 #[template(path = "widgets/grid_table.html")]
 pub struct GridTable<'a> {
     context: &'a PageContext,
-    set_href: String,
+    set: &'a AssessedSet,
+    set_path: String,
     grid: &'a Grid,
     sections: Vec<OuSection<'a>>,
     /// The healthy OUs that share one row.
@@ -82,11 +83,11 @@ impl<'a> GridTable<'a> {
         let rows_per_folded_ou = (row_budget / troubled_ous.max(1)).min(MAX_TROUBLED_ROWS_PER_OU);
         let rows_per_unfolded_ou = row_budget.max(SMALL_SET_ACCOUNTS);
 
+        let set = &context.snapshot().sets[set_index];
         let mut table = Self {
             context,
-            set_href: context
-                .links()
-                .set_href(&context.snapshot().sets[set_index]),
+            set,
+            set_path: context.links().set_path(set),
             grid,
             sections: Vec::new(),
             merged_ous,
@@ -105,12 +106,13 @@ impl<'a> GridTable<'a> {
     /// Lists accounts whatever their state, and links to the list of instances for the rest.
     fn unfolded_section(&self, ou: &'a GridUnit, max_rows: usize) -> OuSection<'a> {
         let path = self.ou_path(ou);
-        let instances_href = format!("{}/instances", self.set_href);
+        let links = self.context.links();
+        let in_ou = [("ou", path.unwrap_or_default())];
         OuSection {
             ou,
             path: path.unwrap_or(NO_OU_LABEL),
             shown_accounts: first_items(&ou.accounts, max_rows),
-            more_href: link(&instances_href, &[("ou", path.unwrap_or_default())]),
+            more_href: links.set_tab_href(self.set, "/instances", &in_ou),
         }
     }
 
@@ -131,12 +133,12 @@ impl<'a> GridTable<'a> {
 
     /// Returns the address that one cell links to. Templates pass the column by reference.
     fn cell_href(&self, account: &GridAccount, column: &usize) -> String {
-        let set_href = &self.set_href;
+        let set_path = &self.set_path;
         if let Some(TargetCondition::Gap(_)) = account.cells[*column] {
-            format!("{set_href}/coverage?account={}", account.id)
+            format!("{set_path}/coverage?account={}", account.id)
         } else {
             let region = &self.grid.regions[*column];
-            format!("{set_href}/instances/{}/{region}", account.id)
+            format!("{set_path}/instances/{}/{region}", account.id)
         }
     }
 

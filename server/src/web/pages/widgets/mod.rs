@@ -43,7 +43,7 @@ pub use self::dropdown::Dropdown;
 pub use self::event_table::EventTable;
 pub use self::export_table::ExportTable;
 pub use self::filter_form::{FilterForm, TimeFields};
-pub use self::finding_card::{FindingCard, is_narrowed_set_finding, unfold_first_alarm};
+pub use self::finding_card::{FindingCard, unfold_first_alarm};
 pub use self::finding_list::FindingList;
 pub use self::fix_block::FixBlock;
 pub use self::grid_table::GridTable;

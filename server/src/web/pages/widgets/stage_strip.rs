@@ -5,7 +5,6 @@ use askama::filters::HtmlSafe;
 use rollcall_core::assess::stackset::AssessedSet;
 use rollcall_core::assess::stackset::rollout::Counts;
 
-use crate::web::links::link;
 use crate::web::pages::context::PageContext;
 use crate::web::pages::ui;
 use crate::wire::Stage;
@@ -56,8 +55,8 @@ impl<'a> StageStrip<'a> {
     }
 
     fn href(&self, stage: &Stage) -> String {
-        let path = format!("{}/instances", self.context.links().set_href(self.set));
-        link(&path, &[("stage", &stage.name)])
+        let links = self.context.links();
+        links.set_tab_href(self.set, "/instances", &[("stage", &stage.name)])
     }
 
     fn is_present(&self, revision: &str) -> bool {
