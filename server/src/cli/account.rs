@@ -53,7 +53,7 @@ pub async fn run(arguments: Arguments, file_settings: &FileSettings) -> anyhow::
     let things_to_do = &mut findings.value.items;
     things_to_do.retain(|finding| !finding.is_fact_about_set());
     print_findings(things_to_do);
-    warn_if_incomplete(&findings.value);
+    warn_if_incomplete(&client, &findings.value);
     if let Some(doubt) = describe_unknown_coverage(&account.value.stacksets_of_unknown_coverage) {
         print_left_out(&[doubt]);
     }

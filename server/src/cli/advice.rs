@@ -14,7 +14,7 @@ use super::output::{print_line, sanitize};
 use crate::wire::{Finding, Fix, Step};
 
 const ONE_OPERATION_AT_A_TIME: &str =
-    "These commands start operations. Let one end before you start the next.";
+    "Each command above starts an operation. Let one end before you start the next.";
 
 /// Groups findings by their subject, and leaves out each that only repeats another of them. The
 /// findings must be sorted worst first, and the groups are then in that order too.
@@ -112,7 +112,7 @@ impl AdvicePrinter {
         }
         // A fix has a script only if its steps are several operations of one set.
         if fix.script.is_some() && self.mark_printed(ONE_OPERATION_AT_A_TIME) {
-            print_line(format!("    # {ONE_OPERATION_AT_A_TIME}"));
+            print_line(format!("  {ONE_OPERATION_AT_A_TIME}"));
         }
     }
 

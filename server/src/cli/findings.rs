@@ -76,7 +76,7 @@ pub async fn run(arguments: Arguments, file_settings: &FileSettings) -> anyhow::
         );
         print_line("\nAdd --commands for what to type.");
     }
-    warn_if_incomplete(&findings);
+    warn_if_incomplete(&client, &findings);
     warn_of_direct_findings(&client);
     print_organization(&client);
     Ok(Exit::Success)

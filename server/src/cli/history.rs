@@ -93,7 +93,7 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<Exit> {
         let hidden = number(events.len() - limit);
         print_line(format!("… and {hidden} older ones; --all lists them."));
     }
-    warn_if_incomplete(&answer.value);
+    warn_if_incomplete(&client, &answer.value);
     print_organization(&client);
     Ok(Exit::Success)
 }

@@ -5,12 +5,22 @@ use super::output::{print_line, sanitize};
 use crate::wire::List;
 
 /// Says so if a list may be incomplete. Such a list is no all-clear, however empty it is.
-pub fn warn_if_incomplete<T>(list: &List<T>) {
+pub fn warn_if_incomplete<T>(client: &Client, list: &List<T>) {
     if list.has_unread() {
-        print_line(
-            "\nNot everything was read, so this may be incomplete or old. `rollcall doctor` says \
-             why.",
-        );
+        let source = where_reads_are_explained(client);
+        print_line(format!(
+            "\nNot everything was read, so this may be incomplete or old. {source} says why."
+        ));
+    }
+}
+
+/// Names the page or the command that says what cannot be read. `doctor` uses the caller's own
+/// credentials, so it cannot speak for a server.
+pub fn where_reads_are_explained(client: &Client) -> String {
+    if client.is_in_process() {
+        "`rollcall doctor`".to_owned()
+    } else {
+        client.url(&["reads"]).to_string()
     }
 }
 

@@ -57,7 +57,7 @@ pub async fn run(arguments: Arguments, file_settings: &FileSettings) -> anyhow::
     for note in &remarks.notes {
         print_line(sanitize(note));
     }
-    warn_if_incomplete(&consequences);
+    warn_if_incomplete(&client, &consequences);
     print_organization(&client);
     Ok(Exit::Success)
 }

@@ -34,10 +34,14 @@ pub async fn print_stages(client: &Client, set: &SetId) -> Result<(), ClientErro
     }
 
     print_heading("Stages");
-    print_table(
-        ["STAGE", "RELEASE", "INSTANCES", "RUNS"],
-        stages.iter().map(stage_row),
-    );
+    let mut rows: Vec<[String; 4]> = stages.iter().map(stage_row).collect();
+    // Where no stage is declared, the one stage has every account.
+    if let [[name, ..]] = rows.as_mut_slice()
+        && name == OTHER_STAGE
+    {
+        *name = "all accounts".to_owned();
+    }
+    print_table(["STAGE", "RELEASE", "INSTANCES", "RUNS"], rows);
     print_doubts(&stages);
     Ok(())
 }

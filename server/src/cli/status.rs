@@ -15,7 +15,7 @@ use super::format::{ListLength, describe_target_state, optional_text, print_head
 use super::local_release::LocalRelease;
 use super::notices::{
     print_left_out, print_organization, warn_if_incomplete, warn_of_direct_read,
-    warn_of_stacksets_only,
+    warn_of_stacksets_only, where_reads_are_explained,
 };
 use super::output::{print_error, print_json, print_line, sanitize};
 use super::set_summary::{
@@ -78,7 +78,10 @@ async fn show_every_set(arguments: &Arguments, file_settings: &FileSettings) -> 
     if !sets.items.is_empty() {
         print_line("\n`rollcall status SET` says why a set is behind, and what to type.");
     } else if sets.has_unread() {
-        print_line("No list of StackSets could be read; `rollcall doctor` says why.");
+        let source = where_reads_are_explained(&client);
+        print_line(format!(
+            "No list of StackSets could be read; {source} says why."
+        ));
     } else {
         print_line(
             "No StackSet was found. Sets that other accounts administer need --stackset-accounts.",
@@ -250,7 +253,7 @@ async fn print_way_back(client: &Client, set: &StackSet) {
 
 /// Says what was not read, so that the output is not taken for more than it is.
 async fn print_notices<T>(client: &Client, list: &List<T>) -> Result<(), ClientError> {
-    warn_if_incomplete(list);
+    warn_if_incomplete(client, list);
     let server_status = client.status().await?.value;
     if !server_status.reads_stacks {
         warn_of_stacksets_only();

@@ -103,8 +103,7 @@ pub fn describe_closed_regions<'a>(
     let regions = list(regions);
     let accounts = count(account_count, "account");
     format!(
-        "This leaves out {regions}, which a service control policy closes to Rollcall in \
-         {accounts}. Stacks there are not seen. To open a region, exempt the reader role in that \
-         policy, and then refresh."
+        "This leaves out {regions} in {accounts}, where a service control policy keeps Rollcall \
+         from reading stacks. To let it in, exempt the reader role in that policy."
     )
 }

@@ -145,7 +145,7 @@ pub fn find_stage(directory: &Directory, name: &str) -> Result<StageIndex> {
     let message = if stages.are_declared() {
         format!(
             "There is no stage {name:?}; there are {}.",
-            list(stages.names())
+            stages.names().join(", ")
         )
     } else {
         format!("There is no stage {name:?}; declare it with [[stages]] in the settings file.")

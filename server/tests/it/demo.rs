@@ -84,7 +84,7 @@ async fn a_halted_rollout_says_where_it_halted(app: &App) {
     let finding = app.first_item("/findings?q=config-rules").await;
     assert_eq!(
         finding["evidence"][1],
-        "It halted in us-west-2: 2 failures against a tolerance of 1"
+        "AWS stopped the rollout after 2 failures in us-west-2, where the tolerance was 1"
     );
 }
 

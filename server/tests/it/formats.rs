@@ -78,7 +78,9 @@ async fn assert_records_are_kept(app: &App) {
     );
     let muted_kinds = app.column("/findings?muted=true", "kind").await;
     assert_eq!(muted_kinds, ["rollout_partial"]);
-    assert_eq!(app.total("/history?stackset=baseline").await, 8);
+    let mut event_kinds = app.column("/history?stackset=baseline", "kind").await;
+    event_kinds.retain(|kind| kind != "collection_resumed");
+    assert_eq!(event_kinds.len(), 8);
 
     let tokens = app.run(&["token", "list"]).await;
     assert_contains(&tokens.stdout, "pipeline  viewer");

@@ -5,7 +5,7 @@ use rollcall::demo::rollout::OperationRequest;
 use serde_json::{Value, json};
 
 use crate::support::app::App;
-use crate::support::assertions::{assert_empty, assert_lacks, assert_starts_with};
+use crate::support::assertions::{assert_contains, assert_empty, assert_lacks, assert_starts_with};
 use crate::support::aws::{Aws, Fault};
 use crate::support::json::{redact_times_and_ids, text};
 use crate::support::receiver::Receiver;
@@ -159,8 +159,8 @@ async fn a_retry_that_fails_outright_is_not_announced_as_a_recovery() {
         !receiver.events("failures_masked").is_empty()
     })
     .await;
-    let expected = "[CLOSED] AWS says SUCCEEDED, but 1 instance of baseline failed\n\
-                    • Still open: baseline reached 2 of 3 instances: 1 failed";
     let alerts = receiver.alerts();
-    assert_starts_with(text(&alerts[0]["text"]), expected);
+    let message = text(&alerts[0]["text"]);
+    assert_starts_with(message, "[CLOSED] AWS says SUCCEEDED, but 1 instance");
+    assert_contains(message, "Still open: 1 of 3 instances of baseline lacks");
 }

@@ -142,6 +142,7 @@ async fn an_arn_is_found_an_old_operation_is_described_and_the_planner_says_what
     let stack_arn = world.member_stack(BASELINE, &place).id.clone();
     let set_arn = world.sets[BASELINE].arn();
     let operation_id = last_operation_id(&world, BASELINE);
+    world.roll_out(BASELINE, OperationRequest::new("UPDATE"));
     let aws = Aws::serve(world).await;
     let app = App::serve(&aws.url, &[]).await;
 
@@ -155,6 +156,8 @@ async fn an_arn_is_found_an_old_operation_is_described_and_the_planner_says_what
     assert_contains(&operations, &format!(">{operation_id}<"));
     assert_contains(&operations, " UTC</time>");
     assert_contains(&operations, "2 accounts in 1 region");
+    // No verdict needs the targets of the older operation, so the page has to ask for them.
+    assert_contains(&operations, "/Workloads");
 
     let plan = "/plan?accounts=50&regions=2&tolerance=10%25";
     assert_contains(&app.page(plan).await, "Failure number 6 in any one region");

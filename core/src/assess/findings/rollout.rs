@@ -191,10 +191,11 @@ fn incomplete_rollout_title(context: &SetContext, severity: Severity) -> String 
     };
     if severity == Severity::Info {
         let verb = singular_or_plural(behind, "is", "are");
-        format!("{which} {verb} waiting for its release")
+        format!("{which} {verb} waiting for the present release")
     } else {
         let states = counts.describe_not_current();
-        format!("{which} did not get its release ({states})")
+        let verb = singular_or_plural(behind, "lacks", "lack");
+        format!("{which} {verb} the present release ({states})")
     }
 }
 

@@ -106,7 +106,7 @@ pub fn judge_rollout_stalled(context: &SetContext) -> Answer {
     }
 
     let title = format!(
-        "The rollout of {} has settled no instance since {}",
+        "The rollout of {} has made no progress since {}",
         context.name,
         idle_since.readable()
     );

@@ -55,7 +55,7 @@ pub fn notices_about_the_call(update: ProposedUpdate) -> Vec<String> {
         if !lacking.is_empty() {
             notices.push(format!(
                 "The template needs {}, which the set does not have today. AWS refuses a call \
-                 that lacks it; `--capabilities` checks yours.",
+                 that lacks it. Pass --capabilities to check yours.",
                 list(lacking)
             ));
         }

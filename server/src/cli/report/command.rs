@@ -88,7 +88,7 @@ async fn report_moment(
             let targets = client.targets(set, filter).await?.value;
             let time = format!("at {}", describe_time(filter.at));
             print_title(client, set, &time).await?;
-            print_targets(&targets);
+            print_targets(client, &targets);
         }
         Format::Json => print_json(&client.targets(set, filter).await?.json),
         Format::Csv => {

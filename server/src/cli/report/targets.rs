@@ -4,6 +4,7 @@ use itertools::Itertools;
 use rollcall_core::assess::stackset::members::StackCheck;
 use rollcall_core::assess::stackset::target::TargetState;
 
+use crate::cli::client::Client;
 use crate::cli::format::{
     colored_state, describe_target_state, optional_text, optional_time, print_table,
 };
@@ -11,7 +12,7 @@ use crate::cli::notices::warn_if_incomplete;
 use crate::cli::output::{print_line, sanitize};
 use crate::wire::{List, OpenEnum, Target};
 
-pub fn print_targets(targets: &List<Target>) {
+pub fn print_targets(client: &Client, targets: &List<Target>) {
     let first_old_row = targets.items.iter().find(|target| !target.watched);
     if let Some(unwatched) = first_old_row {
         print_line(explain_old_row(unwatched));
@@ -43,7 +44,7 @@ pub fn print_targets(targets: &List<Target>) {
     // Old rows are one reason for `unread`, and have been explained already.
     let explained_count = usize::from(first_old_row.is_some());
     if targets.unread != Some(explained_count) {
-        warn_if_incomplete(targets);
+        warn_if_incomplete(client, targets);
     }
 }
 

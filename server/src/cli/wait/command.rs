@@ -16,7 +16,7 @@ use crate::cli::client::{Answer, Client, ClientError, GateQuery};
 use crate::cli::direct::ReadScope;
 use crate::cli::exit::Exit;
 use crate::cli::local_release::LocalRelease;
-use crate::cli::notices::print_organization;
+use crate::cli::notices::{print_organization, where_reads_are_explained};
 use crate::cli::output::{print_error, print_json, print_line};
 use crate::cli::source::Source;
 use crate::config::{FileSettings, values};
@@ -123,11 +123,12 @@ pub async fn run(arguments: Arguments, file_settings: &FileSettings) -> anyhow::
     // Under `--direct` there is no console to link to.
     if exit != Exit::Success && !client.is_in_process() {
         let set = gate.stackset_id.as_deref().unwrap_or(&arguments.set);
-        print_line(client.url(&["stacksets", set]));
+        let url = client.url(&["stacksets", set]);
+        print_line(format!("\nIn the console: {url}"));
     }
     print_organization(&client);
     if exit == Exit::NoVerdict {
-        print_error(arguments.explain_lack_of_verdict(gate));
+        print_error(arguments.explain_lack_of_verdict(&client, gate));
     }
     Ok(exit)
 }
@@ -246,25 +247,28 @@ impl Arguments {
         gate.reason == Some(Gate::describe_unknown_operation(id))
     }
 
-    fn explain_lack_of_verdict(&self, gate: &Gate) -> String {
+    fn explain_lack_of_verdict(&self, client: &Client, gate: &Gate) -> String {
         if self.names_unknown_operation(gate) {
             return "AWS does not know that operation. Check the id, and that it is an operation \
                     of this set."
                 .to_owned();
         }
         let timeout = format_duration(self.timeout);
-        let next_step = self.next_step_without_verdict(gate);
+        let next_step = self.next_step_without_verdict(client, gate);
         format!("There was no verdict within {timeout}; {next_step}.")
     }
 
-    fn next_step_without_verdict(&self, gate: &Gate) -> &'static str {
+    fn next_step_without_verdict(&self, client: &Client, gate: &Gate) -> String {
         let awaits_deployment = self.template.is_some() || self.since.is_some();
         if gate.result != RolloutState::Unknown {
-            "raise --timeout if the rollout needs longer"
+            "raise --timeout if the rollout needs longer".to_owned()
         } else if awaits_deployment && gate.read_at.is_some() {
-            "check that the deployment was started, or raise --timeout"
+            "check that the deployment was started, or raise --timeout".to_owned()
         } else {
-            "run `rollcall doctor` to see what cannot be read"
+            format!(
+                "{} says what cannot be read",
+                where_reads_are_explained(client)
+            )
         }
     }
 

@@ -39,7 +39,7 @@ pub struct GateQuery {
     require: Option<String>,
     /// Judge only the accounts in this OU and below it, by its id or path. It may be repeated.
     // The handler takes these out of the query first, since serde cannot read a repeated name.
-    #[serde(skip_deserializing)]
+    #[serde(default)]
     #[param(value_type = Option<String>)]
     ou: Vec<String>,
     /// Judge only the accounts of this stage. Implies `require=current`.

@@ -55,7 +55,7 @@ const JOBS: [Job; 6] = [
     },
     Job {
         link: "AWS says SUCCEEDED, but",
-        answers: &["could hide 20 failures under SUCCEEDED, and hid 8"],
+        answers: &["up to 20 failures. This operation had 8"],
     },
     Job {
         link: "AWS says SUCCEEDED, but",

@@ -47,7 +47,7 @@ async fn the_past_of_a_renamed_ou_and_of_a_deleted_set_opens() {
     browser.open(&app, "/search?q=basel").await;
     assert_contains(&browser.text_of("main").await, "Deleted StackSets");
     browser.click("baseline").await;
-    browser.click("baseline is complete").await;
+    browser.click("baseline is complete: 2 of 2 current").await;
     browser
         .wait_for_text("with the accounts and OUs of that time")
         .await;

@@ -19,7 +19,8 @@ fn an_inoperable_instance_is_taken_out_of_the_set() {
     let expected = [
         "warning instance_inoperable: 1 instance of baseline is inoperable, and skipped by every \
          update",
-        "warning rollout_partial: baseline reached 1 of 2 instances: 1 inoperable",
+        "warning rollout_partial: 1 of 2 instances of baseline lacks the present release \
+             (1 inoperable)",
     ];
     assert_findings(&world, &expected);
     assert_eq!(raised(&world, InstanceInoperable).accounts, [account_id(2)]);

@@ -131,7 +131,8 @@ fn a_failed_instances_broken_stack_is_not_a_second_finding() {
     *world.instance_mut(2) = instance(2, REGION, "OUTDATED", "FAILED");
     assert_only_finding(
         &world,
-        "warning rollout_partial: baseline reached 1 of 2 instances: 1 failed",
+        "warning rollout_partial: 1 of 2 instances of baseline lacks the present release \
+             (1 failed)",
     );
 }
 

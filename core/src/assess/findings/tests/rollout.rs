@@ -48,12 +48,13 @@ fn a_healthy_or_empty_set_raises_nothing() {
 fn a_rollout_that_reached_nothing_has_failed() {
     assert_only_finding(
         &failed(),
-        "critical rollout_failed: baseline reached none of its 2 instances: 1 failed, 1 cancelled",
+        "critical rollout_failed: All 2 instances of baseline lack the present release \
+         (1 failed, 1 cancelled)",
     );
     let finding = raised(&failed(), RolloutFailed);
     assert_eq!(
         finding.evidence[1],
-        "It halted in us-east-1: 1 failure against a tolerance of 0"
+        "AWS stopped the rollout after 1 failure in us-east-1, where the tolerance was 0"
     );
     assert_eq!(finding.affected_count, 2);
     assert_eq!(finding.accounts, [account_id(1), account_id(2)]);
@@ -67,7 +68,7 @@ fn a_rollout_that_reached_nothing_has_failed() {
 fn a_canary_only_informs() {
     assert_only_finding(
         &World::from_instances(&[CURRENT, PENDING]),
-        "info rollout_partial: baseline reached 1 of 2 instances: 1 outdated",
+        "info rollout_partial: 1 of 2 instances of baseline is waiting for the present release",
     );
     assert_not_raised(&World::from_instances(&[PENDING, PENDING]), RolloutFailed);
 }
@@ -76,13 +77,14 @@ fn a_canary_only_informs() {
 fn a_failure_under_succeeded_is_masked() {
     let expected = [
         "critical failures_masked: AWS says SUCCEEDED, but 1 instance of baseline failed",
-        "warning rollout_partial: baseline reached 1 of 2 instances: 1 failed",
+        "warning rollout_partial: 1 of 2 instances of baseline lacks the present release \
+             (1 failed)",
     ];
     assert_findings(&masked(), &expected);
 
     let finding = raised(&masked(), FailuresMasked);
     let settings_line = &finding.evidence[1];
-    assert!(settings_line.starts_with("Its settings could hide 1 failure and hid 1: tolerance 1,"));
+    assert!(settings_line.contains("allowed up to 1 failure. It ran with tolerance 1,"));
     assert_eq!(finding.accounts, [account_id(2)]);
 }
 

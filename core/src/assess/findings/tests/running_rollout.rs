@@ -78,7 +78,7 @@ fn a_spent_tolerance_holds_without_results_and_ends_with_its_rollout() {
 fn a_rollout_has_stalled_after_an_hour_without_progress() {
     assert_only_finding(
         &stalled(),
-        "warning rollout_stalled: The rollout of baseline has settled no instance since \
+        "warning rollout_stalled: The rollout of baseline has made no progress since \
          2027-01-15 07:00:00 UTC",
     );
     assert_eq!(
