@@ -41,7 +41,8 @@ pub async fn show(context: PageContext) -> PageResult {
     if let Some(text) = context.address.get("q") {
         groups = result_groups(&context, text.trim());
         match deleted_sets(&context, text.trim()).await {
-            Ok(group) => groups.push(group),
+            // The deleted sets follow the present ones, which are the first group.
+            Ok(group) => groups.insert(1, group),
             Err(error) => history_error = Some(error),
         }
     }
