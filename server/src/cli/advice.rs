@@ -4,8 +4,7 @@ use std::collections::HashSet;
 
 use console::Style;
 use indexmap::IndexMap;
-use itertools::Itertools;
-use rollcall_core::assess::findings::describe_failures;
+use rollcall_core::assess::findings::{describe_failures, is_description_of_failures};
 use rollcall_core::assess::fixes::advise_on_several_causes;
 use rollcall_core::model::words::number;
 
@@ -62,6 +61,7 @@ impl AdvicePrinter {
     pub fn print_cause(&mut self, instance_count: usize, message: &str) {
         let heading = format!("{} × {message}", number(instance_count));
         print_heading(&sanitize(&heading));
+        // A finding has the same cause among its evidence, in this form.
         self.mark_printed(&describe_failures(instance_count, message));
     }
 
@@ -78,9 +78,10 @@ impl AdvicePrinter {
         let severity = colored_state(&finding.severity);
         print_line(format!("\n{severity}: {}", describe_title(finding)));
         for line in &finding.evidence {
-            // Two findings may each name the same account, and the second must still say where.
-            let is_repeated_cause = line.contains(" × ") && !self.mark_printed(line);
-            if !is_repeated_cause {
+            // Only a cause is left out if it was printed before. Other evidence, such as an
+            // account's name, is printed under every finding that has it.
+            let is_new = self.mark_printed(line);
+            if is_new || !is_description_of_failures(line) {
                 print_line(format!("  - {}", sanitize(line)));
             }
         }
@@ -91,14 +92,21 @@ impl AdvicePrinter {
 
     /// Prints the parts of a fix that have not been printed yet.
     pub fn print_fix(&mut self, fix: &Fix) {
-        let (mut sentences, repeated): (Vec<&str>, Vec<&str>) =
-            sentences_of(&fix.summary).partition(|sentence| self.mark_printed(sentence));
-        // What was left out may be a condition for running the new commands.
-        if self.has_new_step(fix) && !repeated.is_empty() {
+        let mut sentences = Vec::new();
+        let mut has_skipped_a_sentence = false;
+        for sentence in sentences_of(&fix.summary) {
+            if self.mark_printed(sentence) {
+                sentences.push(sentence);
+            } else {
+                has_skipped_a_sentence = true;
+            }
+        }
+        // A skipped sentence may say what must be done before the new commands are run.
+        if has_skipped_a_sentence && self.has_new_step(fix) {
             sentences.insert(0, "Follow the advice above first.");
         }
         if !sentences.is_empty() {
-            print_line(format!("  {}", sanitize(&sentences.iter().join(" "))));
+            print_line(format!("  {}", sanitize(&sentences.join(" "))));
         }
         self.print_steps(fix);
     }
@@ -106,7 +114,7 @@ impl AdvicePrinter {
     /// Prints the commands of a fix that have not been printed yet.
     pub fn print_steps(&mut self, fix: &Fix) {
         for step in &fix.steps {
-            if self.mark_printed(&step.command) {
+            if self.mark_printed(&key_of(step)) {
                 print_step(step);
             }
         }
@@ -124,13 +132,18 @@ impl AdvicePrinter {
 
     fn has_new_step(&self, fix: &Fix) -> bool {
         let mut steps = fix.steps.iter();
-        steps.any(|step| !self.printed.contains(&step.command))
+        steps.any(|step| !self.printed.contains(&key_of(step)))
     }
 
     /// Records that `text` has been printed. Returns whether this is the first time.
     fn mark_printed(&mut self, text: &str) -> bool {
         self.printed.insert(text.to_owned())
     }
+}
+
+/// The same command is another step if it is for another account.
+fn key_of(step: &Step) -> String {
+    format!("{} {}", step.account_id, step.command)
 }
 
 fn sentences_of(text: &str) -> impl Iterator<Item = &str> {

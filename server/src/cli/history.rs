@@ -82,7 +82,10 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<Exit> {
     let events = &answer.value.items;
     if events.is_empty() {
         let since = arguments.since.to_the_minute();
-        print_line(format!("Nothing was recorded since {since}."));
+        print_line(format!(
+            "Nothing was recorded since {since}. Of the time before Rollcall first ran, it knows \
+             only the deployments."
+        ));
     }
     let limit = ListLength::from_all_flag(arguments.all).limit(EVENTS_SHOWN);
     print_table(

@@ -24,7 +24,7 @@ const FLAGS_FOR_SERVER: [&str; 7] = [
 /// The flags that matter mainly to a server are accepted, so that one set of flags serves every
 /// command, but the help leaves them out.
 #[derive(clap::Args)]
-#[command(mut_args = hide_if_for_server)]
+#[command(mut_args = adapt_help)]
 pub struct Source {
     /// Ask no server: read what the answer needs from AWS, with your own credentials
     #[arg(long)]
@@ -35,9 +35,11 @@ pub struct Source {
     reading: ReadingFlags,
 }
 
-fn hide_if_for_server(flag: Arg) -> Arg {
+fn adapt_help(flag: Arg) -> Arg {
     if FLAGS_FOR_SERVER.contains(&flag.get_id().as_str()) {
         flag.hide(true)
+    } else if flag.get_help_heading() == Some("Reading AWS") {
+        flag.help_heading("Reading AWS (only with --direct)")
     } else {
         flag
     }

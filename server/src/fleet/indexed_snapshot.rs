@@ -16,9 +16,9 @@ use super::grid::Grid;
 use super::index::Index;
 use super::narrowing::NarrowedViews;
 use super::rank::sort_worst_first;
+use super::repeats::{Repeats, find_repeats};
 use super::selections::SelectionKey;
 use super::set_lookup::{SetLookupError, pick_set};
-use super::stories::{Repeats, find_repeats};
 use super::unread::UnreadReport;
 
 /// Everything that is known of the organization at one moment. It is cheap to clone.

@@ -16,12 +16,13 @@ mod pattern;
 mod places;
 mod query;
 mod rank;
+mod repeats;
 mod search;
 pub mod select;
 mod selections;
 mod set_lookup;
 mod sort;
-mod stories;
+mod subject_findings;
 #[cfg(test)]
 mod tests;
 mod totals;
@@ -43,7 +44,7 @@ pub use rank::{Rank, RankPart, rank_of_finding, rank_of_place};
 pub use search::search;
 pub use set_lookup::{SetLookupError, pick_set};
 pub use sort::{AccountColumn, Sort, StackColumn, TargetColumn};
-pub use stories::{Story, group_into_stories};
+pub use subject_findings::{SubjectFindings, group_by_subject};
 pub use totals::{GroupTotals, NO_TEAM, totals_by_team, totals_by_top_level_ou};
 pub use unread_counts::{
     count_blind_spots, count_unread_places, count_unverified_stacks, enters_no_place,

@@ -68,7 +68,8 @@ impl Operator {
         }
         if until <= now || until > now + MAX_MUTE_DURATION {
             return Err(Error::BadRequest(
-                "A mute must end in the future; give a later time.".to_owned(),
+                "A mute must end in the future, and within a thousand years; give another time."
+                    .to_owned(),
             ));
         }
 

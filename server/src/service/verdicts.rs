@@ -115,7 +115,7 @@ pub fn total_rollouts(fleet: &Fleet, filter: &PlaceFilter) -> RolloutTotals {
             totals.complete_sets += 1;
         }
         totals.instances_behind +=
-            set.places_behind() + verdict.counts.pending + verdict.counts.running;
+            set.count_places_behind() + verdict.counts.pending + verdict.counts.running;
         totals.expected_instances += verdict.counts.reachable() + verdict.coverage.missing;
         totals.hidden_failures += verdict.masking.instance_indexes.len();
     }

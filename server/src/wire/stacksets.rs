@@ -102,7 +102,7 @@ impl StackSet {
             coverage: Coverage::from(set),
             drift: Drift::from(&summary.drift),
             last_operation: set
-                .last_operation()
+                .last_deployment()
                 .map(|operation| Operation::new(set, operation)),
             last_rollout: set
                 .last_rollout()
@@ -208,7 +208,7 @@ impl From<&AssessedSet> for Rollout {
         Self {
             state: set.rollout().last_read.into(),
             confirmed: set.rollout().is_confirmed(),
-            broken_stacks: set.broken_stacks(),
+            broken_stacks: set.count_broken_stacks(),
             counts: set.verdict.counts.into(),
         }
     }

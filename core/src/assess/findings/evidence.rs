@@ -20,3 +20,8 @@ pub fn describe_cause(cause: &Cause) -> String {
 pub fn describe_failures(instance_count: usize, message: &str) -> String {
     format!("{} × {}", number(instance_count), quote_message(message))
 }
+
+/// Whether a line of evidence has the form of [`describe_failures`].
+pub fn is_description_of_failures(line: &str) -> bool {
+    line.contains(" × ")
+}

@@ -35,5 +35,5 @@ pub use account::CLOSED_REGION_ADVICE;
 pub use all_rules::find;
 pub use builder::Findings;
 pub use coverage::is_recent_delete;
-pub use evidence::describe_failures;
+pub use evidence::{describe_failures, is_description_of_failures};
 pub use narrowing::{Narrower, generic_title};

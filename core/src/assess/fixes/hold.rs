@@ -37,8 +37,8 @@ impl<'a> Hold<'a> {
                  parameter is at fault, correct that, or go back with `rollcall rollback`.",
             ),
             Self::EarlierStage(name) => format!(
-                "The stages after {name} get a command once every instance in {name} has the \
-                 release."
+                "Finish the release in the stage {name} first. Until then, Rollcall gives no \
+                 command for a later stage."
             ),
         }
     }

@@ -56,7 +56,7 @@ impl RetryCaution {
             ),
             Self::RolloutStoppedThenUpdated => String::from(
                 "An earlier rollout was stopped, and a later update went well elsewhere. If that \
-                 one mended the template, roll it out to the rest.",
+                 one mended the template, roll it out further.",
             ),
             Self::RolloutStopped => String::from(
                 "Somebody stopped this rollout, perhaps because its template is bad. Find out why \
@@ -71,9 +71,9 @@ impl RetryCaution {
                 "This set has failed in other accounts. Find out why before you roll it out to \
                  these.",
             ),
-            Self::LeftOut => String::from(
-                "If the last update was a canary and went well, roll it out to the rest.",
-            ),
+            Self::LeftOut => {
+                String::from("If the last update was a canary and went well, roll it out further.")
+            }
             Self::NotTried => String::from(
                 "These instances were not tried, because the operation halted elsewhere. Deploy to \
                  them once what failed there is cleared.",

@@ -180,7 +180,7 @@ pub(super) fn existing_candidate(
     index: usize,
     snapshot: &Snapshot,
 ) -> Candidate {
-    let last_operation = set.last_operation();
+    let last_operation = set.last_deployment();
     let deployed_at = last_operation.and_then(|operation| operation.ended_at);
     let instance = &set.instances()[index];
     let stack = set.members.stacks[index];

@@ -14,7 +14,7 @@ use super::nested::{Followed, NestedFollower};
 use super::prediction::Obstacle;
 use super::problems::Problems;
 use super::proposal::{Omitted, ProposedUpdate};
-use super::refusal::describe_passed_quota;
+use super::refusal::describe_exceeded_quota;
 use super::validity::ValidityChecker;
 use crate::assess::changes::{
     DefinitionChanges, Effects, ExactNames, InstanceContext, TemplateComparer,
@@ -95,8 +95,11 @@ impl<'a> Examiner<'a> {
             expanded.unwrap_or(None)
         });
         if new_template.has_loops
-            && running.as_deref().and_then(describe_passed_quota).is_none()
-            && let Some(excess) = proposed.as_deref().and_then(describe_passed_quota)
+            && running
+                .as_deref()
+                .and_then(describe_exceeded_quota)
+                .is_none()
+            && let Some(excess) = proposed.as_deref().and_then(describe_exceeded_quota)
         {
             let detail = format!("With its loops written out, the template {excess}");
             problems.add_blocker(Obstacle::InvalidTemplate, detail);

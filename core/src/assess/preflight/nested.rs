@@ -1,15 +1,15 @@
 //! Follows an update into the nested stacks that it changes.
 //!
-//! A nested stack is followed by writing its template into its root's, on both sides of the update.
-//! The deployed template has to be read from AWS. A prediction does no I/O, so it records which ones
-//! it wants, and its caller reads those and runs it again.
+//! To follow a nested stack is to inline its template into the root template, both before and after
+//! the update. The deployed templates have to be read from AWS. A prediction does no I/O, so it
+//! records which ones it wants, and its caller reads those and runs it again.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use super::candidates::Candidate;
 use super::proposal::{DeployedChild, ProposedUpdate};
-use super::refusal::describe_passed_quota;
+use super::refusal::describe_exceeded_quota;
 use crate::assess::changes::{Effects, HiddenRisk, NestedChange, NestedStack, Risk};
 use crate::assess::organization::StackRef;
 use crate::assess::snapshot::Snapshot;
@@ -23,8 +23,10 @@ use crate::assess::template::value::hash_of;
 use crate::model::Text;
 use crate::model::words::list;
 
-/// At most this many nested stacks are followed in one instance.
+/// This many nested stacks can be followed in one instance.
 pub const MAX_NESTED_STACKS: usize = 50;
+/// A stack has up to two templates: the deployed one, and the proposed one.
+const MAX_TEMPLATES: usize = 2 * MAX_NESTED_STACKS;
 /// A deployed template is looked for under at most this many root stacks.
 const MAX_ROOTS_TO_ASK: usize = 3;
 const MAX_CACHED_INLININGS: usize = 16;
@@ -39,6 +41,28 @@ pub struct Followed {
     proposed: Children,
     /// What CloudFormation would refuse about the children that the request gives.
     pub mistakes: Vec<String>,
+}
+
+/// The templates of one nested stack. An added stack has no deployed template, and a removed one
+/// has no proposed template.
+#[derive(Clone, Copy)]
+struct ChildTemplates<'a> {
+    deployed: Option<&'a Arc<Template>>,
+    proposed: Option<&'a Arc<Template>>,
+}
+
+impl ChildTemplates<'_> {
+    fn can_be_inlined(self) -> bool {
+        let mut templates = [self.deployed, self.proposed].into_iter().flatten();
+        templates.all(|template| template.can_be_inlined())
+    }
+
+    fn are_the_same(self) -> bool {
+        match (self.deployed, self.proposed) {
+            (Some(deployed), Some(proposed)) => deployed.fingerprint == proposed.fingerprint,
+            _ => false,
+        }
+    }
 }
 
 /// Follows the nested stacks of the instances of one prediction.
@@ -67,23 +91,23 @@ impl<'a> NestedFollower<'a> {
         }
     }
 
-    /// Adds to `followed` the nested stacks that `effects` shows to need it, and returns whether
-    /// there were any. `running_root` is the instance's own template, and `proposed` is the new one
-    /// with whatever has been inlined so far.
+    /// Adds to `followed` each nested stack that the update may change, and whose templates are
+    /// available. Returns whether any was added. `deployed_root` is the instance's own template,
+    /// and `proposed` is the new one with whatever has been inlined so far.
     pub fn follow_changed_stacks(
         &mut self,
         effects: &Effects,
-        running_root: &Template,
+        deployed_root: &Template,
         proposed: &Template,
         candidate: &Candidate,
         followed: &mut Followed,
     ) -> bool {
-        let count_before = followed.count();
+        let count_before = followed.template_count();
         for stack in &effects.nested_stacks {
-            if followed.count() < 2 * MAX_NESTED_STACKS {
+            if followed.template_count() < MAX_TEMPLATES {
                 let deployed_key = DeployedChild {
                     path: stack.path.clone(),
-                    root_fingerprint: running_root.fingerprint,
+                    root_fingerprint: deployed_root.fingerprint,
                     url_hash: stack.deployed_url_hash,
                     is_current: candidate.is_current,
                     last_update_at: candidate.last_update_at,
@@ -92,7 +116,7 @@ impl<'a> NestedFollower<'a> {
                 self.follow(stack, deployed_key, declaration, candidate, followed);
             }
         }
-        followed.count() > count_before
+        followed.template_count() > count_before
     }
 
     /// Writes the followed stacks into both root templates. Returns `None` if either gets too large.
@@ -159,57 +183,67 @@ impl<'a> NestedFollower<'a> {
         candidate: &Candidate,
         followed: &mut Followed,
     ) {
-        let path = &stack.path;
-        let given = self.update.proposal.children.get(path);
-        let (deployed, proposed) = match (stack.change, given) {
-            (NestedChange::Added | NestedChange::Template, None) => return,
-            (NestedChange::Nothing, None) if !self.is_given_below(path) => return,
-            (NestedChange::Added, Some(given)) => (None, Some(given)),
-            (change, given) => {
-                let Some(deployed) = self.deployed_template(deployed_key, candidate) else {
-                    return;
-                };
-                let stays = change != NestedChange::Removed;
-                (
-                    Some(deployed),
-                    Some(given.unwrap_or(deployed)).filter(|_| stays),
-                )
-            }
+        let Some(templates) = self.choose_templates(stack, deployed_key, candidate) else {
+            return;
         };
-        if !deployed
-            .into_iter()
-            .chain(proposed)
-            .all(|child| child.can_be_inlined())
-        {
+        if !templates.can_be_inlined() {
             return;
         }
 
-        if let Some((child, declaration)) = proposed.zip(declaration) {
-            // Parameters that a function chooses as a whole cannot be told apart.
-            if declaration
-                .property("Parameters")
-                .is_some_and(|all| all.as_call().is_some())
-            {
+        let path = &stack.path;
+        if let (Some(proposed), Some(declaration)) = (templates.proposed, declaration) {
+            // If `Parameters` is one function call, such as `Fn::If`, its names are not known.
+            let parameters = declaration.property("Parameters");
+            if parameters.is_some_and(|all| all.as_call().is_some()) {
                 return;
             }
-            // If the deployed template does not fit the new parameters, its file has been replaced.
-            if let Some(mistake) = describe_mistake(child, declaration) {
-                let is_new = deployed.is_none_or(|old| old.fingerprint != child.fingerprint)
-                    || stack.change != NestedChange::Nothing;
-                if given.is_some() && is_new {
-                    followed
-                        .mistakes
-                        .push(format!("The template of {path} {mistake}"));
+            if let Some(mistake) = describe_mistake(proposed, declaration) {
+                // A mistake is reported only for a template that the request gives and that matters
+                // to the update. If the deployed template was assumed and does not fit, the file at
+                // its URL has probably been replaced.
+                let is_given = self.update.proposal.children.contains_key(path);
+                let is_changed = !templates.are_the_same() || stack.change != NestedChange::Nothing;
+                if is_given && is_changed {
+                    let sentence = format!("The template of {path} {mistake}");
+                    followed.mistakes.push(sentence);
                 }
                 return;
             }
         }
-        followed
-            .deployed
-            .extend(deployed.map(|child| (path.clone(), child.clone())));
-        followed
-            .proposed
-            .extend(proposed.map(|child| (path.clone(), child.clone())));
+        followed.add(path, templates);
+    }
+
+    /// Returns a stack's templates before and after the update. Returns `None` if one of them is
+    /// not available, or if there is nothing to compare.
+    fn choose_templates(
+        &mut self,
+        stack: &NestedStack,
+        deployed_key: DeployedChild,
+        candidate: &Candidate,
+    ) -> Option<ChildTemplates<'a>> {
+        let given = self.update.proposal.children.get(&stack.path);
+        match (stack.change, given) {
+            // The stack gets a new template, which the request does not include.
+            (NestedChange::Added | NestedChange::Template, None) => None,
+            // Neither the stack nor any stack in it changes.
+            (NestedChange::Nothing, None) if !self.is_given_below(&stack.path) => None,
+            (NestedChange::Added, Some(_)) => Some(ChildTemplates {
+                deployed: None,
+                proposed: given,
+            }),
+            (NestedChange::Removed, _) => Some(ChildTemplates {
+                deployed: Some(self.deployed_template(deployed_key, candidate)?),
+                proposed: None,
+            }),
+            // Unless the request gives another template, the stack keeps the deployed one.
+            _ => {
+                let deployed = self.deployed_template(deployed_key, candidate)?;
+                Some(ChildTemplates {
+                    deployed: Some(deployed),
+                    proposed: Some(given.unwrap_or(deployed)),
+                })
+            }
+        }
     }
 
     /// Whether the request gives the template of a stack that is nested in the one at `path`.
@@ -244,9 +278,18 @@ impl<'a> NestedFollower<'a> {
 }
 
 impl Followed {
-    /// Counts the templates on both sides.
-    fn count(&self) -> usize {
+    /// Counts the deployed and the proposed templates.
+    fn template_count(&self) -> usize {
         self.deployed.len() + self.proposed.len()
+    }
+
+    fn add(&mut self, path: &Text, templates: ChildTemplates) {
+        if let Some(deployed) = templates.deployed {
+            self.deployed.insert(path.clone(), deployed.clone());
+        }
+        if let Some(proposed) = templates.proposed {
+            self.proposed.insert(path.clone(), proposed.clone());
+        }
     }
 
     fn inline_into(
@@ -299,5 +342,5 @@ fn describe_mistake(child: &Template, declaration: &Node) -> Option<String> {
             "needs {missing_names}, which its parent does not pass"
         ));
     }
-    describe_passed_quota(child)
+    describe_exceeded_quota(child)
 }

@@ -79,7 +79,7 @@ pub fn notices_about_the_call(update: ProposedUpdate) -> Vec<String> {
 }
 
 /// Says which part of the template is too large, if one is.
-pub fn describe_passed_quota(template: &Template) -> Option<String> {
+pub fn describe_exceeded_quota(template: &Template) -> Option<String> {
     let description = template.root.get("Description").and_then(Node::text);
     if description.is_some_and(|text| text.trim().len() > MAX_DESCRIPTION_BYTES) {
         return Some(format!(
@@ -105,7 +105,7 @@ fn find_passed_quota(update: ProposedUpdate) -> Option<String> {
     if update.keeps_template() || update.proposal.template.has_macro {
         return None;
     }
-    let excess = describe_passed_quota(&update.proposal.template)?;
+    let excess = describe_exceeded_quota(&update.proposal.template)?;
     Some(format!("The template {excess}"))
 }
 

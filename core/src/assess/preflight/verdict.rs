@@ -74,13 +74,12 @@ pub fn conclude(
     if !update.proposal.doubts.is_empty() {
         return Conclusion {
             verdict: PreflightVerdict::Undecided,
-            summary: "No blocker was found, but not everything could be decided; read the notes."
-                .to_owned(),
+            summary: "No blocker was found, but not everything could be decided.".to_owned(),
         };
     }
     Conclusion {
         verdict: PreflightVerdict::NoBlockers,
-        summary: format!("Nothing that Rollcall checks would block any of {all_instances}."),
+        summary: format!("No blocker was found in {all_instances}."),
     }
 }
 

@@ -4,6 +4,8 @@
 //! document and the tree, with `members`, which compares the set with the member accounts.
 
 mod assessed;
+mod assessed_operations;
+mod assessed_targets;
 pub mod attribution;
 pub mod condition;
 pub mod coverage;
@@ -33,5 +35,6 @@ pub mod target;
 pub mod tolerance;
 mod verdict;
 
-pub use assessed::{AssessedSet, ParameterDifference};
+pub use assessed::AssessedSet;
+pub use assessed_targets::ParameterDifference;
 pub use verdict::Verdict;

@@ -150,7 +150,7 @@ fn reason_in_unjudged_instances(set: &AssessedSet, places: &[Place]) -> Option<&
 
 /// Returns the reason if the deployment that a finding warned of has not run to its end.
 fn reason_in_last_deployment(set: &AssessedSet) -> Option<&'static str> {
-    match set.last_operation()?.status {
+    match set.last_deployment()?.status {
         OperationStatus::Failed => Some("the rollout has failed"),
         OperationStatus::Stopped => Some("the rollout was stopped"),
         _ => None,

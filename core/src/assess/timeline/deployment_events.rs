@@ -54,17 +54,30 @@ pub fn deployment_events(
     events
 }
 
+/// Names a deployment. A CREATE or a DELETE is about instances, and must not read as if the set
+/// itself had come or gone.
+fn describe_deployment(set: &AssessedSet, operation: &Operation) -> String {
+    let name = &set.summary.name;
+    match &operation.action {
+        Action::Update => format!("UPDATE of {name}"),
+        action => format!("{action} of instances of {name}"),
+    }
+}
+
 fn started_event(set: &AssessedSet, operation: &Operation) -> Event {
-    let summary = format!("{} of {} started", operation.action, set.summary.name);
+    let summary = format!("{} started", describe_deployment(set, operation));
     let kind = EventKind::DeploymentStarted;
     deployment_event(set, operation, kind, operation.created_at, summary)
 }
 
 fn ended_event(set: &AssessedSet, operation: &Operation, ended_at: Time) -> Event {
-    let mut summary = format!(
-        "{} of {} ended {}",
-        operation.action, set.summary.name, operation.status
-    );
+    let mut summary = describe_deployment(set, operation);
+    if let Some(outcome) = &operation.outcome
+        && outcome.is_final
+    {
+        summary += &format!(" in {}", count(outcome.accounts, "account"));
+    }
+    summary += &format!(" ended {}", operation.status);
     let failure_count = operation.failure_count();
     if failure_count > 0 {
         summary += &format!(", with {}", count(failure_count, "failed instance"));
@@ -131,7 +144,7 @@ fn deployment_failures(set: &AssessedSet, operation: &Operation) -> Option<Deplo
 /// Returns the revision that the operation deployed. That is known only for a set's newest
 /// deployment, since AWS keeps no earlier template.
 fn deployed_revision<'a>(set: &'a AssessedSet, operation: &Operation) -> Option<&'a RevisionId> {
-    let is_newest = set.last_operation()?.id == operation.id;
+    let is_newest = set.last_deployment()?.id == operation.id;
     if !is_newest || operation.action == Action::Delete {
         return None;
     }

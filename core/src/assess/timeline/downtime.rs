@@ -6,7 +6,7 @@ use crate::assess::snapshot::Snapshot;
 use crate::model::{MINUTE, Time};
 use crate::records::{Event, EventKind};
 
-/// A shorter downtime, as for an upgrade, is recorded only if a deployment fell into it.
+/// A shorter downtime, as for an upgrade, is recorded only if some event is dated within it.
 const MIN_NOTABLE_DOWNTIME: Duration = MINUTE;
 
 /// The time between the last read of one collector, and the start of the next.
@@ -17,7 +17,8 @@ pub struct Downtime {
 }
 
 impl Downtime {
-    /// `stored` is what the previous collector left. Returns `None` if it had read nothing.
+    /// Returns the downtime from the last successful read in `stored` until `resumed_at`, or `None`
+    /// if nothing was ever read.
     pub fn after(stored: &Snapshot, resumed_at: Time) -> Option<Self> {
         let mut last_read_at = stored.organization_read.last_success_at;
         for set in &stored.sets {
@@ -40,9 +41,9 @@ impl Downtime {
 
     pub fn to_event(self) -> Event {
         let summary = format!(
-            "Rollcall read nothing from {} until it started again. Deployments of that time are \
-             listed. Other changes are dated by when it saw them, and one that came and went is \
-             missing",
+            "Rollcall read nothing from {} until it started again. Deployments of that period are \
+             listed. Other changes are dated when it noticed them, and a change that was made and \
+             undone is not recorded",
             self.last_read_at.to_the_minute()
         );
         Event::new(self.resumed_at, EventKind::CollectionResumed, "", summary)

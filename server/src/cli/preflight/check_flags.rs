@@ -12,8 +12,8 @@ use crate::wire::{Check, FailOn, Prediction, Totals};
 
 #[derive(clap::Args)]
 pub struct CheckFlags {
-    /// Also exit 1 for such a change, and 3 if one cannot be ruled out: destroy, replace, remove or
-    /// security
+    /// Also exit 1 for such a change, and 3 if one cannot be ruled out: destroy (data is lost),
+    /// replace (that, or any replacement), remove (any resource) or security (access or auditing)
     #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = parse_fail_on)]
     fail_on: Vec<FailOn>,
     /// A resource whose change is intended, and does not fail the check. Write SET:LOGICAL_ID for

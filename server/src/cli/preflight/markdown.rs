@@ -1,5 +1,6 @@
 //! Renders a prediction as Markdown, for a pull request or the summary of a CI job.
 
+use indexmap::IndexMap;
 use itertools::Itertools;
 use rollcall_core::model::words::{count, number, shorten};
 
@@ -152,13 +153,7 @@ fn change_blocks(changes: &Changes, rule: &CheckRule, length: ListLength) -> Vec
     security.sort_by_key(|change| change.concerns.is_empty() && !change.destroys_data);
     blocks.extend(security.iter().map(|change| security_block(change, rule)));
 
-    let account_lists: Vec<String> = changes
-        .changes
-        .iter()
-        .filter(|change| wording::should_list_accounts(change, length))
-        .take(length.limit(ITEMS_SHOWN))
-        .map(|change| account_list(changes, change, length))
-        .collect();
+    let account_lists = account_lists(changes, length);
     if !account_lists.is_empty() {
         blocks.push(collapsible("Accounts", &account_lists.join("\n\n")));
     }
@@ -219,9 +214,25 @@ fn quote(note: &str) -> String {
     format!("> {}", escape(note))
 }
 
-fn account_list(changes: &Changes, change: &ChangeRow, length: ListLength) -> String {
-    let accounts = bullet_list(&wording::describe_accounts(changes, change), length);
-    format!("{}\n\n{accounts}", escape(&change.summary))
+/// Lists the accounts of each risky change. Changes that have the same accounts share one list.
+fn account_lists(changes: &Changes, length: ListLength) -> Vec<String> {
+    let risky_changes = changes
+        .changes
+        .iter()
+        .filter(|change| wording::should_list_accounts(change, length));
+    let mut summaries_by_accounts: IndexMap<Vec<String>, Vec<String>> = IndexMap::new();
+    for change in risky_changes.take(length.limit(ITEMS_SHOWN)) {
+        let accounts = wording::describe_accounts(changes, change);
+        let summaries = summaries_by_accounts.entry(accounts).or_default();
+        summaries.push(escape(&change.summary));
+    }
+
+    let mut lists = Vec::new();
+    for (accounts, summaries) in summaries_by_accounts {
+        let bullets = bullet_list(&accounts, length);
+        lists.push(format!("{}\n\n{bullets}", summaries.join(" ")));
+    }
+    lists
 }
 
 fn describe_warning(warning: &Warning) -> String {

@@ -36,6 +36,14 @@ pub fn describe_set_result(set: &SetReport) -> String {
     format!("{} {}: {totals}", set.name, set.outcome.in_words())
 }
 
+fn destroys_data(set: &SetReport) -> bool {
+    let Some(prediction) = set.prediction() else {
+        return false;
+    };
+    let mut changes = prediction.changes.changes.iter();
+    changes.any(|change| change.destroys_data)
+}
+
 /// Counts the resources over all instances, as Terraform counts those of a plan.
 fn describe_totals(sets: &[SetReport]) -> String {
     if sets.iter().all(|set| set.checked.is_none()) {
@@ -48,6 +56,10 @@ fn describe_totals(sets: &[SetReport]) -> String {
         number(totals.change),
         number(totals.destroy)
     );
+    // `--fail-on destroy` is only about data, so the heading must not seem to contradict it.
+    if totals.destroy > 0 && !sets.iter().any(destroys_data) {
+        text += " (none known to hold data)";
+    }
     if totals.retain > 0 {
         text += &format!(", {} to leave behind", number(totals.retain));
     }
@@ -112,7 +124,7 @@ pub fn describe_absence_of_changes(changes: &Changes) -> Option<&'static str> {
     if !changes.changes.is_empty() || !changes.is_fully_compared() {
         None
     } else if changes.may_be_incomplete() {
-        Some("No resource is sure to change; read the notes.")
+        Some("No resource is sure to change, but some may, for the reasons given here.")
     } else {
         Some("No resource changes.")
     }

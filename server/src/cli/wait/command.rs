@@ -112,7 +112,7 @@ pub async fn run(arguments: Arguments, file_settings: &FileSettings) -> anyhow::
     }
 
     progress.finish(&rollout.describe(gate));
-    print_details(gate);
+    print_details(gate, &arguments.set);
     let reads_stacks = arguments.require.contains(&Requirement::Stacks);
     if client.is_in_process() && !reads_stacks && gate.counts.failed > 0 {
         print_line(

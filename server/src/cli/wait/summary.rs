@@ -72,7 +72,7 @@ impl JudgedRollout<'_> {
 }
 
 /// Prints which operation was judged, where the rollout is behind, why, and what to do about it.
-pub fn print_details(gate: &Gate) {
+pub fn print_details(gate: &Gate, set_key: &str) {
     if let Some(operation) = &gate.operation {
         print_line(sanitize(&describe_operation(operation, gate)));
     }
@@ -81,7 +81,8 @@ pub fn print_details(gate: &Gate) {
         gate.accounts.iter().take(ACCOUNTS_SHOWN).map(account_row),
     );
     if gate.accounts.len() > ACCOUNTS_SHOWN {
-        print_line("… and more; `rollcall status SET --all` lists them.");
+        let command = sanitize(&format!("rollcall status {set_key} --all"));
+        print_line(format!("… and more; `{command}` lists them."));
     }
     let mut advice = AdvicePrinter::default();
     advice.introduce_causes(gate.causes.len());
@@ -89,7 +90,7 @@ pub fn print_details(gate: &Gate) {
         advice.print_cause(cause.count, &cause.message);
         advice.print_remedy(&cause.remedy);
     }
-    // A fix without commands may have nothing to add to the remedies above.
+    // The heading is printed only if a fix has a sentence or a command that is not above.
     if gate.fixes.iter().any(|fix| advice.has_more_to_say(fix)) {
         print_heading("What to do");
     }
@@ -102,14 +103,13 @@ pub fn print_details(gate: &Gate) {
 }
 
 fn describe_operation(operation: &GateOperation, gate: &Gate) -> String {
-    // Without a verdict, the operation is only the last one that is known.
-    let role = if gate.result == RolloutState::Unknown {
-        "The last deployment there is"
+    let opening = if gate.result == RolloutState::Unknown {
+        "The last known deployment is"
     } else {
         "This is about"
     };
     let mut text = format!(
-        "{role} the {} operation {} of {}, which AWS reports as {}",
+        "{opening} the {} operation {}, created at {}, which AWS reports as {}",
         operation.action,
         operation.id,
         operation.created_at.to_the_minute(),

@@ -18,7 +18,7 @@ use crate::single_flight::{Retention, SingleFlight};
 pub struct ReadQueue {
     /// When each request is to be started.
     due: Mutex<HashMap<DueRead, Instant>>,
-    /// A read of a set leaves something for the next one, so sets are kept apart from the rest.
+    /// The reads of sets are kept apart, because the next read of a set needs the last one's result.
     pub(super) sets: SingleFlight<SetId, FinishedSetRead>,
     others: SingleFlight<ReadKey, FinishedRead>,
 }
@@ -41,6 +41,7 @@ pub enum ReadKey {
 }
 
 /// How much a read covers. A read serves the requests of its own depth, and of any lesser one.
+/// The variants are compared, so their order matters.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub enum Depth {
     /// The read leaves out what is known already.
@@ -64,7 +65,7 @@ pub enum Cause {
     Event,
     /// AWS's lists lag behind its events, so the read that an event caused may have come too early.
     SecondLook,
-    /// The read that an event caused has failed, or has found a stack at work.
+    /// The read that an event caused has failed, or has found a stack that is still being changed.
     FollowUp,
 }
 
@@ -106,7 +107,8 @@ impl ReadQueue {
     pub fn make_due(&self, read: DueRead, at: Instant) {
         let mut due = self.due.lock();
         if read.cause == Cause::SecondLook {
-            // A second look follows the last event of a burst, and every other read the first.
+            // Each event postpones the second look, so that it follows the last event of a burst.
+            // Any other request keeps the time that it was first given.
             due.insert(read, at);
         } else {
             due.entry(read).or_insert(at);
@@ -131,8 +133,8 @@ impl ReadQueue {
     /// Runs `work` once no other read with this key is running. A set's own document is read
     /// through [`super::read_set`] instead.
     ///
-    /// `work` is skipped if a read of at least this depth began while this caller waited, since
-    /// what that one read is fresh enough. A read that was already under way is not.
+    /// `work` is skipped if a read of at least this depth began after this call. A read that began
+    /// earlier does not count, because its data may be older than the request.
     pub(super) async fn run<Work: Future<Output = ()>>(
         &self,
         key: ReadKey,
@@ -162,7 +164,7 @@ impl ReadQueue {
     }
 
     /// Forgets the reads of sets that have no listing to go on with.
-    pub(super) fn forget_finished(&self) {
+    pub(super) fn forget_completed_listings(&self) {
         self.sets.forget(|read| read.cursor.next_page.is_none());
     }
 }

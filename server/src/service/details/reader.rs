@@ -204,7 +204,7 @@ impl Details {
         set: &AssessedSet,
         place: &Place,
     ) -> DetailResult<BTreeMap<Text, Text>> {
-        let deployment = set.last_operation();
+        let deployment = set.last_deployment();
         let key = DetailKey::InstanceOverrides {
             set: set.summary.id.clone(),
             place: place.clone(),

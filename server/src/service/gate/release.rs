@@ -16,7 +16,8 @@ use rollcall_core::assess::stackset::rollout::InstanceState;
 use rollcall_core::assess::template::damage::is_reported_form_of;
 use rollcall_core::model::words::{count, format_duration, list};
 use rollcall_core::model::{
-    Instance, InstanceStatus, ListedSet, MINUTE, RevisionId, StackSet, Text, Time, is_masked,
+    AccountId, Instance, InstanceStatus, ListedSet, MINUTE, RevisionId, StackSet, Text, Time,
+    is_masked,
 };
 
 use crate::aws::{PlaceReader, Priority, SetReader};
@@ -82,9 +83,10 @@ impl WantedRelease {
             return None;
         }
         Some(format!(
-            "{} has another value in {}, as after an override. That does not count against it.",
-            list(names),
-            count(stack_count, "stack")
+            "In {}, the value of {} differs from the set's, as after an override. This does not \
+             fail the gate.",
+            count(stack_count, "stack"),
+            list(names)
         ))
     }
 
@@ -99,17 +101,17 @@ impl WantedRelease {
 
 /// Whether the current instances are known to have got the set's release.
 pub enum Delivery {
-    /// They have, as far as the notes say.
+    /// They have. The notes say what could not be checked.
     Confirmed { notes: Vec<String> },
     /// That is not known yet, for this reason.
     Unconfirmed(String),
 }
 
 /// What looking at some stacks has shown.
-#[derive(PartialEq)]
-enum Sample {
+enum StackComparison {
     HasRelease,
-    LacksRelease,
+    /// The stack in this account has another template, or another value.
+    LacksRelease(AccountId),
     /// The stacks cannot be read, or override the parameters in question.
     Inconclusive,
 }
@@ -134,29 +136,29 @@ impl DeliveryCheck<'_> {
             ));
         }
 
-        let groups = self.oldest_current_instances();
+        let groups = self.groups_to_sample();
         if groups.is_empty() && self.awaits_first_deployment() {
             let reason = "AWS shows the release, and has yet to list its operation.";
             return Delivery::Unconfirmed(reason.to_owned());
         }
         for instances in groups {
             match self.look_at_stacks(&instances).await {
-                Sample::HasRelease => {}
-                Sample::LacksRelease => {
+                StackComparison::HasRelease => {}
+                StackComparison::LacksRelease(account) => {
                     return Delivery::Unconfirmed(format!(
                         "AWS shows the release and calls the instances current, but the stack in \
                          {} does not have it. Its operation may not have begun, or the stack was \
                          edited.",
-                        self.part.directory.label(&instances[0].place.account)
+                        self.part.directory.label(&account)
                     ));
                 }
-                Sample::Inconclusive if self.were_seen_to_be_deployed(&instances) => {}
-                Sample::Inconclusive if self.has_settled() => notes.push(format!(
+                StackComparison::Inconclusive if self.were_seen_to_be_deployed(&instances) => {}
+                StackComparison::Inconclusive if self.has_settled() => notes.push(format!(
                     "No stack could be compared with the release. The set has had it for more than \
                      {}, so AWS is believed.",
                     format_duration(SETTLING_TIME)
                 )),
-                Sample::Inconclusive => {
+                StackComparison::Inconclusive => {
                     return Delivery::Unconfirmed(format!(
                         "AWS may show a release before its operation, and no stack could be \
                          compared with this one. So the gate waits until it has seen it for {}.",
@@ -172,13 +174,14 @@ impl DeliveryCheck<'_> {
     /// Returns the current instances that are likeliest to lack the release, in up to two groups:
     /// those of the oldest deployment, and those whose deployment a drift check has hidden. If the
     /// oldest deployment delivered the release, so did every later one.
-    fn oldest_current_instances(&self) -> Vec<Vec<&Instance>> {
+    fn groups_to_sample(&self) -> Vec<Vec<&Instance>> {
         let mut current: Vec<&Instance> = self.part.instances().collect();
-        current.retain(|instance| self.is_current(instance));
-        // Any other account shows just as well whether the release has begun to go out.
+        current.retain(|instance| self.is_current_in_usable_account(instance));
+        // If the judged accounts have no current instance, those of the whole set are used. They
+        // show equally well whether the release has started to deploy.
         if current.is_empty() {
             current.extend(self.part.set.instances.iter());
-            current.retain(|instance| self.is_current(instance));
+            current.retain(|instance| self.is_current_in_usable_account(instance));
         }
 
         let attribution = FailureAttribution::new(self.part.set);
@@ -189,12 +192,13 @@ impl DeliveryCheck<'_> {
             by_time.entry(created_at).or_default().push(instance);
         }
 
-        let mut groups = Vec::from_iter(by_time.remove(&None));
-        groups.extend(by_time.into_values().next());
-        groups
+        let of_unknown_deployment = by_time.remove(&None);
+        let of_oldest_deployment = by_time.into_values().next();
+        let groups = [of_unknown_deployment, of_oldest_deployment];
+        groups.into_iter().flatten().collect()
     }
 
-    fn is_current(&self, instance: &Instance) -> bool {
+    fn is_current_in_usable_account(&self, instance: &Instance) -> bool {
         let account = self.part.directory.account(&instance.place.account);
         instance.status == InstanceStatus::Current
             && account.is_none_or(|account| account.is_usable())
@@ -202,7 +206,7 @@ impl DeliveryCheck<'_> {
 
     /// Looks at a few of these instances' stacks. One that has the release settles the question,
     /// since any other may have been edited.
-    async fn look_at_stacks(&self, instances: &[&Instance]) -> Sample {
+    async fn look_at_stacks(&self, instances: &[&Instance]) -> StackComparison {
         let settings = &self.reader.settings;
         let readable = instances
             .iter()
@@ -210,58 +214,60 @@ impl DeliveryCheck<'_> {
             .unique_by(|instance| &instance.place.account);
         let samples: Vec<&&Instance> = readable.take(MAX_SAMPLES).collect();
 
-        let mut outcome = Sample::Inconclusive;
+        let mut outcome = StackComparison::Inconclusive;
         for instance in samples {
             match self.look_at_stack(instance).await {
-                Sample::HasRelease => return Sample::HasRelease,
-                Sample::LacksRelease => outcome = Sample::LacksRelease,
-                Sample::Inconclusive => {}
+                StackComparison::HasRelease => return StackComparison::HasRelease,
+                lack @ StackComparison::LacksRelease(_) => outcome = lack,
+                StackComparison::Inconclusive => {}
             }
         }
         outcome
     }
 
-    async fn look_at_stack(&self, instance: &Instance) -> Sample {
+    async fn look_at_stack(&self, instance: &Instance) -> StackComparison {
         let Some(stack_id) = &instance.stack_id else {
-            return Sample::Inconclusive;
+            return StackComparison::Inconclusive;
         };
         let place_reader = PlaceReader::new(&self.reader.aws, &instance.place, Priority::Urgent);
         let text = match place_reader.read_template(stack_id).await {
             Ok(text) => text,
             Err(failure) => {
-                // The answer itself says that no stack could be compared, if none can.
+                // Logging is enough, because `run` tells the caller if no stack could be compared.
                 tracing::debug!(%failure, "The gate could not read the template of a stack");
-                return Sample::Inconclusive;
+                return StackComparison::Inconclusive;
             }
         };
         if self.reader.revision_finder.revision_of(&text).await != self.wanted.revision {
-            return Sample::LacksRelease;
+            return StackComparison::LacksRelease(instance.place.account.clone());
         }
 
         let wanted_values = self.wanted.visible_values(self.part.set);
         if wanted_values.is_empty() {
-            return Sample::HasRelease;
+            return StackComparison::HasRelease;
         }
-        let Some(values) = self.read_values_from_set(instance).await else {
-            return Sample::Inconclusive;
+        let Some(values) = self.read_inherited_parameters(instance).await else {
+            return StackComparison::Inconclusive;
         };
-        let mut outcome = Sample::HasRelease;
+        let mut outcome = StackComparison::HasRelease;
         for (name, wanted) in wanted_values {
             match values.get(name.as_str()) {
                 Some(value) if is_reported_form_of(value, wanted) => {}
-                Some(_) => return Sample::LacksRelease,
-                None => outcome = Sample::Inconclusive,
+                Some(_) => return StackComparison::LacksRelease(instance.place.account.clone()),
+                None => outcome = StackComparison::Inconclusive,
             }
         }
         outcome
     }
 
     /// Reads the values of the instance's stack, without those that the instance overrides.
-    async fn read_values_from_set(&self, instance: &Instance) -> Option<BTreeMap<Text, Text>> {
+    async fn read_inherited_parameters(&self, instance: &Instance) -> Option<BTreeMap<Text, Text>> {
         let place = &instance.place;
         read_places(self.reader, vec![place.clone()]).await;
         let inventory = self.reader.fact_store.document_if_read_ok(place)?;
-        let stack = &inventory.stacks[inventory.index_of_id(instance.stack_id.as_ref()?)?];
+        let stack_id = instance.stack_id.as_ref()?;
+        let stack_index = inventory.index_of_id(stack_id)?;
+        let stack = &inventory.stacks[stack_index];
 
         let set_reader =
             SetReader::new(&self.reader.aws, &self.listed.admin_place, Priority::Urgent);
@@ -284,7 +290,8 @@ impl DeliveryCheck<'_> {
         !self.has_settled() && deployments.all(|deployment| deployment.created_at <= previous_at)
     }
 
-    /// Whether Rollcall saw the release before, and then a new deployment reach these instances.
+    /// Whether Rollcall saw the previous release, and a later deployment has reached these
+    /// instances. They share one deployment, so only the first is checked.
     fn were_seen_to_be_deployed(&self, instances: &[&Instance]) -> bool {
         let set = self.part.set;
         let attribution = FailureAttribution::new(set);

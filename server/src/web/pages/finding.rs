@@ -39,7 +39,7 @@ impl<'a> FindingPage<'a> {
     }
 }
 
-/// Shows an open finding. A finding that is no longer open redirects to its history.
+/// Shows an open finding. If it is not open within the place filter, this redirects to its history.
 pub async fn show(mut context: PageContext, Path(id): Path<String>) -> Result<Response> {
     context.accept_place_filter();
     context.narrow_fleet();
@@ -78,7 +78,8 @@ pub struct MuteForm {
 }
 
 impl MuteForm {
-    /// Says why the mute was not set. It repeats the reason, for a page that has no form to hold it.
+    /// Builds the message for a refused mute. It quotes the reason that the user typed, so that the
+    /// text is not lost on a page without the form.
     fn describe_refusal(&self, explanation: &str) -> String {
         let reason = self.reason.trim();
         if reason.is_empty() {
@@ -97,41 +98,56 @@ pub async fn mute(
     Path(id): Path<String>,
     Form(form): Form<MuteForm>,
 ) -> Result<Response> {
-    // A refusal is shown as the finding's page, whose forms must not lead back to this route.
+    // A refusal renders the finding's page. Its forms must return to that page, and not to this
+    // route, which takes only POST.
     context.address.path = format!("/findings/{id}");
     let open = find_finding(context.fleet(), &id)
         .map_err(|error| Error::NotFound(form.describe_refusal(&error.to_string())))?;
 
-    // The form is offered only for a finding that is not muted, so this is somebody else's mute.
-    let (status, explanation) = if let Some(existing) = context.fleet().mute_of(open) {
-        let explanation = format!(
-            "{} has muted it meanwhile. Unmute it first, if yours is to replace that.",
-            existing.by
-        );
-        (StatusCode::CONFLICT, explanation)
-    } else {
-        match set_mute(&operator, &id, &form).await {
-            Ok(()) => return Ok(redirect_within(&form.back).into_response()),
-            Err(Error::BadRequest(explanation)) => (StatusCode::BAD_REQUEST, explanation),
-            Err(error) => (StatusCode::SERVICE_UNAVAILABLE, error.to_string()),
-        }
+    let Err(refusal) = try_mute(&operator, open, &form).await else {
+        return Ok(redirect_within(&form.back).into_response());
     };
     let mut page = FindingPage::new(&context, open);
     page.card = page
         .card
         .with_typed_mute(&form.reason, form.until.as_deref());
-    page.refusal = Some(form.describe_refusal(&explanation));
-    Ok((status, render(&page)?).into_response())
+    page.refusal = Some(form.describe_refusal(&refusal.explanation));
+    Ok((refusal.status, render(&page)?).into_response())
 }
 
-async fn set_mute(operator: &Operator, finding_id: &str, form: &MuteForm) -> Result<()> {
+/// Why a mute was not set.
+struct Refusal {
+    status: StatusCode,
+    explanation: String,
+}
+
+impl From<Error> for Refusal {
+    fn from(error: Error) -> Self {
+        Self {
+            explanation: error.to_string(),
+            status: error.into_response().status(),
+        }
+    }
+}
+
+async fn try_mute(operator: &Operator, open: &OpenFinding, form: &MuteForm) -> Result<(), Refusal> {
+    // The form is offered only for a finding that is not muted, so this mute is newer than the page.
+    if let Some(existing) = operator.viewer.fleet.mute_of(open) {
+        return Err(Refusal {
+            status: StatusCode::CONFLICT,
+            explanation: format!(
+                "{} has muted it meanwhile. Unmute it first, if yours is to replace that.",
+                existing.by
+            ),
+        });
+    }
     let until = match &form.until {
         Some(typed) => {
             Time::parse_user_input(typed).map_err(|why| Error::BadRequest(format!("{why}.")))?
         }
         None => Time::now() + HOUR * u32::from(form.hours),
     };
-    operator.mute(finding_id, &form.reason, until).await?;
+    operator.mute(&open.finding.id, &form.reason, until).await?;
     Ok(())
 }
 

@@ -11,7 +11,7 @@ use super::context::PageContext;
 use super::render::{PageResult, render};
 use super::ui;
 use super::widgets::{BlindSpotNotice, Dropdown, FilterForm, LeftOutNotice, Pager};
-use crate::fleet::{FindingQuery, Fleet, Story, group_into_stories};
+use crate::fleet::{FindingQuery, Fleet, SubjectFindings, group_by_subject};
 use crate::service::lists;
 
 #[derive(Template)]
@@ -20,7 +20,7 @@ struct FindingsPage<'a> {
     context: &'a PageContext,
     filters: FilterForm<'a>,
     tally: String,
-    stories: &'a [Story<'a>],
+    subjects: &'a [SubjectFindings<'a>],
     pager: Pager,
     blind_spots: BlindSpotNotice,
     left_out: LeftOutNotice,
@@ -34,8 +34,8 @@ pub async fn list(mut context: PageContext) -> PageResult {
     let listed = lists::findings(fleet, &context.place_filter, &query);
     let findings = choose_findings(fleet, &listed.rows, &query);
     let tally = describe_tally(fleet, &findings);
-    let stories = group_into_stories(findings);
-    let pager = Pager::new(&context.address, stories.len());
+    let subjects = group_by_subject(findings);
+    let pager = Pager::new(&context.address, subjects.len());
 
     let dropdowns = vec![
         Dropdown::for_enum::<Severity>(&context, "severity", "Severity"),
@@ -49,7 +49,7 @@ pub async fn list(mut context: PageContext) -> PageResult {
         context: &context,
         filters: FilterForm::new(&context, "/findings", dropdowns).with_search_box("Title"),
         tally,
-        stories: pager.visible(&stories),
+        subjects: pager.visible(&subjects),
         pager,
         blind_spots: BlindSpotNotice::for_list(&context, &listed.unread),
         left_out: LeftOutNotice::new(&context),

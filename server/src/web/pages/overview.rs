@@ -14,7 +14,7 @@ use super::context::PageContext;
 use super::render::{PageResult, render};
 use super::ui;
 use super::widgets::{Dropdown, LeftOutNotice, ProgressCard, SetTable, StageStrip};
-use crate::fleet::{AccountSummary, ExportName, SetQuery, Story, group_into_stories};
+use crate::fleet::{AccountSummary, ExportName, SetQuery, SubjectFindings, group_by_subject};
 use crate::service::lists;
 use crate::service::verdicts::{
     Completion, OrganizationVerdict, RolloutTotals, judge_organization, total_rollouts,
@@ -36,7 +36,7 @@ struct OverviewPage<'a> {
     headline: String,
     left_out: LeftOutNotice,
     totals: RolloutTotals,
-    needing_attention: Vec<Story<'a>>,
+    needing_attention: Vec<SubjectFindings<'a>>,
     running_deployments: Vec<(&'a AssessedSet, &'a Operation)>,
     /// The sets with instances that are waiting for their release, the newest release first.
     releases_under_way: Vec<&'a AssessedSet>,
@@ -115,16 +115,16 @@ fn describe_completion(completion: Completion) -> String {
 }
 
 /// Groups the alarms of the worst few subjects. The fleet lists its findings worst first.
-fn alarms_by_subject(context: &PageContext) -> Vec<Story<'_>> {
+fn alarms_by_subject(context: &PageContext) -> Vec<SubjectFindings<'_>> {
     // When most accounts refuse the reader role, the layout says so once, and the findings about
     // each of them would only fill the list.
     let lacks_reader_role = context.fleet().unread().lacks_reader_role;
     let alarms = context.fleet().alarms().filter(move |open| {
         !(lacks_reader_role && open.finding.kind == FindingKind::AccountUnreadable)
     });
-    let mut stories = group_into_stories(alarms);
-    stories.truncate(MAX_SUBJECTS);
-    stories
+    let mut subjects = group_by_subject(alarms);
+    subjects.truncate(MAX_SUBJECTS);
+    subjects
 }
 
 fn newest_running_deployments<'a>(

@@ -46,6 +46,20 @@ async fn wait_passes_each_stage_once_it_runs_the_file_however_that_was_saved() {
 }
 
 #[tokio::test]
+async fn the_stack_that_is_said_to_lack_the_release_is_one_that_was_compared() {
+    let mut scene = Scene::new().await;
+    let revision = revision_of(&scene.edit_template(RULE));
+    let excluded = scene.canaries.iter().min().unwrap().clone();
+    let compared = scene.canaries.iter().max().unwrap().clone();
+    let flags = ["--exclude-accounts", &excluded];
+    scene.start_with_flags(STAGES, &flags).await;
+
+    let answer = gate(&scene, &format!("revision={revision}&stage=canary")).await;
+
+    assert_contains(text(&answer["reason"]), &compared);
+}
+
+#[tokio::test]
 async fn a_template_that_aws_shows_before_its_operation_does_not_pass() {
     let mut scene = Scene::new().await;
     let query = format!(
@@ -115,7 +129,7 @@ async fn an_operation_passes_by_itself_and_not_if_current_is_required() {
     assert_eq!(result(&scene, &query).await, "complete");
     let answer = gate(&scene, &format!("{query}&require=current")).await;
     assert_eq!(answer["result"], "partial");
-    assert_contains(text(&answer["reason"]), "lacking in 5 account-regions");
+    assert_contains(text(&answer["reason"]), "not reached 5 account-regions");
 }
 
 #[tokio::test]

@@ -48,7 +48,7 @@ impl RequirementChecker<'_> {
         let targets = self.set.targets();
         let lacking = targets.filter(|target| target.condition.lacks_release());
         let places = self.describe_places(lacking.map(|target| target.place))?;
-        Some(format!("The release is lacking in {places}"))
+        Some(format!("The release has not reached {places}"))
     }
 
     /// Whether an active deployment is on its way to every place that lacks the release.
@@ -221,6 +221,6 @@ impl RequirementChecker<'_> {
         let place_count = count(places.len(), "account-region");
         let accounts = places.iter().map(|place| &place.account).dedup();
         let labels = list(accounts.map(|id| self.snapshot.directory.label(id)));
-        Some(format!("{place_count}, of {labels}"))
+        Some(format!("{place_count}, in {labels}"))
     }
 }

@@ -113,9 +113,9 @@ fn what_is_wrong_and_was_not_required_is_mentioned() {
     let mut world = World::new(2).with_instances(&[CURRENT]);
     world.instance_mut(1).drift.status = DriftStatus::Drifted;
     let expected = [
-        "The instance is missing in 1 account-region, of team-2 (000000000002); \
+        "The instance is missing in 1 account-region, in team-2 (000000000002); \
          `--require coverage` would judge that.",
-        "The last drift check found drift in 1 account-region, of team-1 (000000000001).",
+        "The last drift check found drift in 1 account-region, in team-1 (000000000001).",
     ];
     assert_eq!(decide(&world, &[]).notes, expected);
 }

@@ -264,7 +264,7 @@ impl<'a> SetPlanner<'a> {
         let mut operations = self.set.operations().iter();
         let last_operation = operations
             .find(|operation| Some(&operation.id) == instance.last_operation.as_ref())
-            .or(self.set.last_operation());
+            .or(self.set.last_deployment());
         let was_read_since = last_operation
             .is_none_or(|operation| operation.ended_at.is_some_and(|end| end <= read_at));
         if was_read_since {

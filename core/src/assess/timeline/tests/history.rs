@@ -65,7 +65,7 @@ fn a_deployments_start_and_end_are_each_recorded_once() {
     assert_eq!(summaries_between(&running, &running), NO_EVENTS);
 
     let expected = [
-        "UPDATE of baseline ended SUCCEEDED, with 1 failed instance",
+        "UPDATE of baseline in 2 accounts ended SUCCEEDED, with 1 failed instance",
         "baseline is partial: 1 of 2 current (1 failed)",
     ];
     assert_eq!(summaries_between(&running, &ended), expected);

@@ -28,7 +28,7 @@ pub async fn read_everything(
 ) -> Result<PendingReads, WrongOrganization> {
     let began = Moment::now();
     reader.aws.prepare_for_pass();
-    reader.queue.forget_finished();
+    reader.queue.forget_completed_listings();
     if options.thoroughness != Thoroughness::Tree {
         reader.pass_progress.reset();
     }

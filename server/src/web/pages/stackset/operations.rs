@@ -52,7 +52,8 @@ pub async fn list(context: PageContext, Path(set_key): Path<String>) -> PageResu
     })
 }
 
-/// Asks about one operation at a time, so that the page leaves the rate limit to the gate.
+/// Reads from AWS the targets of the first rows that lack them. The calls run one at a time and end
+/// at the first failure, to leave most of the rate limit for the gate.
 async fn read_missing_targets(
     context: &PageContext,
     set: &AssessedSet,
@@ -95,15 +96,18 @@ fn describe_request(request: &OperationRequest, directory: &Directory) -> String
         [only] => directory.label(only),
         several => count(several.len(), "account"),
     };
+    if ou_paths.is_empty() {
+        return accounts;
+    }
     match request.filter {
-        _ if ou_paths.is_empty() => accounts,
+        Some(AccountFilterType::None) => ous,
         Some(AccountFilterType::Intersection) => format!("{accounts} in {ous}"),
         Some(AccountFilterType::Difference) => format!("{ous}, except {accounts}"),
         _ => format!("{ous}, and {accounts}"),
     }
 }
 
-/// Returns how long an operation took, in words, if it has ended.
+/// Tells the template how long an operation took, in words, if it has ended.
 fn duration_of(operation: &Operation) -> Option<String> {
     let duration = operation.ended_at?.since(operation.created_at);
     Some(ui::format_duration(duration))

@@ -6,7 +6,7 @@ use rollcall_core::records::OpenFinding;
 
 use super::finding_card::{FindingCard, unfold_first_alarm};
 use super::pager::first_items;
-use crate::fleet::group_into_stories;
+use crate::fleet::group_by_subject;
 use crate::web::pages::context::PageContext;
 use crate::web::pages::ui;
 
@@ -30,9 +30,9 @@ impl HtmlSafe for FindingList<'_> {}
 impl<'a> FindingList<'a> {
     pub fn new(context: &'a PageContext) -> Self {
         let mut findings = Vec::new();
-        for story in group_into_stories(context.fleet().things_to_do()) {
-            findings.push(story.worst);
-            findings.extend(story.others);
+        for subject in group_by_subject(context.fleet().things_to_do()) {
+            findings.push(subject.worst);
+            findings.extend(subject.others);
         }
         let mut cards = Vec::new();
         for open in first_items(&findings, MAX_CARDS) {
