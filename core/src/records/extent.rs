@@ -3,10 +3,12 @@
 //! Comparing a finding's present extent with an earlier one decides whether a route gets another
 //! alert, and whether a mute still applies.
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::affected_area::AffectedArea;
 use super::severity::Severity;
+use crate::model::AccountId;
 
 /// How severe a finding is and which places it affects, at one moment.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -38,6 +40,20 @@ impl Extent {
         self.failed
             .iter()
             .any(|place| !includes(&earlier.failed, place))
+    }
+
+    /// Returns the accounts with a failure or a place that `earlier` did not have. Those with a new
+    /// failure come first.
+    pub fn accounts_new_since(&self, earlier: &Self) -> Vec<AccountId> {
+        let failed = self.failed.iter();
+        let new_failures = failed.filter(|place| !includes(&earlier.failed, place));
+        let places = self.places.iter();
+        let new_places = places.filter(|place| !includes(&earlier.places, place));
+        new_failures
+            .chain(new_places)
+            .map(|place| place.account.clone())
+            .unique()
+            .collect()
     }
 
     /// Returns whether this extent is more severe than `earlier`, or affects a new place.

@@ -1,5 +1,7 @@
 //! Findings: the problems that Rollcall stores, shows and announces.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
+
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
@@ -79,6 +81,13 @@ impl Finding {
             return true;
         }
         !self.kind.covers_waiting_instances() && extent.spreads_beyond(earlier)
+    }
+
+    /// Returns a short text that changes whenever the finding's severity or its places do.
+    pub fn fingerprint(&self) -> String {
+        let mut hasher = DefaultHasher::new();
+        (self.severity, &self.accounts, &self.places, &self.failed).hash(&mut hasher);
+        format!("{:x}", hasher.finish())
     }
 
     /// Returns whether this finding only repeats `other`. That is so if it says that instances are

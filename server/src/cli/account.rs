@@ -1,6 +1,6 @@
 //! `rollcall account` shows one account with its StackSets and its findings.
 
-use rollcall_core::assess::snapshot::account::describe_unknown_coverage;
+use rollcall_core::assess::snapshot::account::{describe_awaited_sets, describe_unknown_coverage};
 
 use super::advice::print_findings;
 use super::client::FindingFilter;
@@ -49,6 +49,9 @@ pub async fn run(arguments: Arguments, file_settings: &FileSettings) -> anyhow::
     print_headline(&account.value);
     let sets = client.stacksets_in_account(account_id).await?;
     print_set_table(&sets.value.items);
+    if let Some(sentence) = describe_awaited_sets(&account.value.awaited_stacksets) {
+        print_line(format!("\n{}", sanitize(&sentence)));
+    }
     print_stuck_stacks(&account.value.stuck_stacks);
     let things_to_do = &mut findings.value.items;
     things_to_do.retain(|finding| !finding.is_fact_about_set());

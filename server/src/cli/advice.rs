@@ -5,8 +5,9 @@ use std::collections::HashSet;
 use console::Style;
 use indexmap::IndexMap;
 use rollcall_core::assess::findings::{describe_failures, is_description_of_failures};
-use rollcall_core::assess::fixes::advise_on_several_causes;
+use rollcall_core::assess::fixes::{WHERE_CAUSES_ARE_EXPLAINED, advise_on_several_causes};
 use rollcall_core::model::words::number;
+use rollcall_core::records::FindingKind;
 
 use super::format::{colored_state, print_heading};
 use super::output::{print_line, sanitize};
@@ -33,10 +34,7 @@ pub fn group_by_subject(findings: &[Finding]) -> Vec<Vec<&Finding>> {
 /// Prints the findings with their evidence and their fixes, one subject after another.
 pub fn print_findings(findings: &[Finding]) {
     for group in group_by_subject(findings) {
-        let mut advice = AdvicePrinter::default();
-        for finding in group {
-            advice.print_finding(finding);
-        }
+        AdvicePrinter::default().print_group(&group);
     }
 }
 
@@ -54,6 +52,7 @@ impl AdvicePrinter {
             let sentence = advise_on_several_causes(cause_count);
             print_line(format!("\n{sentence}"));
             self.mark_printed(&sentence);
+            self.mark_printed(WHERE_CAUSES_ARE_EXPLAINED);
         }
     }
 
@@ -73,8 +72,26 @@ impl AdvicePrinter {
         }
     }
 
-    /// Prints a finding with its evidence and its fix.
-    pub fn print_finding(&mut self, finding: &Finding) {
+    /// Prints the findings about one subject, each with its evidence and its fix.
+    pub fn print_group(&mut self, findings: &[&Finding]) {
+        let has_fix_for_whole_rollout = findings.iter().any(|finding| is_about_rollout(finding));
+        for finding in findings {
+            self.print_title_and_evidence(finding);
+            let Some(fix) = &finding.fix else {
+                continue;
+            };
+            if !is_about_failures(finding) {
+                // The advice on another problem is printed whole, so that it stands by itself.
+                print_line(format!("  {}", sanitize(&fix.summary)));
+                self.print_steps(fix);
+            } else if is_about_rollout(finding) || !has_fix_for_whole_rollout {
+                // The fix for the whole rollout includes that for its masked failures.
+                self.print_fix(fix);
+            }
+        }
+    }
+
+    fn print_title_and_evidence(&mut self, finding: &Finding) {
         let severity = colored_state(&finding.severity);
         print_line(format!("\n{severity}: {}", describe_title(finding)));
         for line in &finding.evidence {
@@ -84,9 +101,6 @@ impl AdvicePrinter {
             if is_new || !is_description_of_failures(line) {
                 print_line(format!("  - {}", sanitize(line)));
             }
-        }
-        if let Some(fix) = &finding.fix {
-            self.print_fix(fix);
         }
     }
 
@@ -141,6 +155,15 @@ impl AdvicePrinter {
     }
 }
 
+/// Whether the finding's fix retries failed instances.
+pub fn is_about_failures(finding: &Finding) -> bool {
+    is_about_rollout(finding) || finding.kind == FindingKind::FailuresMasked
+}
+
+fn is_about_rollout(finding: &Finding) -> bool {
+    finding.kind == FindingKind::RolloutPartial || finding.kind == FindingKind::RolloutFailed
+}
+
 /// The same command is another step if it is for another account.
 fn key_of(step: &Step) -> String {
     format!("{} {}", step.account_id, step.command)
@@ -173,4 +196,32 @@ fn print_step(step: &Step) {
         "    # {warning}{note} Run it in account {account}."
     ));
     print_line(format!("    {}", sanitize(&step.command)));
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn fix_to_run_in(account: &str) -> Fix {
+        let step = Step {
+            command: "aws cloudformation list-stacks".to_owned(),
+            account_id: account.into(),
+            destructive: false,
+            note: String::new(),
+        };
+        Fix {
+            summary: "Look at what was left behind.".to_owned(),
+            steps: vec![step],
+            script: None,
+        }
+    }
+
+    #[test]
+    fn the_same_command_is_printed_again_for_another_account() {
+        let mut advice = AdvicePrinter::default();
+        advice.print_fix(&fix_to_run_in("111111111111"));
+
+        assert!(!advice.has_more_to_say(&fix_to_run_in("111111111111")));
+        assert!(advice.has_more_to_say(&fix_to_run_in("222222222222")));
+    }
 }

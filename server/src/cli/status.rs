@@ -6,7 +6,7 @@ use rollcall_core::assess::stackset::rollout::Counts;
 use rollcall_core::model::SetId;
 use rollcall_core::model::words::number;
 
-use super::advice::{AdvicePrinter, group_by_subject, print_findings};
+use super::advice::{AdvicePrinter, group_by_subject, is_about_failures, print_findings};
 use super::all_contexts::compare_contexts;
 use super::client::{Client, ClientError, FindingFilter, TargetFilter};
 use super::direct::ReadScope;
@@ -179,16 +179,6 @@ fn target_row(target: &Target) -> [String; 5] {
 
 /// Prints the causes of the set's failures and its findings, each with its commands.
 async fn print_advice(client: &Client, set: &SetId) -> Result<(), ClientError> {
-    let mut advice = AdvicePrinter::default();
-    let causes = client.causes(set).await?.value.items;
-    advice.introduce_causes(causes.len());
-    for cause in &causes {
-        advice.print_cause(cause.count, &cause.message);
-        print_line(format!("  {}", sanitize(&cause.explanation)));
-        advice.print_remedy(&cause.fix.summary);
-        advice.print_steps(&cause.fix);
-    }
-
     let filter = FindingFilter {
         subject: Some(set),
         ..FindingFilter::default()
@@ -196,9 +186,20 @@ async fn print_advice(client: &Client, set: &SetId) -> Result<(), ClientError> {
     let findings = client.findings(&filter).await?.value.items;
     let (facts, things_to_do): (Vec<Finding>, Vec<Finding>) =
         findings.into_iter().partition(Finding::is_fact_about_set);
-    for finding in group_by_subject(&things_to_do).concat() {
-        advice.print_finding(finding);
+
+    let mut advice = AdvicePrinter::default();
+    let causes = client.causes(set).await?.value.items;
+    advice.introduce_causes(causes.len());
+    for cause in &causes {
+        advice.print_cause(cause.count, &cause.message);
+        print_line(format!("  {}", sanitize(&cause.explanation)));
+        advice.print_remedy(&cause.fix.summary);
+        // A finding about the failures has the commands for all the causes together.
+        if !things_to_do.iter().any(is_about_failures) {
+            advice.print_steps(&cause.fix);
+        }
     }
+    advice.print_group(&group_by_subject(&things_to_do).concat());
     print_stuck_nested_stacks(client, set).await?;
 
     if !facts.is_empty() {

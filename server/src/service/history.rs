@@ -75,7 +75,7 @@ impl History {
             finding: query.finding,
             since: query.since.as_deref().map(parse_since).transpose()?,
             until: query.until.as_deref().map(parse_until).transpose()?,
-            kind_that_concerns_all: Some(EventKind::CollectionResumed),
+            includes_outages: true,
         })
     }
 
@@ -104,7 +104,8 @@ impl History {
         Ok(event_count > 0)
     }
 
-    /// Returns the events about deleted sets whose name contains `text`, newest first.
+    /// Returns the events about deleted sets whose name contains `text`, or whose id or ARN it is,
+    /// newest first.
     pub async fn deletions_of_sets_named(&self, text: &str) -> Result<Vec<Event>> {
         let filter = HistoryFilter {
             kind: Some(EventKind::StacksetDeleted),
@@ -117,7 +118,7 @@ impl History {
         let pattern = SearchPattern::new(Some(text));
         events.retain(|event| {
             let set = event.stackset.as_ref();
-            set.is_some_and(|id| pattern.matches(id.name()))
+            set.is_some_and(|id| pattern.matches(id.name()) || text.ends_with(id.as_str()))
         });
         Ok(events)
     }

@@ -302,6 +302,11 @@ pub(super) fn resolve_places(query: &PlaceQuery, past: &StoredPast) -> Result<Pl
         filter.stage = Some(find_stage(&past.directory, name)?);
     }
     if let Some(id_or_path) = &query.ou {
+        if past.directory.find_units(id_or_path).is_empty() {
+            return Err(Error::BadRequest(format!(
+                "There was no OU {id_or_path:?} at that time; give its id, or its path of then."
+            )));
+        }
         filter.ou = Some(find_unit(&past.directory, id_or_path)?);
     }
     Ok(filter)

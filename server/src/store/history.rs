@@ -2,7 +2,7 @@
 
 use futures::TryStreamExt;
 use rollcall_core::model::{AccountId, FindingId, SetId, Time, to_json};
-use rollcall_core::records::{Audience, Event, EventKind};
+use rollcall_core::records::{Audience, Event, EventKind, Finding, FindingKind, Subject};
 use sqlx::any::AnyRow;
 use sqlx::{AssertSqlSafe, Row};
 
@@ -15,14 +15,17 @@ const EVENT_COLUMNS: &str =
 
 /// The condition of every search. A filter that is not in use is bound to a value that matches all
 /// rows, so that one statement serves every combination.
-const CONDITION: &str = "(kind = $9 \
+const CONDITION: &str = "(kind = $9 OR finding = $10 \
                           OR (($1 = '' OR SUBSTR(stackset, 1, LENGTH($1)) = $1) \
-                              AND accounts LIKE $2)) \
+                              AND accounts LIKE $2 \
+                              AND audience <> $5)) \
                          AND ($3 = '' OR kind = $3) \
                          AND ($4 = '' OR finding = $4) \
-                         AND audience <> $5 \
                          AND happened_at BETWEEN $6 AND $7 \
                          AND id < $8";
+
+/// No event has this as its kind, or as its finding.
+const NO_MATCH: &str = "-";
 
 /// An event's id is hexadecimal and begins with its time, so every id sorts before this.
 const ABOVE_EVERY_ID: &str = "g";
@@ -41,8 +44,9 @@ pub struct HistoryFilter {
     pub finding: Option<String>,
     pub since: Option<Time>,
     pub until: Option<Time>,
-    /// Events of this kind concern every set and every account, although they name none.
-    pub kind_that_concerns_all: Option<EventKind>,
+    /// Whether to add the events about times when Rollcall read nothing. They concern every set and
+    /// every account, although they name none.
+    pub includes_outages: bool,
 }
 
 impl Store {
@@ -58,7 +62,7 @@ impl Store {
         let mut before_id = before_id.unwrap_or(ABOVE_EVERY_ID).to_owned();
         // Some rows are rejected only after they have been fetched, so one query may not be enough.
         while events.len() < limit {
-            let query = filter.select(EVENT_COLUMNS, &before_id, "ORDER BY id DESC LIMIT $10");
+            let query = filter.select(EVENT_COLUMNS, &before_id, "ORDER BY id DESC LIMIT $11");
             let rows = query.bind(limit as i64).fetch_all(self.executor()).await?;
             for row in &rows {
                 if filter.matches_accounts(row)
@@ -84,7 +88,7 @@ impl Store {
             return Ok(count as usize);
         }
         let mut rows = filter
-            .select("kind, accounts", ABOVE_EVERY_ID, "")
+            .select("kind, finding, accounts", ABOVE_EVERY_ID, "")
             .fetch(self.executor());
         let mut count = 0;
         while let Some(row) = rows.try_next().await? {
@@ -119,17 +123,32 @@ impl HistoryFilter {
             Some(_) => Audience::Organization,
             None => Audience::Accounts,
         };
+        let (outage_kind, outage_finding) = self.marks_of_outages();
         let sql = format!("SELECT {columns} FROM history WHERE {CONDITION} {suffix}");
         sqlx::query(AssertSqlSafe(sql))
             .bind(without_nul(self.stackset.as_deref().unwrap_or_default()))
             .bind(accounts_pattern)
-            .bind(kind_to_text(self.kind))
+            .bind(self.kind.map(|kind| kind.to_string()).unwrap_or_default())
             .bind(without_nul(self.finding.as_deref().unwrap_or_default()))
             .bind(excluded_audience.to_string())
             .bind(self.since.map_or(i64::MIN, Time::millis))
             .bind(self.until.map_or(i64::MAX, Time::millis))
             .bind(before_id.to_owned())
-            .bind(kind_to_text(self.kind_that_concerns_all))
+            .bind(outage_kind)
+            .bind(outage_finding)
+    }
+
+    /// Returns the kind of event that records a downtime, and the id of the finding that says that
+    /// AWS cannot be read. Neither matches any event unless the filter includes outages.
+    fn marks_of_outages(&self) -> (String, String) {
+        if !self.includes_outages {
+            return (NO_MATCH.to_owned(), NO_MATCH.to_owned());
+        }
+        let finding_id = Finding::id_for(FindingKind::CollectorFailing, &Subject::organization());
+        (
+            EventKind::CollectionResumed.to_string(),
+            finding_id.to_string(),
+        )
     }
 
     /// Whether [`Self::select`] returns only rows that match.
@@ -143,20 +162,16 @@ impl HistoryFilter {
         let Some(wanted) = &self.accounts else {
             return true;
         };
-        let kind: String = row.get("kind");
-        if kind == kind_to_text(self.kind_that_concerns_all) {
-            return true;
-        }
         let accounts: String = row.get("accounts");
+        if accounts.is_empty() {
+            let (outage_kind, outage_finding) = self.marks_of_outages();
+            return get_text(row, "kind") == Some(outage_kind)
+                || get_text(row, "finding") == Some(outage_finding);
+        }
         accounts
             .split(',')
             .any(|account| contains_account(wanted, account))
     }
-}
-
-/// An absent kind becomes the empty text, which no row has.
-fn kind_to_text(kind: Option<EventKind>) -> String {
-    kind.map(|kind| kind.to_string()).unwrap_or_default()
 }
 
 fn contains_account(sorted_ids: &[AccountId], account: &str) -> bool {

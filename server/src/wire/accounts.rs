@@ -1,7 +1,7 @@
 //! Accounts, and how well each of their regions can be read.
 
 use rollcall_core::assess::organization::StackRef;
-use rollcall_core::assess::snapshot::account::{AccountVerdict, closed_regions};
+use rollcall_core::assess::snapshot::account::{AccountVerdict, awaited_sets, closed_regions};
 use rollcall_core::model::{AccountId, OuId, Region, Time};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -51,6 +51,11 @@ pub struct Account {
     #[serde(default)]
     #[schema(required = true)]
     pub stacksets_of_unknown_coverage: Vec<String>,
+    /// The names of the StackSets that the account lacks, and that AWS may still deploy by itself
+    /// because the account has only just joined.
+    #[serde(default)]
+    #[schema(required = true)]
+    pub awaited_stacksets: Vec<String>,
     /// The account's stuck stacks that are nested or belong to a StackSet.
     #[serde(default)]
     #[schema(required = true)]
@@ -65,6 +70,7 @@ impl Account {
         let ou_path = directory.ou_path(&account.parent).unwrap_or_default();
         let report = fleet.account_report(&account.id);
         let sets_in_doubt = report.of_unknown_coverage.iter();
+        let awaited = awaited_sets(&account.id, &fleet.snapshot, Time::now());
         let stuck_stacks = report.stuck_stacks.iter();
         Self {
             organization_id: directory.organization_id(),
@@ -84,6 +90,7 @@ impl Account {
             verdict: Some(report.verdict().into()),
             closed_regions: closed_regions(&fleet.snapshot, &account.id),
             stacksets_of_unknown_coverage: sets_in_doubt.map(ToString::to_string).collect(),
+            awaited_stacksets: awaited.into_iter().map(str::to_owned).collect(),
             stuck_stacks: stuck_stacks
                 .map(|&stack_ref| StuckStack::new(fleet, stack_ref))
                 .collect(),

@@ -78,9 +78,11 @@ async fn assert_records_are_kept(app: &App) {
     );
     let muted_kinds = app.column("/findings?muted=true", "kind").await;
     assert_eq!(muted_kinds, ["rollout_partial"]);
-    let mut event_kinds = app.column("/history?stackset=baseline", "kind").await;
-    event_kinds.retain(|kind| kind != "collection_resumed");
-    assert_eq!(event_kinds.len(), 8);
+    // The history of a set also has the outages, which name no set.
+    let history = app.get("/history?stackset=baseline").await;
+    let events = history["items"].as_array().unwrap().iter();
+    let about_set = events.filter(|event| event["stackset_id"].is_string());
+    assert_eq!(about_set.count(), 8);
 
     let tokens = app.run(&["token", "list"]).await;
     assert_contains(&tokens.stdout, "pipeline  viewer");

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use crate::support::app::App;
 use crate::support::assertions::{assert_contains, assert_lacks};
-use crate::support::aws::Aws;
+use crate::support::aws::{Aws, Fault};
 use crate::support::json::text;
 use crate::support::receiver::Receiver;
 use crate::support::wait::wait_until;
@@ -106,8 +106,16 @@ async fn an_account_that_has_just_joined_opens_no_gap_and_passes_no_gate() {
         .await
         .expect_exit(1);
     assert_contains(&gate.stdout, "has only just joined");
-    let coverage = app.page("/stacksets/baseline/coverage").await;
-    assert_contains(&coverage, "has only just joined");
+    for path in [
+        "/stacksets/baseline/coverage",
+        &format!("/accounts/{newcomer}"),
+    ] {
+        assert_contains(&app.page(path).await, "has only just joined");
+    }
+    let account = app.run(&["account", "newcomer"]).await;
+    assert_contains(&account.stdout, "has only just joined");
+    let scan = App::new(&aws.url).run(&["scan", "--stacksets-only"]).await;
+    assert_contains(&scan.stdout, "but lacks 1 instance");
 }
 
 #[tokio::test]
@@ -161,4 +169,50 @@ async fn an_arn_is_found_an_old_operation_is_described_and_the_planner_says_what
 
     let plan = "/plan?accounts=50&regions=2&tolerance=10%25";
     assert_contains(&app.page(plan).await, "Failure number 6 in any one region");
+}
+
+#[tokio::test]
+async fn an_alert_that_a_failure_has_spread_names_the_new_account_first() {
+    let (mut world, mut accounts) = small_world(4);
+    accounts.sort();
+    let failing_in = |accounts: &[String]| {
+        let tolerance = json!({"FailureToleranceCount": 4});
+        let mut request = OperationRequest::new("UPDATE").with_preferences(tolerance);
+        for account in accounts {
+            request = request.failing(account, HOME_REGION, "Rate exceeded");
+        }
+        request
+    };
+    world.roll_out(BASELINE, failing_in(&accounts[..2]));
+    let aws = Aws::serve(world).await;
+    let receiver = Receiver::start().await;
+    let app = App::serve(&aws.url, &["--webhook-url", &receiver.url]).await;
+
+    aws.world().roll_out(BASELINE, failing_in(&accounts[..3]));
+    app.refresh().await;
+    wait_until("the spread is announced", async || {
+        !receiver.alerts().is_empty()
+    })
+    .await;
+
+    let alerts = receiver.alerts();
+    let first_line = text(&alerts[0]["text"]).lines().next().unwrap();
+    assert_contains(first_line, &accounts[2]);
+}
+
+#[tokio::test]
+async fn the_history_of_a_set_and_of_an_account_has_an_outage_of_aws() {
+    let (world, accounts) = small_world(1);
+    let aws = Aws::serve(world).await;
+    let app = App::serve(&aws.url, &[]).await;
+
+    aws.fail("", Fault::ExpiredCredentials);
+    app.refresh().await;
+    aws.recover();
+    app.refresh().await;
+
+    for filter in ["stackset=baseline", &format!("account={}", accounts[0])] {
+        let summaries = app.column(&format!("/history?{filter}"), "summary").await;
+        assert_contains(&summaries.join("\n"), "The organization cannot be read");
+    }
 }

@@ -6,7 +6,9 @@ use crate::support::app::App;
 use crate::support::assertions::{assert_contains, assert_lacks};
 use crate::support::aws::Aws;
 use crate::support::network::UNREACHABLE_URL;
-use crate::support::worlds::{BASELINE, demo_world, masked_failure, small_world};
+use crate::support::worlds::{
+    BASELINE, demo_world, masked_failure, small_world, two_masked_failures,
+};
 
 /// Runs a command, and returns its output with the times and the server's address replaced.
 async fn output_of(app: &App, arguments: &[&str], exit_code: i32) -> String {
@@ -113,4 +115,17 @@ async fn the_help_of_a_question_leaves_out_the_servers_flags_which_still_work() 
     app.run(&["status", "--history-retention", "1d"])
         .await
         .expect_exit(3);
+}
+
+#[tokio::test]
+async fn two_causes_get_one_retry_and_a_way_to_their_fixes() {
+    let (mut world, accounts) = small_world(3);
+    world.roll_out(BASELINE, two_masked_failures(&accounts[0], &accounts[1]));
+    let aws = Aws::serve(world).await;
+    let app = App::serve(&aws.url, &[]).await;
+
+    let status = output_of(&app, &["status", "baseline"], 0).await;
+    assert_eq!(status.matches("update-stack-instances").count(), 1);
+    let findings = output_of(&app, &["findings", "--commands"], 0).await;
+    assert_contains(&findings, "`rollcall status`");
 }

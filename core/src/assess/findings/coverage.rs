@@ -74,50 +74,10 @@ fn coverage_gap_finding(context: &SetContext, gaps: &[&Gap]) -> FindingDraft {
         .iter()
         .map(|account| context.snapshot.directory.label(account));
 
-    let places_and_ous = gaps.iter().map(|gap| (&gap.place, &gap.ou));
-    let advice = "Create the missing instances. If an account is left out on purpose, say so in \
-                  the settings file.";
-    let fixes = &context.fixes;
-    let fix = if context.set.verdict.needed_change.is_some() {
-        fixes.advice(format!(
-            "Correct the set first: it has failed in other accounts because of its template, its \
-             parameters or its capabilities, and would fail here too. {advice}"
-        ))
-    } else if context.set.verdict.holds.is_release_suspect {
-        fixes.advice(format!(
-            "Find out first why the set has failed in other accounts. Its release may be at fault, \
-             so no command is offered that deploys it here. {advice}"
-        ))
-    } else {
-        let summary = match warn_of_skipped_stage(context, &accounts) {
-            Some(warning) => format!("{warning} {advice}"),
-            None => advice.to_owned(),
-        };
-        fixes.build_fix(summary, || fixes.create_instances(places_and_ous))
-    };
     FindingDraft::new(FindingKind::CoverageGap, &context.subject, title)
         .with_evidence(evidence)
         .affecting(gaps.iter().map(|gap| &gap.place))
-        .with_fix(fix)
-}
-
-/// Returns a warning if a new instance in one of `accounts` would get the release ahead of an
-/// earlier stage.
-fn warn_of_skipped_stage(context: &SetContext, accounts: &[&AccountId]) -> Option<String> {
-    let stages = &context.snapshot.directory.stages;
-    let unfinished_stage = context.set.verdict.holds.first_unfinished_stage?;
-    let last_stage = accounts
-        .iter()
-        .map(|account| stages.stage_of(account))
-        .max()?;
-    if last_stage <= unfinished_stage {
-        return None;
-    }
-    Some(format!(
-        "A new instance gets the present release, which the stage {} does not have everywhere \
-         yet. Finish that stage first, unless the instance cannot wait.",
-        stages.name(unfinished_stage)
-    ))
+        .with_fix(context.fixes.for_gaps(gaps))
 }
 
 /// Judges `instances_removed`: a recent DELETE destroyed stacks.

@@ -22,6 +22,9 @@ const HALTED_BEFORE_INSTANCE: &str =
 const STACK_DELETED: &str = "The stack was deleted in the member account, so a retry finds nothing \
     to update. Take the instance out of the set, then create it again.";
 
+/// This follows [`advise_on_several_causes`] where the fix for each cause is not at hand.
+pub const WHERE_CAUSES_ARE_EXPLAINED: &str = "The set's page and `rollcall status` give each fix.";
+
 /// Returns the sentence that stands in for the remedies when failures have several causes.
 pub fn advise_on_several_causes(cause_count: usize) -> String {
     format!(
@@ -37,14 +40,7 @@ impl SetFixes<'_> {
         let behind = self
             .set
             .indexes_where(|state| state.is_behind() && state != InstanceState::Inoperable);
-        let causes = &self.set.verdict.causes;
-
-        let mut sentences = Vec::new();
-        sentences.extend(self.caution_for(&behind));
-        if !causes.is_empty() {
-            sentences.push(self.remedy_for_all(causes));
-        }
-        CatchUpPlan::new(self, &behind, causes).into_fix(sentences.join(" "))
+        self.for_instances(&behind, &self.set.verdict.causes)
     }
 
     /// Returns the fix for some instances that are waiting for the release.
@@ -73,7 +69,17 @@ impl SetFixes<'_> {
             indexes.extend(&cause.member_indexes);
         }
         indexes.sort();
-        CatchUpPlan::new(self, &indexes, causes).into_fix(self.remedy_for_all(causes))
+        self.for_instances(&indexes, causes)
+    }
+
+    /// Returns the fix for the instances with these sorted indexes, which `causes` bear on.
+    fn for_instances(&self, indexes: &[usize], causes: &[Cause]) -> Fix {
+        let mut sentences = Vec::new();
+        sentences.extend(self.caution_for(indexes));
+        if !causes.is_empty() {
+            sentences.push(self.remedy_for_all(causes));
+        }
+        CatchUpPlan::new(self, indexes, causes).into_fix(sentences.join(" "))
     }
 
     /// Returns the fix for one instance, or `None` if that instance is not behind.
@@ -111,7 +117,10 @@ impl SetFixes<'_> {
     fn remedy_for_all(&self, causes: &[Cause]) -> String {
         match causes {
             [only] => self.remedy_for(only),
-            several => advise_on_several_causes(several.len()),
+            several => {
+                let advice = advise_on_several_causes(several.len());
+                format!("{advice} {WHERE_CAUSES_ARE_EXPLAINED}")
+            }
         }
     }
 

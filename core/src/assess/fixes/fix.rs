@@ -14,6 +14,9 @@ pub struct Fix {
     /// Whether the fix depends on data that cannot be read at present. If so, rendering it leaves
     /// out the destructive steps.
     is_unconfirmed: bool,
+    /// Whether the fix has to wait for the set's active deployment. If so, rendering it leaves out
+    /// the steps that deploy.
+    pub(super) awaits_deployment: bool,
 }
 
 /// One command of a fix.
@@ -30,6 +33,7 @@ impl Fix {
             summary: summary.into(),
             steps,
             is_unconfirmed: false,
+            awaits_deployment: false,
         }
     }
 
@@ -46,7 +50,7 @@ impl Fix {
         self
     }
 
-    /// Writes the steps out as commands. An unconfirmed fix loses its destructive steps.
+    /// Writes the steps out as commands. It leaves out those that must be withheld.
     pub fn render(&self) -> RenderedFix {
         let mut rendered = RenderedFix {
             summary: self.summary.clone(),
@@ -54,6 +58,9 @@ impl Fix {
         };
         if self.is_unconfirmed {
             rendered.withhold_destructive_steps();
+        }
+        if self.awaits_deployment {
+            rendered.withhold_deployments();
         }
         rendered
     }

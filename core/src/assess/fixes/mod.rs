@@ -11,6 +11,7 @@ mod command;
 mod creation;
 mod deploying_role;
 mod fix;
+mod gaps;
 mod hold;
 mod leftovers;
 mod name_conflicts;
@@ -27,7 +28,7 @@ mod template_summary;
 #[cfg(test)]
 mod tests;
 
-pub use catch_up::advise_on_several_causes;
+pub use catch_up::{WHERE_CAUSES_ARE_EXPLAINED, advise_on_several_causes};
 pub use fix::{Fix, FixStep};
 pub use restore::{TemplateFile, template_file_name};
 pub use template_summary::summarize_template;

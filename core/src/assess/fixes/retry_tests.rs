@@ -6,7 +6,8 @@ use super::template_summary::summarize_template;
 use crate::assess::findings::find;
 use crate::assess::fixture::*;
 use crate::assess::snapshot::Snapshot;
-use crate::model::{HOUR, OuId, PermissionModel, ReadState, Stack};
+use crate::assess::stackset::coverage::Gap;
+use crate::model::{HOUR, Operation, OperationStatus, PermissionModel, ReadState, Stack};
 use crate::records::{FindingKind, RenderedFix};
 
 const RETAINED_ROLE: &str = "Resources:
@@ -69,10 +70,8 @@ fn network(stack_values: &[&str]) -> World {
 
 fn fill_gaps(snapshot: &Snapshot) -> RenderedFix {
     let fixes = baseline_fixes(snapshot);
-    let ou = OuId::from("ou-work");
-    let gaps = fixes.set.verdict.coverage.missing_gaps();
-    let steps = fixes.create_instances(gaps.map(|gap| (&gap.place, &ou)));
-    Fix::new("", steps).render()
+    let gaps: Vec<&Gap> = fixes.set.verdict.coverage.missing_gaps().collect();
+    fixes.for_gaps(&gaps).render()
 }
 
 fn recreate_first_instance(world: &World) -> RenderedFix {
@@ -221,6 +220,43 @@ fn a_template_that_may_have_been_corrected_is_shown_before_the_retry() {
         subcommands(&catch_up_fix(&world)),
         ["describe-stack-set", "update-stack-instances"]
     );
+}
+
+fn fix_for_first_cause(world: &World) -> RenderedFix {
+    let snapshot = world.snapshot();
+    let fixes = baseline_fixes(&snapshot);
+    fixes.for_cause(&fixes.set.verdict.causes[0]).render()
+}
+
+#[test]
+fn the_fix_for_one_cause_deploys_nothing_beside_a_running_deployment() {
+    let mut world = halted_update("Rate exceeded");
+    world.set.operations[0].created_at = NOW - HOUR;
+    let running = Operation {
+        id: "running".into(),
+        ended_at: None,
+        ..operation("UPDATE", "RUNNING")
+    };
+    world.set.operations.insert(0, running);
+
+    let fix = fix_for_first_cause(&world);
+    assert_eq!(fix.steps, []);
+    assert_says(&fix.summary, "withheld");
+}
+
+#[test]
+fn the_fix_for_one_cause_says_that_somebody_stopped_the_rollout() {
+    let mut world = halted_update("Rate exceeded");
+    world.set.operations[0].status = OperationStatus::Stopped;
+    assert_says(&fix_for_first_cause(&world).summary, "Somebody stopped");
+}
+
+#[test]
+fn the_fix_for_a_gap_says_that_somebody_stopped_the_release() {
+    let world = World::new(2)
+        .with_instances(&[CURRENT])
+        .after_operation(operation("UPDATE", "STOPPED"));
+    assert_says(&fill_gaps(&world.snapshot()).summary, "Somebody stopped");
 }
 
 #[test]

@@ -13,7 +13,7 @@ use crate::assess::stackset::AssessedSet;
 use crate::assess::stackset::members::StackCheck;
 use crate::assess::stackset::target::{SetTarget, TargetState};
 use crate::model::words::{list, singular_or_plural};
-use crate::model::{AccountId, Place, ReadState, Region, own_enum};
+use crate::model::{AccountId, Place, ReadState, Region, Time, own_enum};
 
 own_enum!(
     /// Whether anything is wrong in an account. The values are listed worst first.
@@ -140,6 +140,33 @@ pub fn describe_unknown_coverage(set_names: &[impl Display]) -> Option<String> {
          know where {}.",
         list(set_names),
         singular_or_plural(set_names.len(), "that set belongs", "those sets belong")
+    ))
+}
+
+/// Returns the names of the sets that an account lacks, and that AWS may still deploy to it by
+/// itself because the account has only just joined.
+pub fn awaited_sets<'a>(id: &AccountId, snapshot: &'a Snapshot, now: Time) -> Vec<&'a str> {
+    let mut names = Vec::new();
+    for set in &snapshot.sets {
+        if set.awaits_automatic_deployment(id, &snapshot.directory, now)
+            && set
+                .targets_in(id)
+                .any(|target| target.state == TargetState::Missing)
+        {
+            names.push(set.summary.name.as_str());
+        }
+    }
+    names
+}
+
+/// Explains why no finding is open for the [`awaited_sets`] of an account.
+pub fn describe_awaited_sets(set_names: &[impl Display]) -> Option<String> {
+    if set_names.is_empty() {
+        return None;
+    }
+    Some(format!(
+        "It has only just joined the organization, so AWS may still deploy {} to it by itself.",
+        list(set_names)
     ))
 }
 

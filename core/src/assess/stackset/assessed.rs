@@ -178,13 +178,13 @@ impl AssessedSet {
         directory: &Directory,
         now: Time,
     ) -> bool {
-        let deploys_automatically = self.auto_deployment().is_some_and(|auto| auto.enabled);
         let Some(joined_at) = directory.account(account).and_then(|known| known.joined_at) else {
             return false;
         };
         // A time far in the future comes from a wrong clock, and excuses nothing.
         let distance = now.since(joined_at).max(joined_at.since(now));
-        deploys_automatically && distance < TIME_FOR_AUTOMATIC_DEPLOYMENTS
+        distance < TIME_FOR_AUTOMATIC_DEPLOYMENTS
+            && self.auto_deployment().is_some_and(|auto| auto.enabled)
     }
 
     /// Whether the set has gone without a conclusive drift check for longer than the settings

@@ -138,15 +138,22 @@ impl<'a> JudgedPart<'a> {
 /// Chooses the one to name among some deployments, which are given newest first.
 ///
 /// That is an active one if there is any. Otherwise it is the newest, except that an automatic
-/// deployment must not hide that the update before it FAILED.
+/// deployment must not hide that the update before it failed or was stopped.
 pub fn choose_deployment<'a>(newest_first: &[&'a Operation]) -> Option<&'a Operation> {
     let mut deployments = newest_first.iter().copied();
     let active = deployments
         .clone()
         .rfind(|deployment| deployment.is_active());
-    let failed_update = deployments
+    let unfinished_update = deployments
         .clone()
         .find(|deployment| deployment.action == Action::Update)
-        .filter(|update| update.status == OperationStatus::Failed);
-    active.or(failed_update).or(deployments.next())
+        .filter(|update| has_failed_or_was_stopped(update));
+    active.or(unfinished_update).or(deployments.next())
+}
+
+pub fn has_failed_or_was_stopped(deployment: &Operation) -> bool {
+    matches!(
+        deployment.status,
+        OperationStatus::Failed | OperationStatus::Stopped
+    )
 }

@@ -113,10 +113,14 @@ impl RouteBundler<'_> {
         open_findings: &OpenFindings,
     ) -> Option<Announcement> {
         match notification {
-            Notification::Opened { finding_id, change } => {
+            Notification::Opened {
+                finding_id,
+                change,
+                new_accounts,
+            } => {
                 let open = open_findings.get(finding_id)?;
                 let narrowed = self.narrow(&open.finding)?;
-                let mut finding = self.to_announced(narrowed, open);
+                let mut finding = self.to_announced(narrowed, open, new_accounts);
                 finding.change = Some(*change);
                 let last_notified = open.last_notified.get(&self.route.rule.name)?;
                 let incident = last_notified.incident.clone();
@@ -128,7 +132,7 @@ impl RouteBundler<'_> {
                 closure_reason,
             } => {
                 let narrowed = self.narrow_ended(&old.finding, last_notified);
-                let mut finding = self.to_announced(narrowed, old);
+                let mut finding = self.to_announced(narrowed, old, &[]);
                 finding.closed_because = closure_reason.map(str::to_owned);
                 let incident = last_notified.incident.clone();
                 Some(Announcement { finding, incident })
@@ -166,13 +170,22 @@ impl RouteBundler<'_> {
     }
 
     /// Converts `finding` to the form that an alert carries, and names its accounts.
-    fn to_announced(&self, finding: Finding, open: &OpenFinding) -> AnnouncedFinding {
-        // The list may be cut short, so accounts that failed go before those only cancelled.
+    fn to_announced(
+        &self,
+        finding: Finding,
+        open: &OpenFinding,
+        new_accounts: &[AccountId],
+    ) -> AnnouncedFinding {
+        // The list may be cut short, so the accounts that are new to the route go first. Then
+        // those that failed go before those that were only cancelled.
         let failed_accounts = finding.failed.iter().map(|place| &place.account);
-        let failed_first = failed_accounts.chain(&finding.accounts).unique();
+        let in_order = new_accounts
+            .iter()
+            .chain(failed_accounts)
+            .chain(&finding.accounts);
 
         let mut named_accounts = Vec::new();
-        for account in failed_first.take(MAX_NAMED_ACCOUNTS) {
+        for account in in_order.unique().take(MAX_NAMED_ACCOUNTS) {
             let name = self.context.snapshot.directory.account_name(account);
             named_accounts.push((account.clone(), name.map(str::to_owned)));
         }

@@ -25,6 +25,8 @@ pub enum Notification {
     Opened {
         finding_id: FindingId,
         change: AlertChange,
+        /// The accounts that the finding has spread to since the route was last notified.
+        new_accounts: Vec<AccountId>,
     },
     /// A finding has ended, either altogether or in the route's accounts.
     Ended {
@@ -115,9 +117,14 @@ impl<'a> RouteNotifier<'a> {
         // The first pass sends nothing, but its findings are recorded as announced, so that the
         // route is notified when they end.
         if !self.context.is_baseline {
+            let new_accounts = match &last_notified {
+                Some(earlier) => share.accounts_new_since(&earlier.extent),
+                None => Vec::new(),
+            };
             self.notifications.push(Notification::Opened {
                 finding_id: new.finding.id.clone(),
                 change,
+                new_accounts,
             });
         }
         Some(LastNotified {

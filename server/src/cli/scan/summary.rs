@@ -73,6 +73,9 @@ fn print_sets(fleet: &Fleet) {
         let state = set.rollout().state().to_string();
         let instances = set.verdict.counts.sentence();
         let mut line = format!("  {name:name_width$}  {state:11}  {instances}");
+        if let Some(faults) = set.describe_faults_despite_completion() {
+            line.push_str(&format!(", but {faults}"));
+        }
         if let Some(error) = &set.observed.read.error {
             line.push_str(&format!("  NOT READ: {error}"));
         }
@@ -86,13 +89,12 @@ fn print_findings(fleet: &Fleet) {
     let mut entries = collapse_similar_findings(fleet);
     entries.truncate(FINDINGS_SHOWN);
     for group in group_by_subject(&entries) {
-        let mut advice = AdvicePrinter::default();
-        for finding in group {
-            if finding.severity == Severity::Info {
-                print_line(format!("\ninfo: {}", sanitize(&finding.title)));
-            } else {
-                advice.print_finding(finding);
-            }
+        let (informing, alarms): (Vec<&wire::Finding>, Vec<&wire::Finding>) = group
+            .into_iter()
+            .partition(|finding| finding.severity == Severity::Info);
+        AdvicePrinter::default().print_group(&alarms);
+        for finding in informing {
+            print_line(format!("\ninfo: {}", sanitize(&finding.title)));
         }
     }
     if entries.len() < fleet.findings.len() {

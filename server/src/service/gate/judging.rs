@@ -7,11 +7,11 @@ use std::sync::Arc;
 
 use rollcall_core::assess::snapshot::gate_decision::Requirement;
 use rollcall_core::assess::stackset::gate::group_failures_with_details;
-use rollcall_core::assess::stackset::judged_deployment::{JudgedPart, choose_deployment};
-use rollcall_core::assess::stackset::rollout::{Counts, Rollout, RolloutState};
-use rollcall_core::model::{
-    ListedSet, Moment, Operation, OperationId, OperationStatus, StackSet, Time,
+use rollcall_core::assess::stackset::judged_deployment::{
+    JudgedPart, choose_deployment, has_failed_or_was_stopped,
 };
+use rollcall_core::assess::stackset::rollout::{Counts, Rollout, RolloutState};
+use rollcall_core::model::{ListedSet, Moment, Operation, OperationId, StackSet, Time};
 use tokio::time::Instant;
 
 use super::operations::OperationReader;
@@ -174,11 +174,12 @@ impl RolloutJudge {
         read = read.with_decision(decision, shortfall);
 
         if let Some(deployment) = deployment
-            && deployment.status == OperationStatus::Failed
+            && has_failed_or_was_stopped(deployment)
             && criteria.since.is_some()
             && read.would_pass()
         {
-            read = read.into_failure("The deployment FAILED.".to_owned());
+            let status = &deployment.status;
+            read = read.into_failure(format!("The deployment ended {status}."));
         }
         if let Some(since) = criteria.since {
             read.notes

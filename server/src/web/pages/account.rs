@@ -8,12 +8,13 @@ use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use rollcall_core::assess::blind_spots::Topic;
 use rollcall_core::assess::organization::{PlaceFilter, PlaceInventory};
 use rollcall_core::assess::snapshot::account::{
-    AccountReport, AccountVerdict, describe_unknown_coverage, has_drifted_at,
+    AccountReport, AccountVerdict, awaited_sets, describe_awaited_sets, describe_unknown_coverage,
+    has_drifted_at,
 };
 use rollcall_core::assess::stackset::AssessedSet;
 use rollcall_core::assess::stackset::condition::TargetCondition;
 use rollcall_core::model::words::{count, list};
-use rollcall_core::model::{Account, AccountId, Region, Stack};
+use rollcall_core::model::{Account, AccountId, Region, Stack, Time};
 
 use super::context::PageContext;
 use super::render::{PageResult, render};
@@ -34,6 +35,8 @@ struct AccountPage<'a> {
     unseen: LeftOutNotice,
     /// Names the sets that the account may lack, although the verdict does not say so.
     coverage_doubt: Option<String>,
+    /// Names the sets that AWS may still deploy, if the account has only just joined.
+    awaited: Option<String>,
     stuck_stacks: Vec<StuckStackRow<'a>>,
     /// The name of each set that leaves the account out, with the reason.
     left_out: Vec<(&'a str, &'a str)>,
@@ -136,6 +139,7 @@ fn render_account(mut context: PageContext, typed_id: AccountId) -> PageResult {
         blind_spots: BlindSpotNotice::new(&context, Topic::Account(&id)),
         unseen,
         coverage_doubt: describe_unknown_coverage(&report.of_unknown_coverage),
+        awaited: describe_awaited_sets(&awaited_sets(&id, context.snapshot(), Time::now())),
         stuck_stacks: stuck_stack_rows(&context, &report),
         left_out: report.left_out,
         findings: FindingList::new(&context),

@@ -75,6 +75,8 @@ pub struct MuteForm {
     hours: u16,
     /// When the mute ends, in UTC.
     until: Option<String>,
+    /// The fingerprint of the finding as the form's page showed it.
+    seen: Option<String>,
 }
 
 impl MuteForm {
@@ -139,6 +141,18 @@ async fn try_mute(operator: &Operator, open: &OpenFinding, form: &MuteForm) -> R
                 "{} has muted it meanwhile. Unmute it first, if yours is to replace that.",
                 existing.by
             ),
+        });
+    }
+    if form
+        .seen
+        .as_ref()
+        .is_some_and(|seen| *seen != open.finding.fingerprint())
+    {
+        return Err(Refusal {
+            status: StatusCode::CONFLICT,
+            explanation: "The finding has changed since your form was drawn. Check what it covers \
+                          now, and mute it again if you still mean to."
+                .to_owned(),
         });
     }
     let until = match &form.until {

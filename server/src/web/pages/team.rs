@@ -94,6 +94,8 @@ fn summarize(
     if rows.is_empty() {
         let text = "No account is known to belong to this team.";
         Notice::new(StatusStyle::Idle, text)
+    } else if with_problems == 1 && rows.len() == 1 {
+        Notice::new(StatusStyle::Warn, "Its only account has problems.")
     } else if with_problems > 0 {
         let have = singular_or_plural(with_problems, "has", "have");
         let text = format!(

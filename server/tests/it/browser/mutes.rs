@@ -12,8 +12,8 @@ use crate::support::worlds::{BASELINE, halting_failure, small_world};
 #[tokio::test]
 #[ignore = "needs Chromium and chromedriver"]
 async fn a_stale_page_keeps_a_newer_mute_and_a_refusal_keeps_the_reason() {
-    let (mut world, accounts) = small_world(2);
-    world.roll_out(BASELINE, halting_failure(&accounts[1]));
+    let (mut world, accounts) = small_world(3);
+    world.roll_out(BASELINE, halting_failure(&accounts[2]));
     let browser = Browser::start().await;
     let aws = Aws::serve(world).await;
     let app = App::serve(&aws.url, &[]).await;
@@ -41,6 +41,16 @@ async fn a_stale_page_keeps_a_newer_mute_and_a_refusal_keeps_the_reason() {
     browser.wait_for_text("must end in the future").await;
     let read_reason = "return document.querySelector('[name=reason]').value";
     assert_eq!(browser.run_script(read_reason).await, "a long story");
+
+    // The finding spreads to another account while the form is open.
+    aws.world()
+        .roll_out(BASELINE, halting_failure(&accounts[1]));
+    app.refresh().await;
+    let end_in_the_future = "document.querySelector('[name=until]').value = '2100-01-01T00:00'";
+    browser.run_script(end_in_the_future).await;
+    browser.type_into("[name=reason]", "\n").await;
+    browser.wait_for_text("has changed since").await;
+    assert_eq!(app.total("/findings?muted=true").await, 0);
 
     // The finding is resolved while the form is open.
     aws.world()

@@ -34,6 +34,7 @@ async fn the_past_of_a_renamed_ou_and_of_a_deleted_set_opens() {
     );
     assert_lacks(&browser.text_of("h1").await, "complete");
 
+    let set_arn = aws.world().sets[BASELINE].arn();
     aws.world().sets.clear();
     app.refresh().await;
     browser.open(&app, &past_path).await;
@@ -44,6 +45,8 @@ async fn the_past_of_a_renamed_ou_and_of_a_deleted_set_opens() {
     browser.assert_accessible().await;
 
     // A search leads to the history of the deleted set, and from there to its past.
+    let by_arn = app.page(&format!("/search?q={set_arn}")).await;
+    assert_contains(&by_arn, "Deleted StackSets");
     browser.open(&app, "/search?q=basel").await;
     assert_contains(&browser.text_of("main").await, "Deleted StackSets");
     browser.click("baseline").await;

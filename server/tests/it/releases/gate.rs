@@ -10,7 +10,9 @@ use super::scene::{RULE, STAGES, Scene, tolerant_update, with_faulty_template, w
 use crate::support::assertions::assert_contains;
 use crate::support::aws::Fault;
 use crate::support::json::text;
-use crate::support::worlds::{BASELINE, last_operation_id, saved_on_windows};
+use crate::support::worlds::{
+    BASELINE, last_operation_id, saved_on_windows, stop_before_any_instance,
+};
 
 async fn gate(scene: &Scene, query: &str) -> Value {
     scene
@@ -188,6 +190,23 @@ async fn since_never_passes_a_deployment_that_failed_and_says_where_it_did() {
     assert_eq!(answer["result"], "partial");
     assert_eq!(answer["operation"]["status"], "FAILED");
     assert_eq!(answer["operation"]["failed_elsewhere"], 1);
+}
+
+#[tokio::test]
+async fn since_never_passes_a_deployment_that_was_stopped_before_it_touched_anything() {
+    let scene = Scene::with_stages().await;
+    let since = Timestamp::now() - jiff::SignedDuration::from_secs(1);
+    {
+        let mut world = scene.aws.world();
+        let instances = world.sets[BASELINE].instances.clone();
+        stop_before_any_instance(&mut world, OperationRequest::new("UPDATE"));
+        world.sets[BASELINE].instances = instances;
+    }
+
+    assert_eq!(result(&scene, "").await, "complete");
+    let answer = gate(&scene, &format!("since={since}")).await;
+    assert_eq!(answer["result"], "partial");
+    assert_contains(text(&answer["reason"]), "STOPPED");
 }
 
 #[tokio::test]

@@ -78,7 +78,8 @@ pub async fn show(mut context: PageContext, Path(set_key): Path<String>) -> Page
     if context.place_filter.matches_everything() {
         gap_findings = gap_finding_cards(&context, set);
     } else if !missing.is_empty() {
-        filtered_fix = Some(fix_for_missing(&context, set, &missing));
+        let snapshot = context.snapshot();
+        filtered_fix = Some(SetFixes { set, snapshot }.for_gaps(&missing));
     }
 
     let dropdowns = vec![
@@ -109,15 +110,4 @@ fn gap_finding_cards<'a>(context: &'a PageContext, set: &'a AssessedSet) -> Vec<
         }
     }
     cards
-}
-
-fn fix_for_missing(context: &PageContext, set: &AssessedSet, missing: &[&Gap]) -> Fix {
-    let fixes = SetFixes {
-        set,
-        snapshot: context.snapshot(),
-    };
-    let place_count = ui::count(missing.len(), "account-region");
-    let summary = format!("It is missing in {place_count} here.");
-    let places_and_ous = missing.iter().map(|gap| (&gap.place, &gap.ou));
-    fixes.build_fix(summary, || fixes.create_instances(places_and_ous))
 }

@@ -5,7 +5,6 @@ use axum::extract::Path;
 use axum::response::{IntoResponse, Redirect, Response};
 use rollcall_core::assess::stackset::AssessedSet;
 use rollcall_core::model::Time;
-use rollcall_core::records::EventKind;
 
 use crate::service::{Error, Result, find_set, set_overview};
 use crate::store::HistoryFilter;
@@ -42,7 +41,7 @@ pub async fn show(context: PageContext, Path(set_key): Path<String>) -> Result<R
     let samples = history.samples(set_id, MAX_CHART_SAMPLES).await?;
     let filter = HistoryFilter {
         stackset: Some(set_id.to_string()),
-        kind_that_concerns_all: Some(EventKind::CollectionResumed),
+        includes_outages: true,
         ..HistoryFilter::default()
     };
     let table = EventTable::load(&context, &filter).await?;
