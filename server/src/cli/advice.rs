@@ -85,8 +85,14 @@ impl AdvicePrinter {
                 print_line(format!("  {}", sanitize(&fix.summary)));
                 self.print_steps(fix);
             } else if is_about_rollout(finding) || !has_fix_for_whole_rollout {
-                // The fix for the whole rollout includes that for its masked failures.
                 self.print_fix(fix);
+            } else {
+                // The commands for the whole rollout include those for its masked failures.
+                self.print_fix(&Fix {
+                    summary: fix.summary.clone(),
+                    steps: Vec::new(),
+                    script: None,
+                });
             }
         }
     }

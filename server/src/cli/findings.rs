@@ -7,6 +7,7 @@ use super::exit::Exit;
 use super::format::{colored_state, print_table};
 use super::notices::{
     print_left_out, print_organization, warn_if_incomplete, warn_of_direct_findings,
+    warn_of_unjudged_failures,
 };
 use super::output::{print_json, print_line};
 use super::source::Source;
@@ -76,6 +77,7 @@ pub async fn run(arguments: Arguments, file_settings: &FileSettings) -> anyhow::
         );
         print_line("\nAdd --commands for what to type.");
     }
+    warn_of_unjudged_failures(&client.stacksets().await?.value.items);
     warn_if_incomplete(&client, &findings);
     warn_of_direct_findings(&client);
     print_organization(&client);

@@ -1,8 +1,10 @@
 //! The notices that keep incomplete output from being taken for an all-clear.
 
+use rollcall_core::assess::stackset::rollout::RolloutState;
+
 use super::client::Client;
 use super::output::{print_line, sanitize};
-use crate::wire::List;
+use crate::wire::{List, StackSet};
 
 /// Says so if a list may be incomplete. Such a list is no all-clear, however empty it is.
 pub fn warn_if_incomplete<T>(client: &Client, list: &List<T>) {
@@ -21,6 +23,18 @@ pub fn where_reads_are_explained(client: &Client) -> String {
         "`rollcall doctor`".to_owned()
     } else {
         client.url(&["reads"]).to_string()
+    }
+}
+
+/// Names the sets whose failures may have no finding, because none opens during a deployment.
+pub fn warn_of_unjudged_failures(sets: &[StackSet]) {
+    for set in sets {
+        if set.rollout.state == RolloutState::InProgress && set.rollout.counts.failed > 0 {
+            print_line(format!(
+                "\n{} has failed instances, and is being deployed. They are judged when that ends.",
+                sanitize(&set.name)
+            ));
+        }
     }
 }
 

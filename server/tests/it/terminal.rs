@@ -1,6 +1,7 @@
 //! Tests what the commands print, word for word.
 
 use regex::Regex;
+use rollcall::demo::rollout::OperationRequest;
 
 use crate::support::app::App;
 use crate::support::assertions::{assert_contains, assert_lacks};
@@ -128,4 +129,32 @@ async fn two_causes_get_one_retry_and_a_way_to_their_fixes() {
     assert_eq!(status.matches("update-stack-instances").count(), 1);
     let findings = output_of(&app, &["findings", "--commands"], 0).await;
     assert_contains(&findings, "`rollcall status`");
+}
+
+#[tokio::test]
+async fn the_remedy_for_a_failure_is_still_printed_after_a_canary_has_left_it_out() {
+    let (mut world, accounts) = small_world(3);
+    world.roll_out(BASELINE, masked_failure(&accounts[0]));
+    let aws = Aws::serve(world).await;
+    let app = App::serve(&aws.url, &[]).await;
+    let canary = OperationRequest::new("UPDATE").only(&accounts[2..]);
+    aws.world().roll_out(BASELINE, canary);
+    app.refresh().await;
+
+    let status = output_of(&app, &["status", "baseline"], 0).await;
+    assert_eq!(status.matches("A new name replaces").count(), 1, "{status}");
+}
+
+#[tokio::test]
+async fn failures_that_have_no_finding_during_a_deployment_are_pointed_out() {
+    let (mut world, accounts) = small_world(3);
+    world.roll_out(BASELINE, masked_failure(&accounts[0]));
+    world.begin_operation(BASELINE, OperationRequest::update_instances(&accounts[2..]));
+    let aws = Aws::serve(world).await;
+    let app = App::serve(&aws.url, &[]).await;
+
+    let warning = "baseline has failed instances, and is being deployed";
+    assert_contains(&output_of(&app, &["findings"], 0).await, warning);
+    let scan = App::new(&aws.url).run(&["scan", "--stacksets-only"]).await;
+    assert_contains(&scan.stdout, warning);
 }

@@ -39,14 +39,6 @@ pub fn judge_stack_missing(context: &SetContext) -> Answer {
 
 fn stack_missing_finding(context: &SetContext, missing: &[usize]) -> FindingDraft {
     let title = broken_stacks_title(context, missing.len(), "gone");
-    let fixes = &context.fixes;
-    let mut advice = String::from(
-        "The stack was deleted in the member account. Take the instance out of the set, then \
-         create it again.",
-    );
-    if let Some(warning) = fixes.warning_before_recreating() {
-        advice += &format!(" {warning}");
-    }
     FindingDraft::new(FindingKind::InstanceStackMissing, &context.subject, title)
         .with_evidence(
             missing
@@ -54,7 +46,7 @@ fn stack_missing_finding(context: &SetContext, missing: &[usize]) -> FindingDraf
                 .map(|&index| context.describe_instance(index)),
         )
         .affecting(context.places_of(missing))
-        .with_fix(fixes.build_fix(advice, || fixes.recreate_instances(missing)))
+        .with_fix(context.fixes.for_deleted_stacks(missing))
 }
 
 /// Judges `instance_stack_unhealthy`: the stack of a current instance is in a broken status, or

@@ -87,9 +87,9 @@ impl<'a> CatchUpPlan<'a> {
 
     /// Builds the fix, whose summary is made around `advice`.
     pub fn into_fix(self, advice: String) -> Fix {
-        let mut fix = self.fixes.build_fix(self.summary(advice), || self.steps());
-        // The active deployment may bring a new release, which a retry would spread.
-        fix.awaits_deployment = self.fixes.set.active_deployment().is_some();
+        let mut fix = self
+            .fixes
+            .build_fix_that_deploys(self.summary(advice), || self.steps());
         // Control Tower's sets get fixed advice, but a stuck stack stops Control Tower too.
         if self.fixes.set.summary.is_owned_by_control_tower()
             && let Some(warning) = self.stuck_stacks.warning()

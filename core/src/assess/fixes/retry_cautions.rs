@@ -19,6 +19,7 @@ const RECENT_DEPLOYMENTS: usize = 2;
 pub enum RetryCaution {
     /// A removal did not finish, and it is not known whether it was to keep the stacks.
     RemovalHiddenByDriftCheck,
+    RemovalStopped,
     RemovalUnfinished,
     /// A recent removal of the set was stopped, although not in these instances.
     RemovalRecentlyStopped,
@@ -45,6 +46,10 @@ impl RetryCaution {
                 "A removal did not finish, and a drift check has since hidden whether the stacks \
                  were to be kept. If these accounts are still to lose the set, repeat the \
                  delete-stack-instances call that was made.",
+            ),
+            Self::RemovalStopped => String::from(
+                "Somebody stopped this removal. Find out why, and go on with it only if these \
+                 accounts are still to lose the set.",
             ),
             Self::RemovalUnfinished => String::from(
                 "A removal did not finish. Go on with it only if these accounts are still to lose \
@@ -107,6 +112,9 @@ pub fn caution_before_retry(
             return Some(RetryCaution::RemovalHiddenByDriftCheck);
         }
     }
+    if deployments.iter().copied().any(is_stopped_removal) {
+        return Some(RetryCaution::RemovalStopped);
+    }
     if deployments
         .iter()
         .any(|operation| operation.action == Action::Delete)
@@ -118,6 +126,9 @@ pub fn caution_before_retry(
     }
 
     // 2. Somebody may have stopped the rollout on purpose.
+    if set.was_last_update_stopped() {
+        return Some(RetryCaution::RolloutStopped);
+    }
     if let Some(caution) = caution_about_stopping(set, &deployments) {
         return Some(caution);
     }

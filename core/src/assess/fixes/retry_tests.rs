@@ -260,6 +260,28 @@ fn the_fix_for_a_gap_says_that_somebody_stopped_the_release() {
 }
 
 #[test]
+fn a_stopped_canary_is_not_offered_to_the_instances_that_it_left_out() {
+    let mut world =
+        World::from_instances(&[CURRENT, PENDING]).after_operation(operation("UPDATE", "STOPPED"));
+    world.instance_mut(2).last_operation = None;
+    assert_says(&catch_up_fix(&world).summary, "Somebody stopped");
+}
+
+#[test]
+fn a_removal_that_was_stopped_says_so() {
+    let world = World::from_instances(&[CANCELLED]).after_operation(operation("DELETE", "STOPPED"));
+    assert_says(&catch_up_fix(&world).summary, "Somebody stopped");
+}
+
+#[test]
+fn a_gap_is_not_filled_beside_a_running_deployment() {
+    let world = World::new(2)
+        .with_instances(&[CURRENT])
+        .after_operation(operation("UPDATE", "RUNNING"));
+    assert_eq!(fill_gaps(&world.snapshot()).steps, []);
+}
+
+#[test]
 fn a_passing_failure_of_a_create_names_what_it_may_have_retained() {
     let fix = catch_up_fix(&failed_create("Rate exceeded", RETAINED_ROLE));
     assert_says(&fix.summary, "fixed names: AuditRole");

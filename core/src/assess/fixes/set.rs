@@ -43,6 +43,18 @@ impl<'a> SetFixes<'a> {
         fix_respecting_owner(self.set, summary.into(), build_steps).based_on(completeness)
     }
 
+    /// Builds a fix that deploys the set's present release. Its commands are withheld while another
+    /// deployment is active, because that may bring a new release, which they would spread.
+    pub(super) fn build_fix_that_deploys(
+        &self,
+        summary: String,
+        build_steps: impl FnOnce() -> Vec<FixStep>,
+    ) -> Fix {
+        let mut fix = self.build_fix(summary, build_steps);
+        fix.awaits_deployment = self.set.active_deployment().is_some();
+        fix
+    }
+
     /// Builds a fix for the set that has no commands.
     pub fn advice(&self, summary: impl Into<String>) -> Fix {
         self.build_fix(summary, Vec::new)

@@ -3,7 +3,7 @@
 use super::assessed::AssessedSet;
 use super::attribution::FailureAttribution;
 use super::rollout::{InstanceState, account_count, is_main_rollout, last_rollout};
-use crate::model::{InstanceStatus, Operation, OperationStatus};
+use crate::model::{Action, InstanceStatus, Operation, OperationStatus};
 
 impl AssessedSet {
     /// Returns the newest deployment. Drift checks do not count.
@@ -50,6 +50,13 @@ impl AssessedSet {
             .filter_map(|index| attribution.deployment_of_failure(&set.instances[index]))
             .max_by_key(|operation| operation.created_at);
         Some(newest_with_failures.unwrap_or(newest))
+    }
+
+    /// Whether somebody stopped the newest update of the set.
+    pub fn was_last_update_stopped(&self) -> bool {
+        let mut newest_first = self.operations().iter();
+        let last_update = newest_first.find(|operation| operation.action == Action::Update);
+        last_update.is_some_and(|update| update.status == OperationStatus::Stopped)
     }
 
     fn was_stopped_before_any_instance(&self, operation: &Operation) -> bool {

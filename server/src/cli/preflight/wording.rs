@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 use rollcall_core::assess::changes::ChangeAction;
+use rollcall_core::assess::preflight::PreflightVerdict;
 use rollcall_core::assess::stack::change_set::Replacement;
 use rollcall_core::model::words::{count, number};
 use rollcall_core::model::{AccountId, Region};
@@ -36,12 +37,15 @@ pub fn describe_set_result(set: &SetReport) -> String {
     format!("{} {}: {totals}", set.name, set.outcome.in_words())
 }
 
-fn destroys_data(set: &SetReport) -> bool {
+/// Whether every instance of the set was compared and decided, and no change destroys data.
+fn is_known_to_keep_data(set: &SetReport) -> bool {
     let Some(prediction) = set.prediction() else {
         return false;
     };
     let mut changes = prediction.changes.changes.iter();
-    changes.any(|change| change.destroys_data)
+    prediction.verdict == PreflightVerdict::NoBlockers
+        && !set.may_be_incomplete()
+        && !changes.any(|change| change.destroys_data)
 }
 
 /// Counts the resources over all instances, as Terraform counts those of a plan.
@@ -57,8 +61,8 @@ fn describe_totals(sets: &[SetReport]) -> String {
         number(totals.destroy)
     );
     // `--fail-on destroy` is only about data, so the heading must not seem to contradict it.
-    if totals.destroy > 0 && !sets.iter().any(destroys_data) {
-        text += " (none known to hold data)";
+    if totals.destroy > 0 && sets.iter().all(is_known_to_keep_data) {
+        text += " (no loss of data found)";
     }
     if totals.retain > 0 {
         text += &format!(", {} to leave behind", number(totals.retain));

@@ -7,6 +7,7 @@ use rollcall_core::records::{OpenFinding, Severity, SubjectType};
 use serde_json::{Value, json};
 
 use crate::cli::advice::{AdvicePrinter, group_by_subject};
+use crate::cli::notices::warn_of_unjudged_failures;
 use crate::cli::output::{print_line, sanitize};
 use crate::fleet::Fleet;
 use crate::service::LeftOut;
@@ -26,11 +27,6 @@ pub fn summary_as_json(fleet: &Fleet, left_out: &LeftOut) -> Value {
         .affecting(Topic::Anything)
         .map(|blind_spot| wire::BlindSpot::new(fleet, blind_spot))
         .collect();
-    let sets: Vec<wire::StackSet> = snapshot
-        .sets
-        .iter()
-        .map(|set| wire::StackSet::new(set, &snapshot.directory))
-        .collect();
     let findings: Vec<wire::Finding> = fleet
         .open_findings()
         .map(|open| wire::Finding::new(fleet, open))
@@ -41,7 +37,7 @@ pub fn summary_as_json(fleet: &Fleet, left_out: &LeftOut) -> Value {
         "unread": fleet.unread().inventory_indexes.len(),
         "blind_spots": blind_spots,
         "left_out": left_out.sentences(),
-        "stacksets": sets,
+        "stacksets": present_sets(fleet),
         "findings": findings,
     })
 }
@@ -50,7 +46,15 @@ pub fn print_summary(fleet: &Fleet) {
     print_totals(fleet);
     print_sets(fleet);
     print_findings(fleet);
+    warn_of_unjudged_failures(&present_sets(fleet));
     print_blind_spots(fleet);
+}
+
+fn present_sets(fleet: &Fleet) -> Vec<wire::StackSet> {
+    let snapshot = &fleet.snapshot;
+    let sets = snapshot.sets.iter();
+    sets.map(|set| wire::StackSet::new(set, &snapshot.directory))
+        .collect()
 }
 
 fn print_totals(fleet: &Fleet) {

@@ -184,6 +184,8 @@ impl RolloutJudge {
         if let Some(since) = criteria.since {
             read.notes
                 .extend(part.describe_instances_deployed_before(since));
+            read.notes
+                .extend(describe_earlier_setback(&deployments, deployment));
         }
         Ok(check.confirm_release(read, &snapshot).await)
     }
@@ -316,6 +318,22 @@ fn read_of_rollout(part: &JudgedPart, deployment: Option<&Operation>) -> GateRea
         read.operation = Some(GateOperation::new(deployment, failed_elsewhere));
     }
     read
+}
+
+/// Returns a note if a deployment other than the judged one has failed or was stopped. The judged
+/// one may be its retry, or may have nothing to do with it.
+fn describe_earlier_setback(
+    newest_first: &[&Operation],
+    judged: Option<&Operation>,
+) -> Option<String> {
+    let judged = judged?;
+    let earlier = newest_first
+        .iter()
+        .find(|other| other.id != judged.id && has_failed_or_was_stopped(other))?;
+    Some(format!(
+        "Another deployment since that time, the {} operation {}, ended {}.",
+        earlier.action, earlier.id, earlier.status
+    ))
 }
 
 fn describe_absent_deployment(since: Time, criteria: &GateCriteria) -> String {

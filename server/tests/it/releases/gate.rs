@@ -207,6 +207,14 @@ async fn since_never_passes_a_deployment_that_was_stopped_before_it_touched_anyt
     let answer = gate(&scene, &format!("since={since}")).await;
     assert_eq!(answer["result"], "partial");
     assert_contains(text(&answer["reason"]), "STOPPED");
+
+    // A later update may be its retry, so the gate passes, and names the one that was stopped.
+    let stopped_id = last_operation_id(&scene.aws.world(), BASELINE);
+    scene
+        .deploy(OperationRequest::update_instances(&scene.canaries))
+        .await;
+    let answer = gate(&scene, &format!("since={since}")).await;
+    assert_contains(&answer["notes"].to_string(), &stopped_id);
 }
 
 #[tokio::test]

@@ -47,12 +47,12 @@ async fn the_heading_agrees_with_the_exit_code() {
     let allowed = review(&scene, LOGS_TEMPLATE, &flags).await.expect_exit(0);
     assert_starts_with(&allowed.stdout, "### Preflight of logs passes");
     assert_contains(&allowed.stdout, "Removes Archive in 2 accounts");
-    assert_lacks(&allowed.stdout, "none known to hold data");
+    assert_lacks(&allowed.stdout, "no loss of data found");
 
     let with_new_topic = LOGS_TEMPLATE.replace("alerts", "alarms");
     let harmless = review(&scene, &with_new_topic, "--fail-on destroy").await;
     let report = harmless.expect_exit(0).stdout;
-    assert_contains(&report, "2 to destroy (none known to hold data)");
+    assert_contains(&report, "2 to destroy (no loss of data found)");
 }
 
 #[tokio::test]

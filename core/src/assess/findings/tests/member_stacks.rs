@@ -68,6 +68,16 @@ fn a_current_instance_whose_stack_is_gone_is_created_again() {
 }
 
 #[test]
+fn a_stack_that_is_gone_is_not_created_from_a_stopped_release_without_a_warning() {
+    let mut stopped = with_missing_stack();
+    stopped
+        .set
+        .operations
+        .insert(0, operation("UPDATE", "STOPPED"));
+    assert!(fix_summary(&stopped, InstanceStackMissing).starts_with("Somebody stopped"));
+}
+
+#[test]
 fn a_stack_is_not_called_missing_if_a_deployment_ended_after_its_account_was_read() {
     let later_deployment = Operation {
         ended_at: Some(NOW + MINUTE),
