@@ -104,6 +104,6 @@ pub fn describe_closed_regions<'a>(
     let accounts = count(account_count, "account");
     format!(
         "This leaves out {regions} in {accounts}, where a service control policy keeps Rollcall \
-         from reading stacks. To let it in, exempt the reader role in that policy."
+         from reading stacks. To let it in, exempt the reader role in that policy, and refresh."
     )
 }

@@ -184,7 +184,9 @@ fn incomplete_rollout_title(context: &SetContext, severity: Severity) -> String 
     let instances = context.describe_instance_count(counts.total);
     let which = if behind < counts.total {
         format!("{} of {instances}", number(behind))
-    } else if behind > 1 {
+    } else if behind == 2 {
+        format!("Both instances of {}", context.name)
+    } else if behind > 2 {
         format!("All {instances}")
     } else {
         instances

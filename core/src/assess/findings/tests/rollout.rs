@@ -48,7 +48,7 @@ fn a_healthy_or_empty_set_raises_nothing() {
 fn a_rollout_that_reached_nothing_has_failed() {
     assert_only_finding(
         &failed(),
-        "critical rollout_failed: All 2 instances of baseline lack the present release \
+        "critical rollout_failed: Both instances of baseline lack the present release \
          (1 failed, 1 cancelled)",
     );
     let finding = raised(&failed(), RolloutFailed);
