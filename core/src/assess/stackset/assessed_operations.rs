@@ -32,6 +32,10 @@ impl AssessedSet {
         if let Some(active) = set.active_deployment() {
             return Some(active);
         }
+        // Most sets have no failure, and a list of sets must not walk through all their instances.
+        if self.verdict.counts.broken() == 0 && self.verdict.earlier_failures.is_empty() {
+            return self.last_deployment();
+        }
         let attribution = FailureAttribution::new(set);
         let newest_at_fault = self
             .indexes_where(InstanceState::is_broken)
