@@ -160,6 +160,11 @@ impl OuId {
 }
 
 impl SetId {
+    /// Whether `text` is this id, or the set's ARN, which ends with the id.
+    pub fn is_given_by(&self, text: &str) -> bool {
+        text.ends_with(self.as_str())
+    }
+
     /// Returns the set's name, which is the part of the id before the colon.
     pub fn name(&self) -> &str {
         self.split(':').next().unwrap_or_default()

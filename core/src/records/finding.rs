@@ -1,7 +1,5 @@
 //! Findings: the problems that Rollcall stores, shows and announces.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
-
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
@@ -10,7 +8,7 @@ use super::extent::Extent;
 use super::fix::RenderedFix;
 use super::severity::Severity;
 use super::subject::{Subject, SubjectType};
-use crate::model::{AccountId, FindingId, Place, digest, own_enum};
+use crate::model::{AccountId, FindingId, Place, digest, hash_of, own_enum};
 
 /// One kind of problem with one subject, together with its evidence and a suggested fix.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -85,20 +83,8 @@ impl Finding {
 
     /// Returns a short text that changes whenever the finding's severity or its places do.
     pub fn fingerprint(&self) -> String {
-        let mut hasher = DefaultHasher::new();
-        (self.severity, &self.accounts, &self.places, &self.failed).hash(&mut hasher);
-        format!("{:x}", hasher.finish())
-    }
-
-    /// Returns whether this finding only repeats `other`. That is so if it says that instances are
-    /// behind, and `other` says of every one of them that it failed under SUCCEEDED.
-    pub fn repeats(&self, other: &Self) -> bool {
-        let is_covered = |place| other.places.binary_search(place).is_ok();
-        self.kind.covers_waiting_instances()
-            && other.kind == FindingKind::FailuresMasked
-            && self.subject.id == other.subject.id
-            && !self.places.is_empty()
-            && self.places.iter().all(is_covered)
+        let extent = (self.severity, &self.accounts, &self.places, &self.failed);
+        format!("{:x}", hash_of(&extent))
     }
 
     /// Returns whether `account` is one of the affected accounts.

@@ -24,13 +24,6 @@ pub struct Mute {
     pub muted_extent: Option<Extent>,
 }
 
-impl Mute {
-    /// Returns a short text that tells this mute from another one of the same finding.
-    pub fn fingerprint(&self) -> String {
-        digest(&[&self.by, &self.reason, &self.until.to_string()])
-    }
-}
-
 /// Mutes, by the id of their finding.
 pub type Mutes = BTreeMap<FindingId, Mute>;
 
@@ -42,6 +35,11 @@ pub struct LapsedMute {
 }
 
 impl Mute {
+    /// Returns a short text that tells this mute from another one of the same finding.
+    pub fn fingerprint(&self) -> String {
+        digest(&[&self.by, &self.reason, &self.until.to_string()])
+    }
+
     /// Returns whether the mute still applies: it has not expired, and the finding has not grown.
     pub fn covers(&self, finding: &Finding, now: Time) -> bool {
         now < self.until && !self.is_outgrown_by(finding)

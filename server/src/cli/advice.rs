@@ -11,7 +11,7 @@ use rollcall_core::records::FindingKind;
 
 use super::format::{colored_state, print_heading};
 use super::output::{print_line, sanitize};
-use crate::wire::{Finding, Fix, Step};
+use crate::wire::{Finding, Fix, OpenEnum, Step};
 
 const ONE_OPERATION_AT_A_TIME: &str =
     "Each command above starts an operation. Let one end before you start the next.";
@@ -88,11 +88,8 @@ impl AdvicePrinter {
                 self.print_fix(fix);
             } else {
                 // The commands for the whole rollout include those for its masked failures.
-                self.print_fix(&Fix {
-                    summary: fix.summary.clone(),
-                    steps: Vec::new(),
-                    script: None,
-                });
+                let has_new_step = false;
+                self.print_new_sentences(&fix.summary, has_new_step);
             }
         }
     }
@@ -112,9 +109,15 @@ impl AdvicePrinter {
 
     /// Prints the parts of a fix that have not been printed yet.
     pub fn print_fix(&mut self, fix: &Fix) {
+        self.print_new_sentences(&fix.summary, self.has_new_step(fix));
+        self.print_steps(fix);
+    }
+
+    /// Prints the sentences of a fix's summary that have not been printed yet.
+    fn print_new_sentences(&mut self, summary: &str, has_new_step: bool) {
         let mut sentences = Vec::new();
         let mut has_skipped_a_sentence = false;
-        for sentence in sentences_of(&fix.summary) {
+        for sentence in sentences_of(summary) {
             if self.mark_printed(sentence) {
                 sentences.push(sentence);
             } else {
@@ -122,13 +125,12 @@ impl AdvicePrinter {
             }
         }
         // A skipped sentence may say what must be done before the new commands are run.
-        if has_skipped_a_sentence && self.has_new_step(fix) {
+        if has_skipped_a_sentence && has_new_step {
             sentences.insert(0, "Follow the advice above first.");
         }
         if !sentences.is_empty() {
             print_line(format!("  {}", sanitize(&sentences.join(" "))));
         }
-        self.print_steps(fix);
     }
 
     /// Prints the commands of a fix that have not been printed yet.
@@ -167,7 +169,7 @@ pub fn is_about_failures(finding: &Finding) -> bool {
 }
 
 fn is_about_rollout(finding: &Finding) -> bool {
-    finding.kind == FindingKind::RolloutPartial || finding.kind == FindingKind::RolloutFailed
+    matches!(finding.kind, OpenEnum::Known(kind) if kind.covers_waiting_instances())
 }
 
 /// The same command is another step if it is for another account.

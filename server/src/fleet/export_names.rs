@@ -53,6 +53,11 @@ impl ExportName {
         }
     }
 
+    fn has_importer(&self, name: &str, snapshot: &Snapshot) -> bool {
+        let mut importers = self.importers.keys();
+        importers.any(|importer| importer.name(snapshot) == name)
+    }
+
     /// Whether the export is in `state` in at least one place.
     fn is_anywhere_in(&self, state: ExportState) -> bool {
         match state {
@@ -151,12 +156,11 @@ impl ExportNameRows {
         let mut selected = Vec::new();
         let mut hidden_generated = 0;
         for (index, export) in all.iter().enumerate() {
-            let has_importer = |name: &str| {
-                let mut importers = export.importers.keys();
-                importers.any(|importer| importer.name(snapshot) == name)
-            };
             let matches_query = pattern.matches(&export.name)
-                && query.importer.as_deref().is_none_or(has_importer)
+                && query
+                    .importer
+                    .as_deref()
+                    .is_none_or(|name| export.has_importer(name, snapshot))
                 && query.state.is_none_or(|state| export.is_anywhere_in(state))
                 && filter_allows(query.name.as_deref(), export.name.as_str());
             if !matches_query {

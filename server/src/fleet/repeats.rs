@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use rollcall_core::model::FindingId;
-use rollcall_core::records::{FindingKind, OpenFinding};
+use rollcall_core::records::{Finding, FindingKind, OpenFinding};
 
 /// For each finding that only repeats another, the finding that it repeats.
 pub(super) type Repeats = HashMap<FindingId, Arc<OpenFinding>>;
@@ -21,10 +21,18 @@ pub(super) fn find_repeats(findings: &[Arc<OpenFinding>]) -> Repeats {
     let mut repeats = Repeats::new();
     for open in findings {
         if let Some(&masked) = masked_by_set.get(&open.finding.subject.id)
-            && open.finding.repeats(&masked.finding)
+            && is_repeat_of(&open.finding, &masked.finding)
         {
             repeats.insert(open.finding.id.clone(), masked.clone());
         }
     }
     repeats
+}
+
+/// Whether `finding` says only that instances are behind, and `masked` covers every one of them.
+fn is_repeat_of(finding: &Finding, masked: &Finding) -> bool {
+    let mut places = finding.places.iter();
+    finding.kind.covers_waiting_instances()
+        && !finding.places.is_empty()
+        && places.all(|place| masked.places.binary_search(place).is_ok())
 }

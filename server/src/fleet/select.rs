@@ -31,9 +31,7 @@ pub fn sets(fleet: &Fleet, query: &SetQuery) -> Vec<usize> {
     let typed = query.q.as_deref().unwrap_or_default().trim();
     let mut rows = Vec::new();
     for (set_index, set) in fleet.snapshot.sets.iter().enumerate() {
-        // A set's ARN ends with its id.
-        let is_named =
-            pattern.matches(&set.summary.name) || typed.ends_with(set.summary.id.as_str());
+        let is_named = pattern.matches(&set.summary.name) || set.summary.id.is_given_by(typed);
         let is_selected = (!fleet.is_narrowed || set.may_have_targets())
             && filter_allows(query.state, set.rollout().state())
             && filter_allows(query.coverage, set.coverage())

@@ -118,7 +118,7 @@ impl History {
         let pattern = SearchPattern::new(Some(text));
         events.retain(|event| {
             let set = event.stackset.as_ref();
-            set.is_some_and(|id| pattern.matches(id.name()) || text.ends_with(id.as_str()))
+            set.is_some_and(|id| pattern.matches(id.name()) || id.is_given_by(text))
         });
         Ok(events)
     }

@@ -88,7 +88,7 @@ impl Store {
             return Ok(count as usize);
         }
         let mut rows = filter
-            .select("kind, finding, accounts", ABOVE_EVERY_ID, "")
+            .select("accounts", ABOVE_EVERY_ID, "")
             .fetch(self.executor());
         let mut count = 0;
         while let Some(row) = rows.try_next().await? {
@@ -115,7 +115,9 @@ impl HistoryFilter {
     fn select(&self, columns: &str, before_id: &str, suffix: &str) -> AnyQuery {
         let accounts_pattern = match self.accounts.as_deref() {
             Some([only_account]) => format!("%{only_account}%"),
-            _ => "%".to_owned(),
+            // This pattern requires some account, whichever it is.
+            Some(_) => "_%".to_owned(),
+            None => "%".to_owned(),
         };
         // Some events are meant only for the organization's history, and some only for an
         // account's.
@@ -163,10 +165,9 @@ impl HistoryFilter {
             return true;
         };
         let accounts: String = row.get("accounts");
+        // The only rows without an account that the query returns are those about outages.
         if accounts.is_empty() {
-            let (outage_kind, outage_finding) = self.marks_of_outages();
-            return get_text(row, "kind") == Some(outage_kind)
-                || get_text(row, "finding") == Some(outage_finding);
+            return true;
         }
         accounts
             .split(',')

@@ -202,7 +202,7 @@ async fn an_alert_that_a_failure_has_spread_names_the_new_account_first() {
 
 #[tokio::test]
 async fn the_history_of_a_set_and_of_an_account_has_an_outage_of_aws() {
-    let (world, accounts) = small_world(1);
+    let (world, accounts) = small_world(2);
     let aws = Aws::serve(world).await;
     let app = App::serve(&aws.url, &[]).await;
 
@@ -211,7 +211,8 @@ async fn the_history_of_a_set_and_of_an_account_has_an_outage_of_aws() {
     aws.recover();
     app.refresh().await;
 
-    for filter in ["stackset=baseline", &format!("account={}", accounts[0])] {
+    let one_account = format!("account={}", accounts[0]);
+    for filter in ["stackset=baseline", "ou=/Workloads", &one_account] {
         let summaries = app.column(&format!("/history?{filter}"), "summary").await;
         assert_contains(&summaries.join("\n"), "The organization cannot be read");
     }

@@ -18,8 +18,7 @@ use crate::assess::template::budget::WorkBudget;
 use crate::assess::template::diff::{ValueEdit, no_reference_changes};
 use crate::assess::template::evaluate::{EvaluationMode, Evaluator};
 use crate::assess::template::inputs::{Evaluated, InputSource, Side, Sides};
-use crate::assess::template::value::hash_of;
-use crate::model::Text;
+use crate::model::{Text, hash_of};
 
 /// Predicts the effects of going from `before` to `after` in the instance that `inputs` describes.
 pub fn compare_templates(

@@ -14,9 +14,8 @@ use crate::assess::template::evaluate::Evaluator;
 use crate::assess::template::inputs::{Evaluated, InputSource, Side, Sides};
 use crate::assess::template::memo::{Memo, MemoUsage};
 use crate::assess::template::sections::declared_type;
-use crate::assess::template::value::hash_of;
 use crate::assess::template::{Template, TemplateError};
-use crate::model::{Place, Region, Text};
+use crate::model::{Place, Region, Text, hash_of};
 
 /// A template as it is deployed to one instance, or `None` if that cannot be known.
 type ExpandResult = Result<Option<Arc<Template>>, TemplateError>;

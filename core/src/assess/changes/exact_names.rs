@@ -10,8 +10,8 @@ use super::resource_types::NameScope;
 use crate::assess::template::diff::Certainty;
 use crate::assess::template::evaluate::Evaluator;
 use crate::assess::template::sections::declared_type;
-use crate::assess::template::value::{Value, hash_of};
-use crate::model::{Place, Text};
+use crate::assess::template::value::Value;
+use crate::model::{Place, Text, hash_of};
 
 /// A resource with a fixed name, or one of which there can be only one.
 #[derive(Debug)]

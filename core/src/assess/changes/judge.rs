@@ -10,8 +10,7 @@ use super::schema::{PropertyPointer, Schema};
 use super::security::{judge_edits, judge_whole_resource};
 use crate::assess::stack::change_set::{Disposal, Replacement};
 use crate::assess::template::diff::{Certainty, ReferenceChanges, ValueEdit, difference};
-use crate::assess::template::value::hash_of;
-use crate::model::Text;
+use crate::model::{Text, hash_of};
 
 /// Returns what the update does to one resource, or `None` if it leaves the resource alone.
 pub fn judge_resource(

@@ -4,8 +4,8 @@ use super::effects::{ChangeAction, Effects, NestedChange, NestedStack, ResourceE
 use super::resource::{Resource, ResourcePair, ResourcePairs};
 use crate::assess::stack::change_set::Disposal;
 use crate::assess::template::evaluate::{EvaluationMode, Evaluator};
-use crate::assess::template::value::hash_of;
 use crate::assess::template::volatility::Volatility;
+use crate::model::hash_of;
 
 /// Describes the nested stacks that have not been inlined. `deployed` evaluates the old template.
 pub fn find_nested_stacks(

@@ -19,9 +19,8 @@ use crate::assess::template::damage::repair_template;
 use crate::assess::template::inline::Children;
 use crate::assess::template::inputs::Sides;
 use crate::assess::template::node::Node;
-use crate::assess::template::value::hash_of;
-use crate::model::Text;
 use crate::model::words::list;
+use crate::model::{Text, hash_of};
 
 /// This many nested stacks can be followed in one instance.
 pub const MAX_NESTED_STACKS: usize = 50;

@@ -29,8 +29,7 @@ use crate::assess::changes::{ChangeGrouper, Changes, DefinitionChanges};
 use crate::assess::snapshot::Snapshot;
 use crate::assess::template::TemplateError;
 use crate::assess::template::budget::{StopSignal, WorkBudget};
-use crate::assess::template::value::hash_of;
-use crate::model::{Place, RevisionId, Text};
+use crate::model::{Place, RevisionId, Text, hash_of};
 
 /// The outputs are compared in at most this many instances.
 const MAX_OUTPUT_SAMPLES: usize = 200;

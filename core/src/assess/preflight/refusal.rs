@@ -39,7 +39,7 @@ pub fn find_refusal(update: ProposedUpdate, warnings: &[Warning]) -> Option<Stri
             return Some(warning.message.clone());
         }
     }
-    let reason = find_passed_quota(update)
+    let reason = find_exceeded_quota(update)
         .or_else(|| find_unknown_type(update))
         .or_else(|| find_refused_value(update))
         .or_else(|| find_unsupported_feature(update))
@@ -100,7 +100,7 @@ pub fn describe_exceeded_quota(template: &Template) -> Option<String> {
     None
 }
 
-fn find_passed_quota(update: ProposedUpdate) -> Option<String> {
+fn find_exceeded_quota(update: ProposedUpdate) -> Option<String> {
     // AWS has accepted the set's own template, whatever the quotas are said to be.
     if update.keeps_template() || update.proposal.template.has_macro {
         return None;

@@ -178,8 +178,9 @@ pub fn has_drifted_at(place: &Place, set_index: usize, snapshot: &Snapshot) -> b
     if instance_index.is_some_and(|index| drifted_instances.binary_search(&index).is_ok()) {
         return true;
     }
-    let mut drifted_stacks = snapshot.links.by_set[set_index].drifted_stacks.iter();
-    drifted_stacks.any(|stack| snapshot.inventories.all[stack.inventory_index].place == *place)
+    let links = &snapshot.links.by_set[set_index];
+    let inventory_index = snapshot.inventories.index_of(place);
+    inventory_index.is_some_and(|index| links.has_drift_in(index..index + 1))
 }
 
 /// Returns the regions of an account that a policy closes to Rollcall, and in which nothing is

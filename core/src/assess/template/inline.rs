@@ -14,8 +14,7 @@ use super::budget::{MAX_UNITS_PER_EVALUATION, WorkBudget, units_for_bytes};
 use super::node::{Content, Node};
 use super::references::split_sub_string;
 use super::sections::{Template, condition_of, declared_type, is_list_type, is_ssm_type};
-use super::value::hash_of;
-use crate::model::Text;
+use crate::model::{Text, hash_of};
 
 /// Protects the stack. Outputs and parameters can lead from one template to another without end.
 const MAX_DEPTH: usize = 150;

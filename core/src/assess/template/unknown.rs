@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::display::{display_call, display_variable};
-use super::value::{Reference, Unknown, Value, hash_of};
+use super::value::{Reference, Unknown, Value};
 use super::volatility::Volatility;
-use crate::model::Text;
 use crate::model::words::shorten;
+use crate::model::{Text, hash_of};
 
 /// A source may be repeated in the message of every instance, so its length is limited.
 const MAX_SOURCE_CHARS: usize = 300;

@@ -4,7 +4,7 @@
 //! it comes from, so that two of them can still be compared.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use super::budget::units_for_bytes;
@@ -152,12 +152,4 @@ impl Value {
             }
         }
     }
-}
-
-/// Hashes `parts` for comparisons within one process. The hash may differ in another release of
-/// Rust, so it must not be stored.
-pub fn hash_of(parts: &impl Hash) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    parts.hash(&mut hasher);
-    hasher.finish()
 }

@@ -42,8 +42,8 @@ impl Downtime {
     pub fn to_event(self) -> Event {
         let summary = format!(
             "Rollcall read nothing from {} until it started again. Each set's history has the \
-             deployments of that period. Other changes are dated when it noticed them, and a change that was made and \
-             undone is not recorded",
+             deployments of that period. Other changes are dated when it noticed them, and a \
+             change that was made and undone is not recorded",
             self.last_read_at.to_the_minute()
         );
         Event::new(self.resumed_at, EventKind::CollectionResumed, "", summary)

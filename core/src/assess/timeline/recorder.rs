@@ -15,8 +15,7 @@ use crate::assess::organization::Inventories;
 use crate::assess::snapshot::Snapshot;
 use crate::assess::stackset::members::Members;
 use crate::assess::stackset::{AssessedSet, Verdict};
-use crate::assess::template::value::hash_of;
-use crate::model::{MINUTE, Organization, SetId, Time, to_json};
+use crate::model::{MINUTE, Organization, SetId, Time, hash_of, to_json};
 use crate::records::{GzippedJson, Interval, PastRow, PastSet, TREE_SUBJECT, supplement_subject};
 
 /// While a deployment runs, its set gets a new interval no more often than this.

@@ -98,8 +98,15 @@ pub async fn run(arguments: Arguments, file_settings: &FileSettings) -> anyhow::
     };
     let query = arguments.first_query(release.as_ref());
     let mut progress = Progress::start(arguments.json)?;
-    let show_progress = |gate: &Gate| progress.show(gate, rollout.describe(gate));
-    let mut answer = wait_for_verdict(&client, &arguments, query, deadline, show_progress).await?;
+    let mut answer = wait_for_verdict(
+        &client,
+        &arguments,
+        query,
+        &rollout,
+        &mut progress,
+        deadline,
+    )
+    .await?;
     if let Some(release) = &release {
         add_note_on_secrets(&mut answer, release);
     }
@@ -172,8 +179,9 @@ async fn wait_for_verdict(
     client: &Client,
     arguments: &Arguments,
     mut query: GateQuery,
+    rollout: &JudgedRollout<'_>,
+    progress: &mut Progress,
     deadline: Instant,
-    mut show_progress: impl FnMut(&Gate),
 ) -> anyhow::Result<Answer<Gate>> {
     let started = Instant::now();
     loop {
@@ -189,7 +197,7 @@ async fn wait_for_verdict(
         if let Some(claim) = &gate.claim {
             query.claim = Some(claim.clone());
         }
-        show_progress(gate);
+        progress.show(gate, rollout.describe(gate));
         tokio::time::sleep(PAUSE_BETWEEN_REQUESTS).await;
         query.wait = time_until(deadline).min(MAX_SERVER_WAIT).as_secs();
     }

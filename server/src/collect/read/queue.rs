@@ -18,7 +18,7 @@ use crate::single_flight::{Retention, SingleFlight};
 pub struct ReadQueue {
     /// When each request is to be started.
     due: Mutex<HashMap<DueRead, Instant>>,
-    /// The reads of sets are kept apart, because the next read of a set needs the last one's result.
+    /// The reads of sets are kept apart, because each needs the result of the one before.
     pub(super) sets: SingleFlight<SetId, FinishedSetRead>,
     others: SingleFlight<ReadKey, FinishedRead>,
 }

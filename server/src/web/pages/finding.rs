@@ -133,7 +133,7 @@ impl From<Error> for Refusal {
 }
 
 async fn try_mute(operator: &Operator, open: &OpenFinding, form: &MuteForm) -> Result<(), Refusal> {
-    // The form is offered only for a finding that is not muted, so this mute is newer than the page.
+    // The form is offered only for an unmuted finding, so this mute is newer than the page.
     if let Some(existing) = operator.viewer.fleet.mute_of(open) {
         return Err(Refusal {
             status: StatusCode::CONFLICT,

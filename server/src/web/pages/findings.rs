@@ -84,7 +84,7 @@ fn choose_findings<'a>(
     findings
 }
 
-/// Says how many findings need attention, which is the number in the navigation, and how many don't.
+/// Says how many findings need attention, as the navigation does, and how many do not.
 fn describe_tally(fleet: &Fleet, findings: &[&OpenFinding]) -> String {
     let alarms = findings.iter().filter(|open| fleet.is_alarm(open)).count();
     let others = findings.len() - alarms;

@@ -1,12 +1,11 @@
 //! Reads the stacks of the member accounts during a pass.
 
 use std::collections::HashSet;
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use futures::future::join_all;
 use rollcall_core::assess::organization::Directory;
-use rollcall_core::model::{AccountId, Facts, PASSES_PER_EMPTY_PLACE_READ, Place};
+use rollcall_core::model::{AccountId, Facts, PASSES_PER_EMPTY_PLACE_READ, Place, hash_of};
 
 use super::context::Pass;
 use super::options::Thoroughness;
@@ -112,9 +111,7 @@ impl Pass {
 /// Gives each place a turn in one of every [`PASSES_PER_EMPTY_PLACE_READ`] passes. The hash, which
 /// is the same in every pass, spreads the places evenly over those.
 fn has_turn_in_pass(place: &Place, pass_number: u64) -> bool {
-    let mut hasher = DefaultHasher::new();
-    place.hash(&mut hasher);
-    let turn = hasher.finish().wrapping_add(pass_number);
+    let turn = hash_of(place).wrapping_add(pass_number);
     turn.is_multiple_of(u64::from(PASSES_PER_EMPTY_PLACE_READ))
 }
 
